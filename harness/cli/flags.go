@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"kafkalab/harness/internal/input"
 	"kafkalab/harness/internal/rig"
 )
 
@@ -30,21 +30,9 @@ func (c choice[T]) Set(word string) (err error) {
 	return err
 }
 
-func oneOf[T ~string](word string, allowed []T) (T, error) {
-	chosen := T(strings.ToLower(strings.TrimSpace(word)))
-	if !slices.Contains(allowed, chosen) {
-		return "", fmt.Errorf("%q is not one of %s", word, strings.Join(words(allowed), ", "))
-	}
-	return chosen, nil
-}
+func oneOf[T ~string](word string, allowed []T) (T, error) { return input.OneOf(word, allowed) }
 
-func words[T ~string](values []T) []string {
-	var words []string
-	for _, value := range values {
-		words = append(words, string(value))
-	}
-	return words
-}
+func words[T ~string](values []T) []string { return input.Words(values) }
 
 // addChoice adds a flag whose default is the first allowed word.
 func addChoice[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {

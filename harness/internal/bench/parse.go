@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"kafkalab/harness/internal/bench/traffic"
+	"kafkalab/harness/internal/input"
 )
 
 // A value reads a setting's text into a workload, and spells it again in the one way that run.json has it.
@@ -74,12 +74,7 @@ func durationUpTo(least, most time.Duration) func(string) (time.Duration, error)
 func spellDuration(d time.Duration) string { return strings.Replace(d.String(), "µ", "u", 1) }
 
 func oneOf[T ~string](allowed ...T) func(string) (T, error) {
-	return func(text string) (T, error) {
-		if !slices.Contains(allowed, T(text)) {
-			return "", fmt.Errorf("give one of %s", strings.Trim(strings.ReplaceAll(fmt.Sprint(allowed), " ", ", "), "[]"))
-		}
-		return T(text), nil
-	}
+	return func(text string) (T, error) { return input.OneOf(text, allowed) }
 }
 
 // orWord lets a word stand for one value.

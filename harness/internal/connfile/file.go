@@ -1,43 +1,20 @@
 package connfile
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 
 	"github.com/magiconair/properties"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"kafkalab/harness/internal/input"
 )
 
 // maxBytes limits the file of settings, and each file that it names. A bundle
 // of every public authority's certificate is about a twentieth of it.
 const maxBytes = 4 << 20
-
-// readFile's errors leave the path out, for a path may be a pasted secret.
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if len(content) > maxBytes {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", maxBytes>>20)
-	}
-	return content, withoutPath(err)
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
 
 // decode reads UTF-8, or whatever a byte order mark says. The properties
 // library would end a continued line at the second half of a CRLF.
@@ -55,7 +32,7 @@ var (
 // readSettings reads a file in either dialect. They differ over backslashes:
 // Java's are escapes, and kcat's are literal.
 func readSettings(path string) (map[string]string, error) {
-	content, err := readFile(path)
+	content, err := input.ReadFile(path, maxBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w; --config takes a Java or librdkafka client's properties file", path, err)
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"software.sslmate.com/src/go-pkcs12"
+
+	"kafkalab/harness/internal/input"
 )
 
 // store is what a PEM, JKS or PKCS#12 file holds.
@@ -40,7 +42,7 @@ func openPath(path string, unlock passwords) (store, error) {
 	if entries, err := os.ReadDir(path); err == nil && unlock.trustOnly {
 		return openFolder(path, entries), nil
 	}
-	content, err := readFile(path)
+	content, err := input.ReadFile(path, maxBytes)
 	if err != nil {
 		return store{}, err
 	}
@@ -61,7 +63,7 @@ func openFolder(path string, entries []os.DirEntry) store {
 	var all store
 	seen := map[string]bool{}
 	for _, entry := range entries {
-		content, _ := readFile(filepath.Join(path, entry.Name()))
+		content, _ := input.ReadFile(filepath.Join(path, entry.Name()), maxBytes)
 		found, _ := openPEM(string(content), passwords{trustOnly: true})
 		for _, certificate := range found.certificates {
 			if !seen[string(certificate.Raw)] {

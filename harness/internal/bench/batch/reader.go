@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/await"
 	"kafkalab/harness/internal/bench/traffic"
 	"kafkalab/harness/internal/driver"
@@ -19,8 +19,9 @@ import (
 
 type reader struct {
 	traffic.Reading
-	client *kgo.Client
-	sink   *traffic.Sink
+	connection driver.Connection
+	client     *kgo.Client
+	sink       *traffic.Sink
 }
 
 // ballast is never touched, so it takes no memory, but makes the collector wait for that much more garbage. franz-go
@@ -31,7 +32,7 @@ var ballast = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
 func (Engine) NewReader(_ context.Context, connection driver.Connection, job traffic.Reading, sink *traffic.Sink) (traffic.Client, error) {
 	ballast()
 	client, err := franz.NewClient(connection, dialing(connection)...)
-	return &reader{Reading: job, client: client, sink: sink}, err
+	return &reader{Reading: job, connection: connection, client: client, sink: sink}, err
 }
 
 // Run fetches from each leader until any of them gives an error, and then looks for the leaders again.
@@ -121,14 +122,18 @@ func (r *reader) take(response *kmsg.FetchResponse, decoder *decoder, next map[i
 
 // reposition moves back into logs that retention or a truncation has cut. What it skips will be missing.
 func (r *reader) reposition(ctx context.Context, partitions []int32) error {
-	admin := kadm.NewClient(r.client)
-	starts, errStarts := admin.ListStartOffsets(ctx, r.Topic)
-	ends, errEnds := admin.ListEndOffsets(ctx, r.Topic)
-	if err := errors.Join(errStarts, errEnds, starts.Error(), ends.Error()); err != nil {
+	cluster, err := admin.Connect(r.connection)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	starts, errStarts := cluster.Starts(ctx, r.Topic)
+	ends, errEnds := cluster.HighWatermarks(ctx, r.Topic)
+	if err := errors.Join(errStarts, errEnds); err != nil {
 		return err
 	}
 	for _, partition := range partitions {
-		within := min(max(r.sink.Position(partition), starts[r.Topic][partition].Offset), ends[r.Topic][partition].Offset)
+		within := min(max(r.sink.Position(partition), starts[r.Topic][partition]), ends[r.Topic][partition])
 		r.sink.Begin()
 		r.sink.Reached(partition, within)
 		r.sink.End()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kafkalab/harness/internal/bench"
+	"kafkalab/harness/internal/input"
 )
 
 // Files is what a workload and a driver file ask for.
@@ -195,9 +196,9 @@ func findPayload(workload string, file bench.Given) (payload []byte, err error) 
 		places = append(places, filepath.Join(folder, file.Text), filepath.Join(folder, "..", file.Text))
 	}
 	for _, path := range places {
-		if payload, err = readAtMost(path, largest); !errors.Is(err, fs.ErrNotExist) {
+		if payload, err = input.ReadFile(path, largest); !errors.Is(err, fs.ErrNotExist) {
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", file.Place, err)
+				return nil, fmt.Errorf("%s: cannot read %s: %w", file.Place, path, err)
 			}
 			return append([]byte{}, payload...), nil
 		}

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"kafkalab/harness/internal/bench"
+	"kafkalab/harness/internal/input"
 )
 
 // The files of OpenMessaging Benchmark itself are under 2 kB.
@@ -29,23 +29,10 @@ type document struct {
 	fields []field
 }
 
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(content)) > limit {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, limit>>20)
-	}
-	return content, err
-}
-
 func load(path, kind, example string) (*document, error) {
-	content, err := readAtMost(path, largestFile)
+	content, err := input.ReadFile(path, largestFile)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the %s file: %w", kind, err)
+		return nil, fmt.Errorf("cannot read the %s file %s: %w", kind, path, err)
 	}
 	d := &document{path: path}
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
