@@ -86,6 +86,7 @@ func (f *launch) run(ctx context.Context, jobs []runner.Job) error {
 	if err != nil {
 		return err
 	}
+	defer folder.Close()
 
 	note(fmt.Sprintf("running on %s; the run folder is %s", target, dir))
 	progress := console.NewProgress(os.Stderr, len(jobs))
@@ -117,11 +118,27 @@ func (f *launch) conclude(folder *store.Folder, broke error) error {
 	}
 	if err := cmp.Or(broke, reportErr); err != nil {
 		complain(err)
+		if folder.State == store.Broken || reportErr != nil {
+			noteWhatIsKept(folder.Dir, reportErr == nil)
+		}
 		if folder.Outcome() != check.Fail {
 			return exitBroken
 		}
 	}
 	return exitFor(folder.Outcome())
+}
+
+// noteWhatIsKept goes by the disk, which may have less than the lab had.
+func noteWhatIsKept(dir string, reported bool) {
+	kept, err := store.Open(dir)
+	if err != nil || len(kept.Results) == 0 {
+		return
+	}
+	text := fmt.Sprintf("%s keeps %d of the %d planned results", dir, len(kept.Results), kept.Planned)
+	if !reported {
+		text += "; `kafkalab report` draws their reports"
+	}
+	note(text)
 }
 
 // budget refuses a run that is planned to exceed it, before anything is written.
@@ -134,8 +151,12 @@ func (f *launch) budget(target cluster.Target, jobs []runner.Job) (*rig.Budget, 
 		}
 	}
 	if planned := uint64(runner.Writes(jobs).Bytes); planned > limit {
-		return nil, fmt.Errorf("the run would write up to %s, and its limit is %s; raise --max-bytes, or run less (--dry-run shows what writes most)",
-			humanize.Bytes(planned), humanize.Bytes(limit))
+		remedy := "raise --max-bytes"
+		if f.maxBytes == 0 && !target.Attached {
+			remedy = "that is a quarter of the free disk, so free some space, point KAFKALAB_HOME at another disk, " + remedy
+		}
+		return nil, fmt.Errorf("the run would write up to %s, and its limit is %s; %s, or run less (--dry-run shows what writes most)",
+			humanize.Bytes(planned), humanize.Bytes(limit), remedy)
 	}
 	return &rig.Budget{Limit: int64(limit)}, nil
 }

@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Node is one Kafka process.
@@ -95,8 +97,14 @@ func NoSuchNode(id int32, nodes []Node) error {
 	return fmt.Errorf("there is no node %d; the nodes are %v", id, ids)
 }
 
+// Kafka's words for a port that it cannot have.
+var bindFailure = regexp.MustCompile(`failed to bind to (\S+): Address (already )?in use`)
+
 // CrashError reports a node that died unplanned, with the end of its log.
 func CrashError(id int32, status string, log []byte) error {
+	if found := bindFailure.FindSubmatch(log); found != nil {
+		return fmt.Errorf("another program took %s, the port of node %d (%w)", found[1], id, syscall.EADDRINUSE)
+	}
 	const shownLines, longestLine = 20, 300
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
 	// Stack frames and a dying broker's orderly shutdown would bury the cause.

@@ -80,7 +80,7 @@ func (m *Manifest) Note(item Item) error {
 		return nil
 	}
 	if err := m.append(item); err != nil {
-		return fmt.Errorf("noting %s %s before making it: %w", item.Kind, item.Name, err)
+		return fmt.Errorf("noting %s %s before making it: %w; KAFKALAB_HOME needs a disk with room, that you can write to", item.Kind, item.Name, err)
 	}
 	m.items = append(m.items, item)
 	return nil
@@ -91,7 +91,15 @@ func (m *Manifest) append(line any) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(file).Encode(line), file.Sync(), file.Close())
+	before, err := file.Stat()
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	if err := json.NewEncoder(file).Encode(line); err != nil {
+		// A full disk leaves half a line, which the next one would turn into damage.
+		return errors.Join(err, file.Truncate(before.Size()), file.Close())
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // Items lists what was noted.

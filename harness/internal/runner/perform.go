@@ -88,13 +88,24 @@ func conduct(t *lab.T, e *lab.Experiment, here *site, at turn) {
 		t.Must(here.awaitHealth(t.Context()))
 		t.Cleanup(here.awaitHealth)
 	}
-	e.Run(t)
-	t.Must(here.Cluster.Check(t.Context()))
+	runOn(here, t, e)
 
 	t.Step("clean up")
 	if len(e.Needs.Faults) > 0 && here.Target.Disposable && (spoils(e.Needs) || at.isLast(here.layout)) {
 		t.Cleanup(func(context.Context) error { here.condemn(nil); return nil })
 	}
+}
+
+// runOn checks the cluster however the experiment ends: a wait that ran out
+// because the cluster is gone says nothing about the claim.
+func runOn(here *site, t *lab.T, e *lab.Experiment) {
+	defer func() {
+		if err := here.Cluster.Check(t.Context()); err != nil && t.Context().Err() == nil {
+			here.condemn(err)
+			t.Must(err)
+		}
+	}()
+	e.Run(t)
 }
 
 // skip gives even a job that never starts a history, so that verify can judge every result alike.
@@ -118,7 +129,7 @@ func (r *runner) record(ctx, cleanup context.Context, result *store.Result, job 
 	began := time.Now()
 	options := attempt.Options{Dir: dir, Params: job.Params(), OnStep: step, Cleanup: cleanup}
 	if err := attempt.Run(ctx, options, func(a *attempt.Attempt) { body((*lab.T)(a)) }); err != nil {
-		return err
+		return store.Unwritable(err)
 	}
 	result.Seconds = seconds(began)
 	evidence, err := r.Folder.Evidence(*result)

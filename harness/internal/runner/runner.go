@@ -75,6 +75,7 @@ func Run(interrupt context.Context, config Config) error {
 	if broke := errors.Join(err, r.closing); broke != nil {
 		r.Folder.Error = broke.Error()
 	}
+	r.Folder.FreeReserve()
 	r.update(func(run *store.Run) { run.State = state })
 	return errors.Join(cmp.Or(err, r.Folder.Save()), r.closing)
 }

@@ -1,13 +1,18 @@
 package runner_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/fake"
 	"kafkalab/harness/internal/rig"
@@ -23,8 +28,11 @@ func (silence) Result(store.Result, bool)           {}
 func (silence) Note(string)                         {}
 
 func run(t *testing.T, experiments ...*lab.Experiment) *store.Folder {
+	return runOn(t, fake.New(fake.Options{Timers: cluster.Fast}), experiments...)
+}
+
+func runOn(t *testing.T, backend cluster.Backend, experiments ...*lab.Experiment) *store.Folder {
 	t.Setenv("KAFKALAB_HOME", t.TempDir())
-	backend := fake.New(fake.Options{Timers: cluster.Fast})
 	target, err := backend.Prepare(t.Context())
 	require.NoError(t, err)
 	jobs := runner.Plan(experiments, []string{"client"}, 1, nil)
@@ -86,4 +94,37 @@ func TestSharersOverlapAndQuietJobsDoNot(t *testing.T) {
 	)
 	require.Equal(t, 4, folder.Count(check.Pass))
 	require.Zero(t, besideQuiet)
+}
+
+// mortal is kfake, with clusters that fail their check once dead is set.
+type mortal struct {
+	cluster.Backend
+	dead *atomic.Bool
+}
+
+type mortalCluster struct {
+	cluster.Cluster
+	dead *atomic.Bool
+}
+
+func (m mortal) Open(ctx context.Context, layout cluster.Layout) (cluster.Cluster, error) {
+	opened, err := m.Backend.Open(ctx, layout)
+	return mortalCluster{opened, m.dead}, err
+}
+
+func (m mortalCluster) Check(context.Context) error {
+	if m.dead.Load() {
+		return errors.New("the cluster is dead")
+	}
+	return nil
+}
+
+func TestAWaitThatRunsOutOnADeadClusterIsNoFail(t *testing.T) {
+	backend := mortal{fake.New(fake.Options{Timers: cluster.Fast}), new(atomic.Bool)}
+	folder := runOn(t, backend, &lab.Experiment{Name: "a/wait", Judge: passes, Run: func(t *lab.T) {
+		backend.dead.Store(true)
+		(*attempt.Attempt)(t).Abort(attempt.Ending{Status: history.Expired, Reason: "it never happened"})
+	}})
+	require.Equal(t, check.Error, folder.Results[0].Outcome)
+	require.Contains(t, folder.Results[0].Reason, "the cluster is dead")
 }

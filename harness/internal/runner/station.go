@@ -51,8 +51,8 @@ func (s *station) acquire(ctx context.Context, layout cluster.Layout) (*site, er
 		return nil, context.Cause(ctx)
 	}
 	if s.current != nil && s.current.ctx.Err() != nil {
-		if !s.current.Target.Disposable {
-			return nil, context.Cause(s.current.ctx)
+		if err := s.current.lost(); err != nil {
+			return nil, err
 		}
 		s.closeCurrent()
 	}
@@ -128,6 +128,14 @@ func (s *site) watchForCrashes(watched cluster.Cluster, target cluster.Target) {
 	}
 }
 
+// lost is why the run cannot go on, if the site is unusable and the lab cannot replace it.
+func (s *site) lost() error {
+	if s.ctx.Err() == nil || s.Target.Disposable {
+		return nil
+	}
+	return fmt.Errorf("the target is gone or unhealthy, so the run stops; run again once it is back.\n%w", context.Cause(s.ctx))
+}
+
 // awaitHealth condemns a cluster that does not recover: its next verdict could not be trusted.
 func (s *site) awaitHealth(ctx context.Context) error {
 	err := s.AwaitHealth(ctx)
@@ -148,12 +156,22 @@ func (s *station) close() {
 func (s *station) closeCurrent() {
 	here := s.current
 	s.current = nil
+	if err := here.lost(); err != nil {
+		s.runner.stop(err)
+	}
 	here.condemn(nil)
 	here.users.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	logs := s.runner.Folder.Path(here.logs)
-	err := errors.Join(os.Mkdir(logs, 0o777), here.Cluster.SaveLogs(ctx, logs), here.Close())
+	err := os.Mkdir(logs, 0o777)
+	if err == nil {
+		err = here.Cluster.SaveLogs(ctx, logs)
+	}
+	if err != nil {
+		err = fmt.Errorf("the brokers' logs were not saved: %w", err)
+	}
+	err = errors.Join(err, here.Close())
 	s.runner.mu.Lock()
 	defer s.runner.mu.Unlock()
 	s.runner.closing = errors.Join(s.runner.closing, err)

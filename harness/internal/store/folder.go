@@ -10,8 +10,10 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"kafkalab/harness/check"
@@ -22,6 +24,7 @@ import (
 
 const (
 	runFile = "run.json"
+	logsDir = "logs"
 	// The core suite's folder takes about a fifth of this.
 	neededRoom = 100 << 20
 )
@@ -30,6 +33,10 @@ const (
 type Folder struct {
 	Dir string
 	Run
+
+	// These are set only by Create.
+	lock    *flock.Flock
+	reserve *os.File
 }
 
 // NewID names a run. Ids sort by time.
@@ -42,11 +49,15 @@ func CheckUnused(dir string) error {
 	files, err := os.ReadDir(dir)
 	switch {
 	case len(files) > 0:
-		return fmt.Errorf("%s is not empty, and a run never overwrites anything; give --out a new or empty folder", dir)
+		return taken(dir)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return unusable(err)
 	}
 	return nil
+}
+
+func taken(dir string) error {
+	return fmt.Errorf("%s is not empty, and a run never overwrites anything; give --out a new or empty folder", dir)
 }
 
 func unusable(err error) error {
@@ -65,11 +76,18 @@ func Create(dir string, run Run) (*Folder, error) {
 		return nil, err
 	}
 	// Of two labs that were given one folder, only one can make this.
-	if err := os.Mkdir(filepath.Join(dir, "logs"), 0o777); err != nil {
+	if err := os.Mkdir(filepath.Join(dir, logsDir), 0o777); errors.Is(err, fs.ErrExist) {
+		return nil, taken(dir)
+	} else if err != nil {
+		return nil, unusable(err)
+	}
+	reserve, err := reserveRoom(dir, run.Planned)
+	if err != nil {
 		return nil, unusable(err)
 	}
 	run.Format, run.State, run.Results = Format, Running, []Result{}
-	f := &Folder{Dir: dir, Run: run}
+	f := &Folder{Dir: dir, Run: run, lock: lockOf(dir), reserve: reserve}
+	_, _ = f.lock.TryRLock() // A file system without locks must not stop the run.
 	return f, f.Save()
 }
 
@@ -84,7 +102,15 @@ func (f *Folder) Save() error {
 
 // WriteFile replaces a file of the folder atomically.
 func (f *Folder) WriteFile(name string, content []byte) error {
-	return renameio.WriteFile(f.Path(name), content, 0o666, renameio.WithTempDir(f.Dir))
+	return Unwritable(renameio.WriteFile(f.Path(name), content, 0o666, renameio.WithTempDir(f.Dir)))
+}
+
+// Unwritable adds the remedy to the error of a write to a run folder, if the write was not allowed.
+func Unwritable(err error) error {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return fmt.Errorf("the run folder is read-only (%w); make it writable, or work in another folder", err)
+	}
+	return err
 }
 
 // Path turns a path that run.json holds into one on this machine.
@@ -102,7 +128,7 @@ func (f *Folder) Begin(r *Result) (dir string, err error) {
 		name += fmt.Sprint(RetryMark, r.Attempt)
 	}
 	r.History = filepath.ToSlash(attempt.HistoryPath(path.Join(r.Experiment, name)))
-	return f.evidenceDir(*r), os.MkdirAll(f.evidenceDir(*r), 0o777)
+	return f.evidenceDir(*r), Unwritable(os.MkdirAll(f.evidenceDir(*r), 0o777))
 }
 
 func (f *Folder) evidenceDir(r Result) string { return filepath.Dir(f.Path(r.History)) }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -40,13 +41,20 @@ func (b *Backend) classArchive(ctx context.Context) (string, error) {
 	}
 	defer unlock()
 
-	archive, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	// Java maps an archive without checking it, and crashes on one that is damaged.
+	if damage := checkSeal(path); damage != nil {
+		if !errors.Is(damage, fs.ErrNotExist) {
+			b.options.Log(damage.Error())
+		}
 		b.options.Log("making a class archive that speeds up later boots, once")
-		if err = b.train(ctx, path); err == nil {
-			archive, err = os.Stat(path)
+		if err := b.train(ctx, path); err != nil {
+			return "", err
+		}
+		if err := seal(path); err != nil {
+			return "", err
 		}
 	}
+	archive, err := os.Stat(path)
 	if err != nil || archive.Size() == 0 {
 		return "", err
 	}
@@ -57,7 +65,7 @@ func (b *Backend) train(ctx context.Context, path string) error {
 	partial := path + ".partial"
 	flag := "-XX:ArchiveClassesAtExit=" + partial
 	if trial := b.command("", cluster.JavaFlags, flag, "-version"); trial.Run() != nil {
-		return os.WriteFile(path, nil, 0o600) // An empty file says not to try again.
+		return renameio.WriteFile(path, nil, 0o600) // An empty file says not to try again.
 	}
 	c, err := b.boot(ctx, blueprint{
 		nodes:    cluster.Single.Nodes(),
@@ -73,7 +81,7 @@ func (b *Backend) train(ctx context.Context, path string) error {
 	if err := os.Rename(partial, path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.WriteFile(path, nil, 0o600)
+	return renameio.WriteFile(path, nil, 0o600)
 }
 
 // exercise takes one record through a group, so that the archive also has the classes that serve clients.

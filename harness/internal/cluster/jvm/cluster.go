@@ -177,8 +177,12 @@ func (c *Cluster) start(n *node) error {
 	return err
 }
 
-// Check reports a node that exited though nobody asked it to, or a proxy that broke.
+// Check reports a node that exited though nobody asked it to, a proxy that broke, or a full disk.
 func (c *Cluster) Check(context.Context) error {
+	// This comes first, because a node that dies of it cannot log why.
+	if err := requireRoom(filepath.Dir(c.dir), leastRoom); err != nil {
+		return err
+	}
 	if err := c.proxyBroke.Load(); err != nil {
 		return *err
 	}

@@ -134,6 +134,10 @@ func fetch(ctx context.Context, version, dir string, log func(string)) error {
 		}
 		return fetchError(version, output.String())
 	}
+	// Maven copies from its own cache, and checks nothing that is already there.
+	if err := damagedJar(filepath.Join(dir, "libs")); err != nil {
+		return fmt.Errorf("%w, as Maven delivered it; delete that file from Maven's repository (~/.m2/repository), and run again", err)
+	}
 	return nil
 }
 
