@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/internal/bounded"
 	"kafkalab/harness/internal/journal"
 	"kafkalab/harness/latency"
 )
@@ -61,16 +62,25 @@ func Histograms(dir string) (map[string]*latency.Histogram, error) {
 		if !isHistogram {
 			continue
 		}
-		path := filepath.Join(dir, file.Name())
-		log, err := os.ReadFile(path)
-		if err != nil {
+		if histograms[name], err = readHistogram(filepath.Join(dir, file.Name())); err != nil {
 			return nil, err
-		}
-		if histograms[name], err = latency.ReadLog(bytes.NewReader(log)); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	return histograms, nil
+}
+
+func readHistogram(path string) (*latency.Histogram, error) {
+	const longestLine = 1 << 20 // An interval with every bucket in use takes under a third of this.
+	log, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	histogram, err := latency.ReadLog(bounded.Lines(log, longestLine))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return histogram, nil
 }
 
 // Evidence opens what an attempt left in its folder.

@@ -3,16 +3,15 @@ package compare
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v3"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/internal/bounded"
 )
 
 // Known is an accepted difference. With none of Outcome, Fact and Metric, it is
@@ -45,26 +44,24 @@ var (
 	knownOutcomes = []string{string(check.Pass), string(check.Fail), string(check.Skip), missing}
 )
 
-// An entry takes about 150 bytes, so this is room for some 7,000.
-const largestKnownFile = 1 << 20
-
 // ReadKnown reads a YAML list of known differences.
-func ReadKnown(file string) ([]Known, error) {
-	f, err := os.Open(file)
-	if err != nil {
+func ReadKnown(file string) (all []Known, _ error) {
+	notAList := func(err error) error {
+		return fmt.Errorf("%s is not a YAML list whose entries begin like `- experiment: group/kill`: %w", file, err)
+	}
+	documents, err := bounded.ReadYAML(file)
+	switch {
+	case errors.As(err, new(bounded.TooLarge)):
+		return nil, fmt.Errorf("%s is %w; is it the file of known differences?", file, err)
+	case errors.As(err, new(*fs.PathError)):
 		return nil, fmt.Errorf("cannot read the known differences: %w", err)
+	case err != nil:
+		return nil, notAList(err)
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > largestKnownFile {
-		return nil, fmt.Errorf("%s is larger than the limit of %s; is it the file of known differences?", file, humanize.IBytes(largestKnownFile))
-	}
-	var all []Known
-	for decoder := yaml.NewDecoder(f); ; {
+	for _, document := range documents {
 		var entries []yaml.Node
-		if err := decoder.Decode(&entries); errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s is not a YAML list whose entries begin like `- experiment: group/kill`: %w", file, err)
+		if err := document.Decode(&entries); err != nil {
+			return nil, notAList(err)
 		}
 		for _, entry := range entries {
 			k := Known{Place: fmt.Sprintf("%s:%d", file, entry.Line)}
@@ -74,6 +71,7 @@ func ReadKnown(file string) ([]Known, error) {
 			all = append(all, k)
 		}
 	}
+	return all, nil
 }
 
 func (k *Known) read(entry *yaml.Node) error {

@@ -126,7 +126,7 @@ func TestBadKnownFiles(t *testing.T) {
 		_, err := readKnown(t, text)
 		require.ErrorContains(t, err, message, text)
 	}
-	_, err := readKnown(t, strings.Repeat("#", largestKnownFile+1))
+	_, err := readKnown(t, strings.Repeat("#", 1<<20+1))
 	require.ErrorContains(t, err, "larger than the limit")
 }
 

@@ -74,7 +74,9 @@ func Decode(r io.Reader) iter.Seq2[history.Event, error] {
 				return
 			}
 		}
-		if err := lines.Err(); err != nil {
+		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+			yield(history.Event{}, fmt.Errorf("line %d: too long for an event, whose limit is %d MiB; copy the run folder again", number, maxLine>>20))
+		} else if err != nil {
 			yield(history.Event{}, fmt.Errorf("line %d: %w", number, err))
 		}
 	}

@@ -11,8 +11,12 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"kafkalab/harness/internal/bounded"
 	"kafkalab/harness/internal/home"
 )
+
+// An item takes about 100 bytes, so this is room for some 600,000.
+const largestManifest = 64 << 20
 
 // Abandoned takes over the manifests whose runs have ended, and counts those
 // whose runs have not. A damaged one is left alone, and named in the error.
@@ -42,7 +46,7 @@ func Abandoned() (abandoned []*Manifest, running int, err error) {
 }
 
 func (m *Manifest) read() error {
-	text, err := os.ReadFile(m.path)
+	text, err := bounded.ReadFile(m.path, largestManifest)
 	if err != nil {
 		return err
 	}

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/dustin/go-humanize"
+	"kafkalab/harness/internal/bounded"
 )
 
 // A result takes about 3 kB of run.json, so this is room for some 80,000.
@@ -22,18 +21,14 @@ func Open(dir string) (*Folder, error) {
 	}
 	f := &Folder{Dir: dir}
 	path := f.Path(runFile)
-	info, err := os.Stat(path)
+	text, err := bounded.ReadFile(path, largestRunFile)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s does not exist; name a folder that `kafkalab run` wrote, such as results/ID", path)
+	case errors.As(err, new(bounded.TooLarge)):
+		return nil, fmt.Errorf("%s is %w; split the run into smaller ones", path, err)
 	case err != nil:
 		return nil, fmt.Errorf("%w; name a folder that `kafkalab run` wrote, such as results/ID", err)
-	case info.Size() > largestRunFile:
-		return nil, fmt.Errorf("%s is larger than the limit of %s; split the run into smaller ones", path, humanize.IBytes(largestRunFile))
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
 	}
 	if err := decode(text, &f.Run); err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)

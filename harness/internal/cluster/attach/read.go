@@ -1,11 +1,9 @@
 package attach
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,12 +12,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"kafkalab/harness/internal/bounded"
 	"kafkalab/harness/internal/cluster"
 )
 
 const (
 	defaultTimeout = 2 * time.Minute
-	largestFile    = 1 << 20
 
 	commandExample = `[docker, kill, "kafka-{id}"]`
 )
@@ -49,34 +47,21 @@ func ReadFaults(path string) (*Faults, error) {
 }
 
 func readDocument(path string) (*yaml.Node, error) {
-	file, err := os.Open(path)
-	if err != nil {
+	documents, err := bounded.ReadYAML(path)
+	switch {
+	case errors.As(err, new(bounded.TooLarge)):
+		return nil, fmt.Errorf("%s is %w; is it the faults file?", path, err)
+	case errors.As(err, new(*fs.PathError)):
 		return nil, fmt.Errorf("--faults: %w", err)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not valid YAML (%s); indent with spaces, and quote each argument that has braces, as in %s",
+			path, strings.TrimPrefix(err.Error(), "yaml: "), commandExample)
+	case len(documents) > 1:
+		return nil, fmt.Errorf("%s, line %d: a second YAML document starts here; remove the ---", path, documents[1].Line)
+	case len(documents) == 0:
+		return &yaml.Node{Kind: yaml.MappingNode}, nil
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if err != nil {
-		return nil, fmt.Errorf("--faults: %w", err)
-	}
-	if len(text) > largestFile {
-		return nil, fmt.Errorf("%s is over 1 MiB, which is too large for a faults file", path)
-	}
-	root := &yaml.Node{Kind: yaml.MappingNode}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, fmt.Errorf("%s is not valid YAML (%s); indent with spaces, and quote each argument that has braces, as in %s",
-				path, strings.TrimPrefix(err.Error(), "yaml: "), commandExample)
-		case document.Content[0].Tag == "!!null":
-		case root.Line > 0:
-			return nil, fmt.Errorf("%s, line %d: a second YAML document starts here; remove the ---", path, document.Line)
-		default:
-			root = document.Content[0]
-		}
-	}
+	return documents[0].Content[0], nil
 }
 
 func resolve(n *yaml.Node) *yaml.Node {

@@ -87,8 +87,8 @@ func TestMistakesAreReportedWithTheirLine(t *testing.T) {
 		require.ErrorContains(t, err, want, text)
 		require.ErrorContains(t, err, "faults.yaml")
 	}
-	_, err := ReadFaults(write(t, t.TempDir(), strings.Repeat("#", largestFile+1)))
-	require.ErrorContains(t, err, "too large")
+	_, err := ReadFaults(write(t, t.TempDir(), strings.Repeat("#", 1<<20+1)))
+	require.ErrorContains(t, err, "larger than the limit of 1.0 MiB")
 }
 
 func TestTheExamplesCanBeRead(t *testing.T) {

@@ -1,0 +1,55 @@
+package bounded
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/require"
+)
+
+func fileOf(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func TestAFileIsReadUpToItsLimit(t *testing.T) {
+	path := fileOf(t, "12345")
+	content, err := ReadFile(path, 5)
+	require.NoError(t, err)
+	require.Equal(t, "12345", string(content))
+	for _, larger := range []string{path, "/dev/zero"} {
+		_, err = ReadFile(larger, 4)
+		require.Equal(t, TooLarge("larger than the limit of 4 B"), err)
+	}
+}
+
+func TestALineIsLimitedHoweverItArrives(t *testing.T) {
+	for _, arrival := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.DataErrReader} {
+		const text = "123\n123\n1234"
+		read, err := io.ReadAll(Lines(arrival(strings.NewReader(text)), 4))
+		require.NoError(t, err)
+		require.Equal(t, text, string(read))
+		_, err = io.ReadAll(Lines(arrival(strings.NewReader(text+"5\n1\n")), 4))
+		require.ErrorContains(t, err, "a line is larger than the limit of 4 B")
+	}
+}
+
+func TestYAMLIsMeasuredThroughItsAliases(t *testing.T) {
+	documents, err := ReadYAML(fileOf(t, "---\n---\na: &a [1]\nb: *a\n---\n"+strings.Repeat("k: 1\n", mostKeys)))
+	require.NoError(t, err)
+	require.Len(t, documents, 2)
+	for text, want := range map[string]string{
+		"- &a " + strings.Repeat("x", 5000) + strings.Repeat("\n- *a", 1000): "aliases are written out",
+		"&a [*a]":                            "aliases are written out",
+		strings.Repeat("k: 1\n", mostKeys+1): "line 1 has over 1000 keys",
+	} {
+		_, err := ReadYAML(fileOf(t, text))
+		require.ErrorAs(t, err, new(TooLarge))
+		require.ErrorContains(t, err, want)
+	}
+}
