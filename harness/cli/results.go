@@ -11,5 +11,5 @@ import (
 
 // resultCommands read run folders, and need no cluster.
 func resultCommands(experiments catalogue.Catalogue) []*cobra.Command {
-	return []*cobra.Command{newCompare(), newReport(), newVerify(slices.Concat(experiments, bench.Judged()))}
+	return []*cobra.Command{newCompare(), newReport(), newVerify(slices.Concat(experiments, bench.Judged())), newPrune()}
 }

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"kafkalab/harness/internal/console"
+	"kafkalab/harness/internal/store"
+)
+
+func newPrune() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "prune [DIR]",
+		Short: "Delete old run folders",
+		Long: `Delete the old run folders in DIR (default results), with all that they hold.
+With both --older-than and --keep, a run goes only if both let it.
+
+It never deletes a baseline, a run in progress, a folder that is not a run, or anything behind a symbolic link.`,
+		Example: `  kafkalab prune --older-than 30d --dry-run
+  kafkalab prune --older-than 2w --keep 10`,
+		ValidArgsFunction: completeFolders,
+	}
+	var olderThan age
+	flags := cmd.Flags()
+	flags.Var(&olderThan, "older-than", "delete the runs that started longer ago than this, such as 12h, 30d or 2w")
+	keep := flags.Int("keep", 0, "keep the newest `N` runs")
+	dryRun := flags.Bool("dry-run", false, "show what would be deleted, and delete nothing")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) > 1:
+			return takes(1)(cmd, args)
+		case !flags.Changed("older-than") && !flags.Changed("keep"):
+			return errors.New("say which runs to delete, with --older-than 30d, --keep 10, or both")
+		case *keep < 0:
+			return errors.New("--keep must be 0 or more")
+		}
+		retention := store.Retention{Newest: *keep, Since: time.Now().Add(-time.Duration(olderThan))}
+		return prune(append(args, "results")[0], retention, *dryRun)
+	}
+	return cmd
+}
+
+func prune(dir string, retention store.Retention, dryRun bool) error {
+	expired, kept, err := store.Expired(dir, retention)
+	if err != nil {
+		return err
+	}
+	verb, deleted, freed := "deleted", 0, int64(0)
+	if dryRun {
+		verb = "would delete"
+	}
+	for _, run := range expired {
+		if run.Spared == "" && !dryRun {
+			if failure := run.Remove(); failure != nil {
+				err, run.Spared = errors.Join(err, failure), "it cannot be deleted"
+			}
+		}
+		if run.Spared != "" {
+			kept++
+			fmt.Println(console.Plain(fmt.Sprintf("kept %s: %s", run.Dir, run.Spared)))
+			continue
+		}
+		deleted, freed = deleted+1, freed+run.Bytes
+		fmt.Printf("%s %s (%s, %s)\n", verb, console.Plain(run.Dir), run.Started.Format(time.DateOnly), humanize.Bytes(uint64(run.Bytes)))
+	}
+	fmt.Printf("%s %d of %d runs, %s\n", verb, deleted, deleted+kept, humanize.Bytes(uint64(freed)))
+	return err
+}
+
+// age is a flag such as 12h or 30d. It takes no m, which could be minutes or months.
+type age time.Duration
+
+var (
+	ageForm  = regexp.MustCompile(`^(\d{1,4}) ?([hdw])$`)
+	ageUnits = map[string]time.Duration{"h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+)
+
+func (a *age) String() string { return fmt.Sprint(int64(*a)) }
+
+func (a *age) Type() string { return "AGE" }
+
+func (a *age) Set(text string) error {
+	found := ageForm.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	if found == nil {
+		return errors.New("give up to 9999 hours, days or weeks, such as 12h, 30d or 2w")
+	}
+	n, err := strconv.Atoi(found[1])
+	*a = age(time.Duration(n) * ageUnits[found[2]])
+	return err
+}
