@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -26,6 +27,7 @@ func TestVerifyNoticesAnEditedRunFile(t *testing.T) {
 		"and so is its plan":   {func(run object, r []any) { run["results"], run["planned"] = r[:1], 1 }, 1, unlisted},
 		"another stands in":    {func(_ object, r []any) { r[1] = r[0] }, 1, unlisted},
 		"an observed value":    {func(_ object, r []any) { firstCheck(r)["observed"] = "77" }, 1, "observed 77"},
+		"an expected value":    {func(_ object, r []any) { firstCheck(r)["expected"] = "77" }, 1, "expected 77"},
 		"whether a check held": {func(_ object, r []any) { firstCheck(r)["held"] = false }, 1, "not held"},
 		"an invented check":    {func(_ object, r []any) { firstCheck(r)["name"] = "invented" }, 1, "no such check"},
 	} {
@@ -39,5 +41,18 @@ func TestVerifyNoticesAnEditedRunFile(t *testing.T) {
 			u.write("out/run.json", string(edited))
 			require.Regexp(t, "DIFFERS .*"+c.says, u.run(c.status, "verify", "out").stdout.String())
 		})
+	}
+}
+
+// The stored run is from before its bound of 6.38s grew by the time that the kill took.
+func TestVerifyKnowsABoundThatHasMovedFromOneThatWasEdited(t *testing.T) {
+	u := newUser(t)
+	u.copyFormat1("old")
+	u.run(0, "verify", "old")
+	whole := u.read("old/run.json")
+	for bound, status := range map[string]int{"2s to 6.4s": 0, "2s to 6.39s": 1} {
+		require.Contains(t, whole, "2s to 6.38s")
+		u.write("old/run.json", strings.Replace(whole, "2s to 6.38s", bound, 1))
+		u.run(status, "verify", "old")
 	}
 }

@@ -27,5 +27,6 @@ func judgeFollowerKill(e *check.Evidence, v *check.Verdict) {
 	// The victim's last heartbeat may itself have been a beat late.
 	soonest -= e.Timer("broker.heartbeat.interval.ms")
 	v.ExpectBetween("isr_shrink", shrink, soonest, signalling+latest+margin)
+	v.Formerly(func(v *check.Verdict) { v.ExpectBetween("isr_shrink", shrink, soonest, latest+margin) })
 	v.ExpectBetween("slowest_send", slowest, soonest-probeInterval, latest+margin)
 }

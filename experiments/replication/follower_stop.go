@@ -24,5 +24,6 @@ func judgeFollowerStop(e *check.Evidence, v *check.Verdict) {
 	shrink, signalling, slowest := judgeFollowerLoss(e, v, lab.Stop)
 	soonestTimeout, _ := detection(e)
 	v.ExpectBetween("isr_shrink", shrink, 0, signalling+soonestTimeout)
+	v.Formerly(func(v *check.Verdict) { v.ExpectBetween("isr_shrink", shrink, 0, soonestTimeout) })
 	v.ExpectBetween("slowest_send", slowest, 0, soonestTimeout)
 }

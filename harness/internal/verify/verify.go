@@ -47,35 +47,35 @@ func compare(stored, fresh check.Verdict) []string {
 	if stored.Outcome != fresh.Outcome {
 		return []string{fmt.Sprintf("run.json says %s, and the history says %s", stored.Outcome, fresh.Outcome)}
 	}
-	return slices.Concat(differingChecks(stored.Checks, fresh.Checks),
+	return slices.Concat(differingChecks(stored.Checks, fresh),
 		differing(stored.Facts, fresh.Facts), differing(stored.Counts, fresh.Counts), differing(stored.Metrics, fresh.Metrics))
 }
 
 // differingChecks pairs the checks by kind and name, and in order where a name repeats.
-func differingChecks(stored, fresh []check.Check) []string {
+// A stored check may also be one that the judge has since superseded.
+func differingChecks(stored []check.Check, fresh check.Verdict) []string {
 	var differences []string
-	unpaired := slices.Clone(fresh)
+	unpaired := slices.Clone(fresh.Checks)
 	for _, before := range stored {
 		now := "no such check"
 		if i := slices.IndexFunc(unpaired, func(c check.Check) bool { return c.Kind == before.Kind && c.Name == before.Name }); i >= 0 {
 			now = spell(unpaired[i])
 			unpaired = slices.Delete(unpaired, i, i+1)
 		}
-		if spell(before) != now {
+		if spell(before) != now && !slices.Contains(fresh.Superseded, before) {
 			differences = append(differences, fmt.Sprintf("run.json has %s, and the history gives %s", spell(before), now))
 		}
 	}
 	return differences
 }
 
-// spell leaves out what was expected, which a later release may word otherwise. It goes
-// through runes, which replaces bytes that are not UTF-8 just as run.json did.
+// spell goes through runes, which replaces bytes that are not UTF-8 just as run.json did.
 func spell(c check.Check) string {
 	held := "held"
 	if !c.Held {
 		held = "not held"
 	}
-	return fmt.Sprintf("%q (%s)", string([]rune(c.Name+": observed "+c.Observed)), held)
+	return fmt.Sprintf("%q (%s)", string([]rune(c.String())), held)
 }
 
 func differing[V any](stored, fresh map[string]V) []string {
