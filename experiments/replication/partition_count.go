@@ -87,5 +87,7 @@ func judgePartitionCount(e *check.Evidence, v *check.Verdict) {
 		fewer := perBatch[counts[i]]
 		v.ExpectThat(phase("batch", n), perBatch[n] < fewer, fmt.Sprintf("fewer than the %.0f records on %d", fewer, counts[i]), perBatch[n])
 	}
+	most := counts[len(counts)-1]
+	v.ExpectThat("records in a batch, on the most partitions", perBatch[most] < perBatch[1]/2, fmt.Sprintf("less than half of %.0f", perBatch[1]), perBatch[most])
 	v.Count("partitions_needed", int(math.Ceil(float64(e.Param("rate"))/max(check.Sends(e.Case(phase("rate", 1))).Rate(), 1))))
 }
