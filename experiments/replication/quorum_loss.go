@@ -4,11 +4,9 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
 	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
-	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
 )
 
@@ -28,37 +26,24 @@ var quorumLoss = &lab.Experiment{
 
 func runQuorumLoss(t *lab.T) {
 	watchFor := 3 * t.Timer("broker.session.timeout.ms")
-	one := load.Spec{Count: 1, Size: recordSize}
-
-	t.Step("send with every node alive")
-	payments := replicated(t, 2)
-	partition := topic.Watch(t, payments)
-	producer := load.NewProducer(t, payments, client.Producer{DeliveryTimeout: deliveryTimeout, NoRetries: true})
-	producer.Send(t.Case("control"), one)
+	o := prepareOutage(t)
 
 	t.Step("kill both followers, and send")
-	followers := partition.Followers()
-	for _, id := range followers {
-		fault.Kill(t, fault.Broker(id))
-	}
+	o.killFollowers(t)
 	t.Mark("quorum lost")
 	watchUntil := t.Now() + watchFor
-	producer.Send(t.Case("outage"), one)
+	o.send(t)
 
 	t.Step("watch the ISR for three broker sessions")
 	t.Elapse(watchUntil - t.Now())
-	topic.Peek(t, payments, "outage")
+	topic.Peek(t, o.payments, "outage")
 	t.Mark("healing")
 
-	t.Step("start both again")
-	for _, id := range followers {
-		fault.Start(t, fault.Broker(id))
-	}
+	o.startFollowers(t)
 	t.Within("the cluster is whole again", fault.Healed)
-	t.Within("every replica is in sync", partition.ISR(3))
+	t.Within("every replica is in sync", o.partition.ISR(3))
 	t.Mark("recovered")
-	load.Send(t.Case("recovered"), payments, one)
-	topic.Read(t, payments, "final")
+	o.sendAgainAndRead(t)
 }
 
 func judgeQuorumLoss(e *check.Evidence, v *check.Verdict) {

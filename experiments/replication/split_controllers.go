@@ -4,12 +4,8 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/client"
-	"kafkalab/harness/fault"
 	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
-	"kafkalab/harness/load"
-	"kafkalab/harness/topic"
 )
 
 var splitControllers = &lab.Experiment{
@@ -26,30 +22,17 @@ var splitControllers = &lab.Experiment{
 
 func runSplitControllers(t *lab.T) {
 	needDetectionTimers(t)
-	one := load.Spec{Count: 1, Size: recordSize}
-
-	t.Step("send with every node alive")
-	payments := replicated(t, 2)
-	partition := topic.Watch(t, payments)
-	producer := load.NewProducer(t, payments, client.Producer{DeliveryTimeout: deliveryTimeout, NoRetries: true})
-	producer.Send(t.Case("control"), one)
+	o := prepareOutage(t)
 
 	t.Step("kill both followers, and wait for the ISR to shrink")
-	followers := partition.Followers()
-	for _, id := range followers {
-		fault.Kill(t, fault.Broker(id))
-	}
+	o.killFollowers(t)
 	t.Mark("killed")
-	t.Within("the ISR is 1", partition.ISR(1))
-	producer.Send(t.Case("outage"), one)
+	t.Within("the ISR is 1", o.partition.ISR(1))
+	o.send(t)
 
-	t.Step("start both again")
-	for _, id := range followers {
-		fault.Start(t, fault.Broker(id))
-	}
-	t.Within("every replica is in sync", partition.ISR(3))
-	load.Send(t.Case("recovered"), payments, one)
-	topic.Read(t, payments, "final")
+	o.startFollowers(t)
+	t.Within("every replica is in sync", o.partition.ISR(3))
+	o.sendAgainAndRead(t)
 }
 
 func judgeSplitControllers(e *check.Evidence, v *check.Verdict) {

@@ -1,0 +1,50 @@
+package replication
+
+import (
+	"kafkalab/harness/client"
+	"kafkalab/harness/fault"
+	"kafkalab/harness/lab"
+	"kafkalab/harness/load"
+	"kafkalab/harness/topic"
+)
+
+// outage is the death of both followers. quorum-loss and split-controllers differ
+// in where the controllers run, so each is the other's control.
+type outage struct {
+	payments  *topic.Topic
+	partition *topic.Watcher
+	producer  *load.Producer
+	followers []int32
+}
+
+var onePayment = load.Spec{Count: 1, Size: recordSize}
+
+func prepareOutage(t *lab.T) *outage {
+	t.Step("send with every node alive")
+	o := &outage{payments: replicated(t, 2)}
+	o.partition = topic.Watch(t, o.payments)
+	o.producer = load.NewProducer(t, o.payments, client.Producer{DeliveryTimeout: deliveryTimeout, NoRetries: true})
+	o.producer.Send(t.Case("control"), onePayment)
+	return o
+}
+
+func (o *outage) killFollowers(t *lab.T) {
+	o.followers = o.partition.Followers()
+	for _, id := range o.followers {
+		fault.Kill(t, fault.Broker(id))
+	}
+}
+
+func (o *outage) send(t *lab.T) { o.producer.Send(t.Case("outage"), onePayment) }
+
+func (o *outage) startFollowers(t *lab.T) {
+	t.Step("start both again")
+	for _, id := range o.followers {
+		fault.Start(t, fault.Broker(id))
+	}
+}
+
+func (o *outage) sendAgainAndRead(t *lab.T) {
+	load.Send(t.Case("recovered"), o.payments, onePayment)
+	topic.Read(t, o.payments, "final")
+}
