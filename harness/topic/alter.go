@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/await"
 	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/lab"
@@ -84,6 +86,7 @@ func place(t *lab.T, topic *Topic, replicas [][]int32) {
 		t.Skip("the target refuses to move a partition: %v", err)
 	}
 	t.Must(err)
+	topic.skipUnlessMoved(t, replicas)
 	t.Reach(fmt.Sprintf("every broker knows that %s is on %v", topic.label, replicas), func(ctx context.Context) error {
 		for _, b := range rig.Of(ctx).Brokers {
 			partitions, err := topic.admin.PartitionsFrom(ctx, b.ID, topic.name)
@@ -102,4 +105,28 @@ func place(t *lab.T, topic *Topic, replicas [][]int32) {
 		}
 		return topic.admin.TopicReady(ctx, topic.name, topic.partitions)
 	})
+}
+
+// moveShowsWithin is how long a finished move may take to get from the controller into the brokers' metadata.
+const moveShowsWithin = 10 * time.Second
+
+// skipUnlessMoved skips only if the target itself says that nothing is moving, and that nothing has moved.
+// Any other trouble is left to the wait for the move's end.
+func (topic *Topic) skipUnlessMoved(t *lab.T, replicas [][]int32) {
+	ignored := await.Until(t.Context(), moveShowsWithin, func(ctx context.Context) error {
+		moving, unlisted := topic.admin.Moving(ctx, topic.name, len(replicas))
+		partitions, undescribed := topic.admin.Partitions(ctx, topic.name)
+		if answered := unlisted == nil && undescribed == nil; answered && !moving {
+			for i, p := range partitions[:min(len(partitions), len(replicas))] {
+				if !slices.Equal(p.Replicas, replicas[i]) {
+					return fmt.Errorf("partition %d is on %v and not %v, and no move is under way", i, p.Replicas, replicas[i])
+				}
+			}
+		}
+		return nil
+	})
+	(*attempt.Attempt)(t).AbortIfCancelled()
+	if ignored != nil {
+		t.Skip("the target accepts a move of a partition, and ignores it: after %v, %v", moveShowsWithin, ignored)
+	}
 }

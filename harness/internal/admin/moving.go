@@ -1,0 +1,17 @@
+package admin
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+)
+
+// Moving says whether the controller is still reassigning one of a topic's partitions.
+func (c *Client) Moving(ctx context.Context, topic string, partitions int) (bool, error) {
+	var asked kadm.TopicsSet
+	for partition := range int32(partitions) {
+		asked.Add(topic, partition)
+	}
+	moving, err := c.kadm.ListPartitionReassignments(ctx, asked)
+	return len(moving[topic]) > 0, err
+}
