@@ -39,6 +39,7 @@ func judgePerKey(e *check.Evidence, v *check.Verdict) {
 	v.Expect("lost", len(log.Lost()), 0)
 	v.Expect("duplicated", len(log.Duplicated()), 0)
 	v.Expect("misplaced", len(log.Misplaced()), 0)
+	v.Expect("keys_changed", len(log.Rekeyed()), 0)
 	v.Expect("partitions_used", placed.PartitionsUsed(), 2)
 	v.Expect("keys_beside_a", slices.DeleteFunc([]string{"B", "C", "D"}, func(key string) bool {
 		return !slices.Equal(placed.Of(key), placed.Of("A"))

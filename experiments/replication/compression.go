@@ -6,6 +6,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
+	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -15,7 +16,8 @@ var compression = &lab.Experiment{
 	Name:  "replication/compression",
 	Claim: "Every codec returns the same records. Text shrinks to less than two thirds, and random bytes do not shrink.",
 	Method: "For each codec, send 10,000 records of 1,000 bytes with acks=all: JSON orders with random fields, and random bytes. The ratio is the values' " +
-		"bytes over the bytes in the log. CPU is that of the whole producing process, so compare it with the codec \"none\".",
+		"bytes over the bytes in the log. CPU is that of the whole producing process, so compare it with the codec \"none\". " +
+		"The values in each log must have the checksum of those that were sent.",
 	Takes:  12 * time.Second,
 	Needs:  lab.Needs{Quiet: true},
 	Writes: lab.Writes{Topics: 10, Partitions: 10, Bytes: 100_000_000},
@@ -39,8 +41,10 @@ func runCompression(t *lab.T) {
 			t.Step("send %s with %s", payload, codec)
 			events := topic.Create(t, topic.Spec{Partitions: 1, Wishes: map[string]string{"compression.type": "producer"}})
 			producer := load.NewProducer(t, events, client.Producer{Linger: linger, Compression: codec})
+			records := load.Spec{Count: compressedRecords, Size: 1000, Payload: payload, Ranges: true}
+			t.Measure("sent_checksum", float64(load.Checksum(t, records)))
 			before := load.CPU(t)
-			producer.Send(t, load.Spec{Count: compressedRecords, Size: 1000, Payload: payload, Ranges: true})
+			producer.Send(t, records)
 			t.Measure("cpu_seconds", (load.CPU(t) - before).Seconds())
 			topic.Weigh(t, events)
 		}
@@ -48,7 +52,7 @@ func runCompression(t *lab.T) {
 }
 
 func judgeCompression(e *check.Evidence, v *check.Verdict) {
-	differing := 0
+	differing, corrupt := 0, 0
 	for _, payload := range payloads {
 		plain := e.Case(packed(payload, client.Uncompressed))
 		for _, codec := range codecs {
@@ -58,6 +62,10 @@ func judgeCompression(e *check.Evidence, v *check.Verdict) {
 			v.Given("records acknowledged: "+name, sends.Acked, compressedRecords)
 			if values != compressedRecords*1000 || e.Measure("checksum") != plain.Measure("checksum") {
 				differing++
+			}
+			// A target may change every codec's records alike. Older histories lack the measure.
+			if sent, known := e.First(history.Measure, "sent_checksum"); known && sent.Value != e.Measure("checksum") {
+				corrupt++
 			}
 
 			ratio := values / max(e.Measure("stored_bytes"), 1)
@@ -72,4 +80,5 @@ func judgeCompression(e *check.Evidence, v *check.Verdict) {
 		}
 	}
 	v.Expect("codecs_that_changed_records", differing, 0)
+	v.Expect("corrupt_topics", corrupt, 0)
 }

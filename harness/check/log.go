@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"kafkalab/harness/history"
@@ -94,6 +95,13 @@ func (c *Contents) Misplaced() Numbers {
 			return c.Records[i].Partition == send.Partition && c.Records[i].Offset == send.Offset
 		}
 		return send.Status == history.Acked && send.Offset >= 0 && len(copies) > 0 && !slices.ContainsFunc(copies, inPlace)
+	})
+}
+
+// Rekeyed is the records that the log has under another key than they were sent with. No key differs from an empty one.
+func (c *Contents) Rekeyed() Numbers {
+	return c.sent(func(send history.Event, copies []int) bool {
+		return slices.ContainsFunc(copies, func(i int) bool { return !reflect.DeepEqual(c.Records[i].Key, send.Key) })
 	})
 }
 

@@ -29,6 +29,11 @@ func TestLog(t *testing.T) {
 		require.Equal(t, []string{`key "k" in partition 0: record 0 at offset 1 stands behind record 1 at offset 0`}, log.Reordered())
 		require.False(t, log.InSendOrder())
 	})
+	t.Run("keys that were changed, dropped or made up", func(t *testing.T) {
+		log := check.Log(evidence(topicOf(1), keyed(acked(0), "k", 0), keyed(acked(1), "k", 0), keyed(acked(2), "", 0), acked(3), acked(4),
+			keyed(read(0, 0), "k", 0), keyed(read(1, 1), "j", 0), read(2, 2), keyed(read(3, 3), "", 0), read(4, 4), readEnd(0)), "final")
+		require.Equal(t, check.Numbers{1, 2, 3}, log.Rekeyed())
+	})
 	t.Run("insufficient", func(t *testing.T) {
 		require.False(t, check.Log(evidence(), "final").Complete)
 		require.False(t, check.Log(evidence(topicOf(2), acked(0), readEnd(0)), "final").Complete)
