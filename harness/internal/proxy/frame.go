@@ -151,11 +151,16 @@ func (h header) encodeResponse(response kmsg.Response) frame {
 // decodeProduce reads a whole Produce request.
 func (h header) decodeProduce(f frame) (*kmsg.ProduceRequest, error) {
 	request := &kmsg.ProduceRequest{Version: h.version}
+	return request, request.ReadFrom(bodyOf(request, f))
+}
+
+// bodyOf is what follows the header in a request's frame.
+func bodyOf(request kmsg.Request, f frame) []byte {
 	b := kbin.Reader{Src: f[sizeLength:]}
 	b.Span(2 + 2 + 4) // The API, its version and the correlation id.
 	b.NullableString()
 	if request.IsFlexible() {
 		skipTags(&b)
 	}
-	return request, request.ReadFrom(b.Src)
+	return b.Src
 }

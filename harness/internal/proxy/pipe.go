@@ -42,6 +42,8 @@ type exchange struct {
 	trap *Trap
 	// answer, unless nil, is the proxy's own response.
 	answer frame
+	// amend, unless nil, changes the response.
+	amend func(kmsg.Response)
 }
 
 func (p *Proxy) serve(caller, node net.Conn, route Route) {
@@ -108,13 +110,18 @@ func (c *pipe) carryRequests(requests <-chan *exchange, awaiting chan<- *exchang
 			return
 		}
 		request := x.frame
+		rewritten, err := c.proxy.rewriteRequest(x)
+		if err != nil {
+			c.proxy.broke(fmt.Errorf("the proxy cannot rewrite a %s request: %w", x.api.Name(), err))
+			return
+		}
 		x.frame = nil // The window does not count what awaits a response.
 		// In this order, or the response could arrive with nothing awaiting it.
 		if !x.unanswered && !send(c.ended, awaiting, x) {
 			return
 		}
 		if x.answer == nil {
-			if _, err := c.node.Write(request); err != nil {
+			if _, err := c.node.Write(rewritten); err != nil {
 				return
 			}
 		}
@@ -170,6 +177,10 @@ func (c *pipe) deliver(x *exchange, response parcel) bool {
 func (p *Proxy) inspect(x *exchange, response frame) (frame, error) {
 	if !x.isAnsweredBy(response) {
 		return nil, errStray
+	}
+	response, err := x.rewriteResponse(response)
+	if err != nil {
+		return nil, err
 	}
 	if x.trap != nil {
 		if err := x.trap.settle(response); err != nil {

@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"sync"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Proxy is a set of routes, and the faults in force on them. It is safe for concurrent use.
@@ -22,6 +24,7 @@ type Proxy struct {
 	fronts      map[string]string
 	impairments []*Impairment
 	traps       []*Trap
+	rewrites    map[kmsg.Key]Rewrite
 }
 
 // Route is one listener of one node.
@@ -38,7 +41,7 @@ type Route struct {
 // It calls broke, from any goroutine, when it drops traffic that no fault told it
 // to. That must end the attempt, or the brokers would take the blame.
 func New(broke func(error)) *Proxy {
-	p := &Proxy{broke: broke, fronts: map[string]string{}}
+	p := &Proxy{broke: broke, fronts: map[string]string{}, rewrites: map[kmsg.Key]Rewrite{}}
 	p.ctx, p.close = context.WithCancel(context.Background())
 	return p
 }
