@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/bounded"
+	"kafkalab/harness/internal/input"
 	"kafkalab/harness/internal/journal"
 	"kafkalab/harness/latency"
 )
@@ -76,7 +76,7 @@ func readHistogram(path string) (*latency.Histogram, error) {
 		return nil, err
 	}
 	defer log.Close()
-	histogram, err := latency.ReadLog(bounded.Lines(log, longestLine))
+	histogram, err := latency.ReadLog(input.Lines(log, longestLine))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -3,7 +3,6 @@ package compare
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -11,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/bounded"
+	"kafkalab/harness/internal/input"
 )
 
 // Known is an accepted difference. With none of Outcome, Fact and Metric, it is
@@ -49,14 +48,12 @@ func ReadKnown(file string) (all []Known, _ error) {
 	notAList := func(err error) error {
 		return fmt.Errorf("%s is not a YAML list whose entries begin like `- experiment: group/kill`: %w", file, err)
 	}
-	documents, err := bounded.ReadYAML(file)
+	documents, err := input.ReadYAML(file)
 	switch {
-	case errors.As(err, new(bounded.TooLarge)):
-		return nil, fmt.Errorf("%s is %w; is it the file of known differences?", file, err)
-	case errors.As(err, new(*fs.PathError)):
-		return nil, fmt.Errorf("cannot read the known differences: %w", err)
-	case err != nil:
+	case errors.As(err, new(input.NotYAML)):
 		return nil, notAList(err)
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the known differences in %s: %w; --known takes a small YAML file", file, err)
 	}
 	for _, document := range documents {
 		var entries []yaml.Node
@@ -66,7 +63,8 @@ func ReadKnown(file string) (all []Known, _ error) {
 		for _, entry := range entries {
 			k := Known{Place: fmt.Sprintf("%s:%d", file, entry.Line)}
 			if err := k.read(&entry); err != nil {
-				return nil, fmt.Errorf("%s: %w", k.Place, err)
+				// The library names every pair of equal keys.
+				return nil, fmt.Errorf("%s: %.1000s", k.Place, err.Error())
 			}
 			all = append(all, k)
 		}

@@ -1,4 +1,4 @@
-// Package input reads what users give: small files, and words from a list.
+// Package input reads what users give: files within the limits of docs/limits.md, and words from a list.
 package input
 
 import (
@@ -11,6 +11,15 @@ import (
 	"strings"
 )
 
+// TooLarge is the error for input that is past a limit.
+type TooLarge string
+
+func (e TooLarge) Error() string { return string(e) }
+
+func over(what string, limit int) TooLarge {
+	return TooLarge(fmt.Sprintf("%s is over the limit of %d MiB", what, limit>>20))
+}
+
 // ReadFile refuses a file of more than limit bytes. Its errors leave the path out, for a path may be a pasted secret.
 func ReadFile(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
@@ -18,9 +27,13 @@ func ReadFile(path string, limit int) ([]byte, error) {
 		return nil, withoutPath(err)
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > int64(limit) {
+		return nil, over("it", limit)
+	}
+	// A pipe has no size to ask for.
 	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if len(content) > limit {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", limit>>20)
+		return nil, over("it", limit)
 	}
 	return content, withoutPath(err)
 }

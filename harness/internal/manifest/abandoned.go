@@ -11,8 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"kafkalab/harness/internal/bounded"
 	"kafkalab/harness/internal/home"
+	"kafkalab/harness/internal/input"
 )
 
 // An item takes about 100 bytes, so this is room for some 600,000.
@@ -46,7 +46,7 @@ func Abandoned() (abandoned []*Manifest, running int, err error) {
 }
 
 func (m *Manifest) read() error {
-	text, err := bounded.ReadFile(m.path, largestManifest)
+	text, err := input.ReadFile(m.path, largestManifest)
 	if err != nil {
 		return err
 	}

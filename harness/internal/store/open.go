@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kafkalab/harness/internal/bounded"
+	"kafkalab/harness/internal/input"
 )
 
 // A result takes about 3 kB of run.json, so this is room for some 80,000.
@@ -21,14 +21,14 @@ func Open(dir string) (*Folder, error) {
 	}
 	f := &Folder{Dir: dir}
 	path := f.Path(runFile)
-	text, err := bounded.ReadFile(path, largestRunFile)
+	text, err := input.ReadFile(path, largestRunFile)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s does not exist; name a folder that `kafkalab run` wrote, such as results/ID", path)
-	case errors.As(err, new(bounded.TooLarge)):
-		return nil, fmt.Errorf("%s is %w; split the run into smaller ones", path, err)
+	case errors.As(err, new(input.TooLarge)):
+		return nil, fmt.Errorf("cannot read %s: %w; split the run into smaller ones", path, err)
 	case err != nil:
-		return nil, fmt.Errorf("%w; name a folder that `kafkalab run` wrote, such as results/ID", err)
+		return nil, fmt.Errorf("cannot read %s: %w; name a folder that `kafkalab run` wrote, such as results/ID", path, err)
 	}
 	if err := decode(text, &f.Run); err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)

@@ -70,5 +70,5 @@ func TestOpenRefusesWhatIsNoRunFolder(t *testing.T) {
 	dir := folderWithRunFile(t, "")
 	require.NoError(t, os.Truncate(filepath.Join(dir, runFile), largestRunFile+1))
 	_, err = Open(dir)
-	require.ErrorContains(t, err, "larger than the limit of 256 MiB")
+	require.ErrorContains(t, err, "over the limit of 256 MiB")
 }

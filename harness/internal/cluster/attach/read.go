@@ -3,7 +3,6 @@ package attach
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,8 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kafkalab/harness/internal/bounded"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/input"
 )
 
 const (
@@ -47,15 +46,12 @@ func ReadFaults(path string) (*Faults, error) {
 }
 
 func readDocument(path string) (*yaml.Node, error) {
-	documents, err := bounded.ReadYAML(path)
+	documents, err := input.ReadYAML(path)
 	switch {
-	case errors.As(err, new(bounded.TooLarge)):
-		return nil, fmt.Errorf("%s is %w; is it the faults file?", path, err)
-	case errors.As(err, new(*fs.PathError)):
-		return nil, fmt.Errorf("--faults: %w", err)
+	case errors.As(err, new(input.NotYAML)):
+		return nil, fmt.Errorf("%s is not valid YAML (%w); indent with spaces, and quote each argument that has braces, as in %s", path, err, commandExample)
 	case err != nil:
-		return nil, fmt.Errorf("%s is not valid YAML (%s); indent with spaces, and quote each argument that has braces, as in %s",
-			path, strings.TrimPrefix(err.Error(), "yaml: "), commandExample)
+		return nil, fmt.Errorf("cannot read %s: %w; --faults takes a small YAML file of commands", path, err)
 	case len(documents) > 1:
 		return nil, fmt.Errorf("%s, line %d: a second YAML document starts here; remove the ---", path, documents[1].Line)
 	case len(documents) == 0:

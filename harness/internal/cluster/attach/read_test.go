@@ -88,7 +88,7 @@ func TestMistakesAreReportedWithTheirLine(t *testing.T) {
 		require.ErrorContains(t, err, "faults.yaml")
 	}
 	_, err := ReadFaults(write(t, t.TempDir(), strings.Repeat("#", 1<<20+1)))
-	require.ErrorContains(t, err, "larger than the limit of 1.0 MiB")
+	require.ErrorContains(t, err, "over the limit of 1 MiB")
 }
 
 func TestTheExamplesCanBeRead(t *testing.T) {

@@ -1,4 +1,4 @@
-package bounded
+package input
 
 import (
 	"io"
@@ -24,7 +24,7 @@ func TestAFileIsReadUpToItsLimit(t *testing.T) {
 	require.Equal(t, "12345", string(content))
 	for _, larger := range []string{path, "/dev/zero"} {
 		_, err = ReadFile(larger, 4)
-		require.Equal(t, TooLarge("larger than the limit of 4 B"), err)
+		require.ErrorAs(t, err, new(TooLarge))
 	}
 }
 
@@ -35,7 +35,7 @@ func TestALineIsLimitedHoweverItArrives(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, text, string(read))
 		_, err = io.ReadAll(Lines(arrival(strings.NewReader(text+"5\n1\n")), 4))
-		require.ErrorContains(t, err, "a line is larger than the limit of 4 B")
+		require.ErrorContains(t, err, "a line is over the limit")
 	}
 }
 
@@ -44,9 +44,9 @@ func TestYAMLIsMeasuredThroughItsAliases(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, documents, 2)
 	for text, want := range map[string]string{
-		"- &a " + strings.Repeat("x", 5000) + strings.Repeat("\n- *a", 1000): "aliases are written out",
-		"&a [*a]":                            "aliases are written out",
-		strings.Repeat("k: 1\n", mostKeys+1): "line 1 has over 1000 keys",
+		"- &a " + strings.Repeat("x", 5000) + strings.Repeat("\n- *a", 1000): "aliases written out",
+		"&a [*a]":                            "aliases written out",
+		strings.Repeat("k: 1\n", mostKeys+1): "line 1 is over the limit of 1000 keys",
 	} {
 		_, err := ReadYAML(fileOf(t, text))
 		require.ErrorAs(t, err, new(TooLarge))

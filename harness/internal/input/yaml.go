@@ -1,4 +1,4 @@
-package bounded
+package input
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -18,8 +19,12 @@ const (
 	mostKeys = 1000
 )
 
-// ReadYAML returns those of a file's documents that are not empty.
-// An error is TooLarge, an *fs.PathError, or else the parser's.
+// NotYAML is the parser's complaint, such as "line 3: did not find expected key".
+type NotYAML string
+
+func (e NotYAML) Error() string { return string(e) }
+
+// ReadYAML returns those of a file's documents that are not empty. Its errors leave the path out.
 func ReadYAML(path string) (documents []*yaml.Node, _ error) {
 	text, err := ReadFile(path, largestYAML)
 	if err != nil {
@@ -31,7 +36,7 @@ func ReadYAML(path string) (documents []*yaml.Node, _ error) {
 		case errors.Is(err, io.EOF):
 			return documents, checkSize(documents)
 		case err != nil:
-			return nil, err
+			return nil, NotYAML(strings.TrimPrefix(err.Error(), "yaml: "))
 		case document.Content[0].Tag != "!!null":
 			documents = append(documents, &document)
 		}
@@ -47,10 +52,10 @@ func checkSize(documents []*yaml.Node) error {
 			n = n.Alias
 		}
 		if n.Kind == yaml.MappingNode && len(n.Content) > 2*mostKeys {
-			return TooLarge(fmt.Sprintf("too large: the mapping on line %d has over %d keys", n.Line, mostKeys))
+			return TooLarge(fmt.Sprintf("the mapping on line %d is over the limit of %d keys", n.Line, mostKeys))
 		}
 		if size += len(n.Value) + len(n.Content); size > mostExpanded {
-			return over(mostExpanded) + ", once its aliases are written out"
+			return over("with its aliases written out, it", mostExpanded)
 		}
 		waiting = append(waiting[:len(waiting)-1], n.Content...)
 	}
