@@ -89,7 +89,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"there is no absent.data":           {"useRandomizedPayloads: true", "payloadFile: absent.data"},
 		"give it to --driver":               {"name:", "driverClass:"},
 		"needs a producerRate":              {"Rate: 2000", "Rate: 0", "GB: 0", "GB: 1"},
-		"limit of 1 MiB":                    {"name: orders", strings.Repeat("#", largestFile)},
+		"limit of 1 MiB":                    {"name: orders", strings.Repeat("#", 1<<20)},
 	} {
 		files, err := Read(edited(t, "workload.yaml", edit...), "", false)
 		if err == nil {

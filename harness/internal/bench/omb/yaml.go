@@ -2,10 +2,8 @@
 package omb
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -13,9 +11,6 @@ import (
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/input"
 )
-
-// The files of OpenMessaging Benchmark itself are under 2 kB.
-const largestFile = 1 << 20
 
 // field is one top-level entry of a file. Its name is in lower case.
 type field struct {
@@ -27,31 +22,29 @@ type field struct {
 type document struct {
 	path   string
 	fields []field
+	named  map[string]bool
 }
 
 func load(path, kind, example string) (*document, error) {
-	content, err := input.ReadFile(path, largestFile)
-	if err != nil {
+	documents, err := input.ReadYAML(path)
+	if errors.As(err, new(input.NotYAML)) {
+		return nil, fmt.Errorf("%s is not valid YAML: %w", path, err)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the %s file %s: %w", kind, path, err)
 	}
-	d := &document{path: path}
-	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
-		var root yaml.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) && len(d.fields) > 0 {
-			return d, nil
-		} else if err != nil && !errors.Is(err, io.EOF) {
-			return nil, fmt.Errorf("%s is not valid YAML: %w", path, err)
+	d, foreign := &document{path: path, named: map[string]bool{}}, fmt.Errorf("%s is not a %s file, whose lines look like `%s`", path, kind, example)
+	for _, each := range documents {
+		if each.Content[0].Kind != yaml.MappingNode {
+			return nil, foreign
 		}
-		switch {
-		case len(root.Content) > 0 && root.Content[0].Tag == "!!null":
-		case len(root.Content) == 0 || root.Content[0].Kind != yaml.MappingNode:
-			return nil, fmt.Errorf("%s is not a %s file, whose lines look like `%s`", path, kind, example)
-		default:
-			if err := d.add(root.Content[0].Content); err != nil {
-				return nil, err
-			}
+		if err := d.add(each.Content[0].Content); err != nil {
+			return nil, err
 		}
 	}
+	if len(d.fields) == 0 {
+		return nil, foreign
+	}
+	return d, nil
 }
 
 func (d *document) add(keysAndValues []*yaml.Node) error {
@@ -64,13 +57,11 @@ func (d *document) add(keysAndValues []*yaml.Node) error {
 		if value.Kind != yaml.ScalarNode {
 			f.Text = nested
 		}
-		for _, earlier := range d.fields {
-			if earlier.name == f.name {
-				return fmt.Errorf("%s is given twice; remove one", f.Place)
-			}
+		if d.named[f.name] {
+			return fmt.Errorf("%s is given twice; remove one", f.Place)
 		}
 		if value.Tag != "!!null" {
-			d.fields = append(d.fields, f)
+			d.fields, d.named[f.name] = append(d.fields, f), true
 		}
 	}
 	return nil
