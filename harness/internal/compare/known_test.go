@@ -127,7 +127,7 @@ func TestBadKnownFiles(t *testing.T) {
 		require.ErrorContains(t, err, message, text)
 	}
 	_, err := readKnown(t, strings.Repeat("#", 1<<20+1))
-	require.ErrorContains(t, err, "larger than the limit")
+	require.ErrorContains(t, err, "over the limit of 1 MiB")
 }
 
 func TestAFailureIsUnacceptedUnlessAnEntryAcceptedIt(t *testing.T) {

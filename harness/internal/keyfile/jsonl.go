@@ -68,7 +68,7 @@ const mostBrackets = 10_000
 
 func (f *fieldFinder) find(line []byte) ([]byte, error) {
 	if len(line) > mostBrackets && bytes.Count(line, []byte("["))+bytes.Count(line, []byte("{")) > mostBrackets && !stdjson.Valid(line) {
-		return nil, notAnObject(line)
+		return nil, fmt.Errorf("%w, and at most %d levels deep", notAnObject(line), mostBrackets)
 	}
 	if f.record != nil {
 		*f.value = nil

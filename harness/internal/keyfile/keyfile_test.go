@@ -249,3 +249,12 @@ func TestTheLimit(t *testing.T) {
 	require.ErrorContains(t, err, "line 1 is over 16 MiB")
 	require.Less(t, line.read, rowLimit+KeyLimit)
 }
+
+func TestAHeaderPastTheLimitIsNamedAsSuch(t *testing.T) {
+	header := "key" + strings.Repeat(",a", mostCells-1)
+	keys, _, err := readAll(strings.NewReader(header+"\nk\n"), Options{Column: "key"})
+	require.NoError(t, err)
+	require.Equal(t, []string{"k"}, keys)
+	_, _, err = readAll(strings.NewReader(header+",a\nk\n"), Options{Column: "key"})
+	require.ErrorIs(t, err, errManyCells)
+}

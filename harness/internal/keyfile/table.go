@@ -22,12 +22,15 @@ type header struct {
 	names     []string
 	// named counts the names that are not empty.
 	named int
+	// tooWide means that it has no names because it has too many.
+	tooWide bool
 }
 
 // parseHeader tries a separator on a line. A line that it cannot split has no names.
 func parseHeader(l line, separator byte) header {
 	h, cells := header{line: l, separator: separator}, row{separator: separator}
-	if cells.split(&l, func() bool { return false }) != nil {
+	if err := cells.split(&l, func() bool { return false }); err != nil {
+		h.tooWide = errors.Is(err, errManyCells)
 		return h
 	}
 	for i := range cells.ends {
@@ -62,7 +65,7 @@ func findName(names []string, wanted string) (int, error) {
 
 // findHeader looks for the line, and the separator, that give the wanted column.
 func findHeader(opening []line, column string) (header, error) {
-	var found, widest header
+	var found, widest, tooWide header
 	for _, l := range opening {
 		// A line with the name and nothing else may be a title, with the header below.
 		if found.named > 1 || found.named == 1 && l.number > found.number+titleReach {
@@ -79,11 +82,16 @@ func findHeader(opening []line, column string) (header, error) {
 			if h.named > widest.named {
 				widest = h
 			}
+			if h.tooWide && !tooWide.tooWide {
+				tooWide = h
+			}
 		}
 	}
 	switch {
 	case found.named > 0:
 		return found, nil
+	case tooWide.tooWide:
+		return found, fmt.Errorf("line %d: %w", tooWide.number, errManyCells)
 	case widest.named == 0:
 		return found, errors.New("there is no header, as the file starts with no text")
 	}
