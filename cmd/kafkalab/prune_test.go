@@ -101,12 +101,21 @@ func TestPruneTakesOnlyRunsThatAreOver(t *testing.T) {
 	require.NoDirExists(t, u.path("results/live"))
 }
 
+func TestPruneKeepsTheRunThatTheBaselineLinksTo(t *testing.T) {
+	u := newUser(t)
+	u.oldRun("results/a", "finished", 50)
+	require.NoError(t, os.Symlink("a", u.path("results/baseline")))
+	u.run(0, "prune", "--keep", "0")
+	require.FileExists(t, u.path("results/a/run.json"))
+}
+
 func TestPruneRefusesWhatIsUnclear(t *testing.T) {
 	u := newUser(t)
 	u.oldRun("results/a", "finished", 50)
+	require.NoError(t, os.Symlink("results", u.path("linked")))
 	for flags, want := range map[string]string{
 		"": "say which runs", "--older-than 30": "such as 12h", "--older-than 1m": "such as 12h", "--keep -1": "0 or more",
-		"results/a --keep 0": "is itself a run", "nowhere --keep 0": "the folder that holds the runs", "results results --keep 0": "wrong number",
+		"linked/ --keep 0": "prune follows none", "results/a --keep 0": "is itself a run", "nowhere --keep 0": "the folder that holds the runs", "results results --keep 0": "wrong number",
 	} {
 		require.Contains(t, u.run(2, strings.Fields("prune "+flags)...).stderr.String(), want)
 	}

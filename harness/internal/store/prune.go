@@ -45,9 +45,19 @@ func Expired(root string, retention Retention) (expired []Found, retained int, _
 	if _, err := os.Lstat(filepath.Join(root, runFile)); err == nil {
 		return nil, 0, fmt.Errorf("%s is itself a run; name the folder that holds the runs, such as results", root)
 	}
+	if target, err := os.Readlink(filepath.Clean(root)); err == nil {
+		return nil, 0, fmt.Errorf("%s is a symbolic link to %s, and prune follows none; name that folder itself", root, target)
+	}
 	runs, err := runsIn(root, 2)
 	if err != nil {
 		return nil, 0, fmt.Errorf("%w; name the folder that holds the runs, such as results", err)
+	}
+	// The baseline may be a link to one of the runs.
+	if baseline, err := os.Stat(filepath.Join(root, baselineName, runFile)); err == nil {
+		runs = slices.DeleteFunc(runs, func(run Found) bool {
+			own, err := os.Stat(filepath.Join(run.Dir, runFile))
+			return err == nil && os.SameFile(own, baseline)
+		})
 	}
 	slices.SortStableFunc(runs, func(a, b Found) int { return a.Started.Compare(b.Started) })
 	for _, run := range runs[:max(0, len(runs)-retention.Newest)] {
