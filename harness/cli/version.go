@@ -26,8 +26,14 @@ func newVersion() *cobra.Command {
 	}
 }
 
-// version is what Go stamped from the repository's tag or commit.
+// release is set by the linker, in scripts/dist.sh.
+var release string
+
+// version is the release's, or else what Go stamped from the repository's tag or commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
