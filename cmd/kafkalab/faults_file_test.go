@@ -41,5 +41,5 @@ func TestFaultsOnSomeoneElsesClusterAreOptIn(t *testing.T) {
 	u.write("faults.yaml", "start: [touch, 'ran-{id}']\nkill: [./missing.sh, '{id}']\n")
 	require.Contains(t, run(2, "--out", "mistake", "--faults", "faults.yaml").stderr.String(), "faults.yaml, line 2: cannot kill node 0")
 	require.NoDirExists(t, u.path("mistake"))
-	require.Contains(t, run(2, "--faults", "absent.yaml").stderr.String(), "--faults: open absent.yaml")
+	require.Contains(t, run(2, "--faults", "absent.yaml").stderr.String(), "cannot read absent.yaml: no such file or directory; --faults takes")
 }
