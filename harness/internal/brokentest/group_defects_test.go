@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// forgetsCommits does so at each rebalance, and not at once: the lab would wait a minute for a commit to show.
+// forgetsCommits does so at each rebalance, and not at once: the lab would wait minutes for a commit to show.
 func forgetsCommits() []rewrite {
 	var forgotten sync.Map
 	return slices.Concat(
