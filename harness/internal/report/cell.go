@@ -129,7 +129,7 @@ func pairsOf[V any](values map[string]V) []pair {
 // measurement is a metric, count or fact.
 type measurement struct{ Kind, Name, Value string }
 
-// measurementsOf leaves out the facts that a check shows already.
+// measurementsOf leaves out the facts that a check shows already, and the counts in the workers' table.
 func measurementsOf(r store.Result) []measurement {
 	facts := map[string]any{}
 	for name, value := range r.Facts {
@@ -152,7 +152,9 @@ func measurementsOf(r store.Result) []measurement {
 		pairs []pair
 	}{{"metric", pairsOf(r.Metrics)}, {"count", pairsOf(r.Counts)}, {"fact", pairsOf(facts)}} {
 		for _, p := range group.pairs {
-			all = append(all, measurement{group.kind, p.Name, p.Value})
+			if !workerCount.MatchString(p.Name) {
+				all = append(all, measurement{group.kind, p.Name, p.Value})
+			}
 		}
 	}
 	return all

@@ -102,6 +102,9 @@ func (md *markdown) cell(c *cell) {
 			measured = append(measured, []string{m.Name, m.Value, m.Kind})
 		}
 		md.table([]string{"Measured", "Value", "Kind"}, measured)
+		if workers := WorkerTable(r); workers != nil {
+			md.table(workers[0], workers[1:])
+		}
 		if r.History != "" {
 			md.block("Evidence: %s", r.History)
 		}
