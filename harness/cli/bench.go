@@ -27,6 +27,7 @@ type benchFlags struct {
 	topicSet, goals  []string
 	findMax          bool
 	workload, driver string
+	kube             kubeFlags
 }
 
 func newBench() *cobra.Command {
@@ -42,10 +43,11 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
   kafkalab bench --rate 20k --linger 0,5ms,50ms --acks 1,all --repeat 3
   kafkalab bench --client franz-go,librdkafka --bootstrap localhost:9092 --records 1M
   kafkalab bench --find-max --slo p99=20ms
-  kafkalab bench --workload 1-topic-16-partitions-1kb.yaml --driver kafka-throughput.yaml`,
+  kafkalab bench --workload 1-topic-16-partitions-1kb.yaml --driver kafka-throughput.yaml
+  kafkalab bench --kube --workers 8 --worker-image registry.example.com/kafkalab:1 --config client.properties --rate 2M`,
 		Args: takes(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := f.check(cmd); err != nil {
+			if err := errors.Join(f.check(cmd), f.kube.check(f.target)); err != nil {
 				return err
 			}
 			request, err := f.request(cmd)
@@ -58,6 +60,9 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 			}
 			if f.dryRun && slices.ContainsFunc(cells, func(c bench.Cell) bool { return c.Unbounded() }) {
 				note("How much this writes depends on the cluster's speed: more than is shown, up to --max-bytes. Each trial of a search has new topics.")
+			}
+			if f.kube.on {
+				return f.runOnKube(cmd.Context(), cells)
 			}
 			return f.run(cmd.Context(), bench.Jobs(cells, f.repeat, engines))
 		},
@@ -73,6 +78,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 	flags.StringSliceVar(&f.goals, "slo", nil, "fail above this latency `GOAL`, such as p99=20ms, or e2e_p99.9=1s for just that latency")
 	flags.StringVar(&f.workload, "workload", "", "take the settings from this OpenMessaging Benchmark workload `FILE`; flags win over it")
 	flags.StringVar(&f.driver, "driver", "", "and from this driver `FILE`")
+	f.kube.addFlags(cmd)
 	f.addFlags(cmd)
 	f.target.optimised, f.jobs = true, 1
 	f.summary = func(run *store.Run) { bench.Summarise(os.Stdout, run.Results) }

@@ -41,6 +41,15 @@ func (h *Histogram) Reset() { h.hdr.Reset() }
 // Merge adds all of other's durations.
 func (h *Histogram) Merge(other *Histogram) { h.hdr.Merge(other.hdr) }
 
+// Subtract takes away other's durations, all of which the histogram must have.
+func (h *Histogram) Subtract(other *Histogram) {
+	rest := h.hdr.Export()
+	for i, count := range other.hdr.Export().Counts {
+		rest.Counts[i] = max(rest.Counts[i]-count, 0)
+	}
+	h.hdr = hdrhistogram.Import(rest)
+}
+
 // Count is the number of durations recorded.
 func (h *Histogram) Count() int64 { return h.hdr.TotalCount() }
 

@@ -55,13 +55,17 @@ func caveats(f figures) (said []string) {
 // bottleneck is empty unless it lay on this side of the network.
 func bottleneck(f figures) string {
 	const saturated = 0.9
+	machine, remedy := "this machine", ""
+	if f.pooled {
+		machine, remedy = "a worker's node", " Add --workers, or raise --worker-cpu so that fewer share a node."
+	}
 	switch {
 	case f.generatorBusy > saturated:
 		return fmt.Sprintf("the generator was the bottleneck: a producer was busy %.0f%% of the time, so the brokers may take more. Add --producers.", 100*f.generatorBusy)
 	case f.labBusy > saturated:
-		return fmt.Sprintf("the generator was the bottleneck: it used %.0f%% of this machine's cores, so the brokers may take more.", 100*f.labBusy)
+		return fmt.Sprintf("the generator was the bottleneck: it used %.0f%% of %s's cores, so the brokers may take more.%s", 100*f.labBusy, machine, remedy)
 	case f.machineBusy > saturated:
-		return fmt.Sprintf("this machine was the bottleneck: its cores were %.0f%% busy, %.0f%% with the generator.", 100*f.machineBusy, 100*f.labBusy)
+		return fmt.Sprintf("%s was the bottleneck: its cores were %.0f%% busy, %.0f%% with the generator.%s", machine, 100*f.machineBusy, 100*f.labBusy, remedy)
 	default:
 		return ""
 	}

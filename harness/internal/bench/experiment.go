@@ -4,8 +4,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/bench/traffic"
+	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/internal/runner"
 	"kafkalab/harness/lab"
 )
@@ -35,14 +38,18 @@ var (
 func Judged() []*lab.Experiment { return []*lab.Experiment{&offer, &findMax} }
 
 // Jobs plans the cells. The runner takes every cell's first repetition before any second one.
-func Jobs(cells []Cell, repeat int, engines map[string]traffic.Engine) (jobs []runner.Job) {
+func Jobs(cells []Cell, repeat int, engines map[string]traffic.Engine) []runner.Job {
+	return plan(cells, repeat, func(w Workload) trialRunner { return here(engines[w.Client]) })
+}
+
+func plan(cells []Cell, repeat int, runnerFor func(Workload) trialRunner) (jobs []runner.Job) {
 	for _, cell := range cells {
 		w, e := cell.Workload, offer
 		if w.FindMax {
 			e = findMax
 		}
 		e.Writes = w.writes()
-		e.Run = func(t *lab.T) { run(t, w, engines[w.Client]) }
+		e.Run = func(t *lab.T) { run(t, w, runnerFor(w)) }
 		for repetition := 1; repetition <= repeat; repetition++ {
 			jobs = append(jobs, runner.Job{Experiment: &e, Client: w.Client, Repetition: repetition, Cell: cell.Params, Variant: cell.Variant})
 		}
@@ -53,14 +60,15 @@ func Jobs(cells []Cell, repeat int, engines map[string]traffic.Engine) (jobs []r
 // limitPrefix starts the name of the timer that holds a metric's goal.
 const limitPrefix = "slo."
 
-func run(t *lab.T, w Workload, engine traffic.Engine) {
+func run(t *lab.T, w Workload, runTrial trialRunner) {
+	w.Producer.NoIdempotence = w.Producer.NoIdempotence || rig.Of(t.Context()).LacksAPIs(kmsg.InitProducerID) != ""
 	limits := w.limits()
 	for _, metric := range slices.Sorted(maps.Keys(limits)) {
 		t.Record(history.Event{Type: history.Timer, Name: limitPrefix + metric, Duration: limits[metric]})
 	}
 	if w.FindMax {
-		search(t, w, engine)
+		search(t, w, runTrial)
 	} else {
-		runTrial(t, w, engine)
+		runTrial(t, w)
 	}
 }

@@ -31,6 +31,9 @@ type figures struct {
 
 	// A backlog's drain. drainCPUSeconds is zero if producers ran beside it.
 	drained, drainSeconds, drainCPUSeconds float64
+
+	// pooled says that these are several workers' figures. lost is then only what is proven.
+	pooled bool
 }
 
 func (f *figures) byName() map[string]*float64 {

@@ -8,27 +8,35 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/bench/traffic"
 	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/lab"
-	"kafkalab/harness/topic"
 )
 
-// fleet is the topics, producers and consumers of one trial.
-type fleet struct {
+// stage is what a trial has wherever its clients run.
+type stage struct {
 	t *lab.T
 	Workload
-	engine   traffic.Engine
 	clock    traffic.Clock
 	schedule traffic.Schedule
+}
+
+func newStage(t *lab.T, w Workload) *stage {
+	s := &stage{t: t, Workload: w, clock: traffic.NewClock(t.Now())}
+	s.schedule.EndAt(traffic.Never)
+	return s
+}
+
+// fleet is the producers and consumers of one trial, in this process.
+type fleet struct {
+	*stage
+	engine traffic.Engine
 	// limitReached is set once --max-bytes has refused a record.
 	limitReached atomic.Bool
 
-	topics           []*topic.Topic
+	topics           topics
 	sources          []*traffic.Source
 	subscriptions    []subscription
 	writers, readers crew
@@ -36,7 +44,7 @@ type fleet struct {
 
 type subscription struct {
 	*traffic.Sink
-	topic *topic.Topic
+	topic namedTopic
 }
 
 // crew is clients that start and stop together.
@@ -88,20 +96,9 @@ func (c *crew) add(t *lab.T, actor string, client traffic.Client, err error) {
 	}
 }
 
-// newFleet makes the topics, and connects the producers.
-func newFleet(t *lab.T, w Workload, engine traffic.Engine) *fleet {
-	r := rig.Of(t.Context())
-	w.Producer.NoIdempotence = w.Producer.NoIdempotence || r.LacksAPIs(kmsg.InitProducerID) != ""
-	f := &fleet{t: t, Workload: w, engine: engine, clock: traffic.NewClock(t.Now())}
-	f.schedule.EndAt(traffic.Never)
-
-	spec := topic.Spec{Partitions: w.Partitions, Replicas: w.Replicas, Config: w.TopicSettings}
-	if w.Consumers > 0 {
-		spec.Wishes = map[string]string{"cleanup.policy": "delete"} // A cluster's default may be to compact.
-	}
-	for range w.Topics {
-		f.topics = append(f.topics, topic.Create(t, spec))
-	}
+// newFleet connects the producers.
+func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
+	r, f := rig.Of(t.Context()), &fleet{stage: newStage(t, w), engine: engine, topics: made}
 	// After the topics' own cleanups, so that it runs before them.
 	t.Cleanup(func(context.Context) error { f.close(); return nil })
 	values := traffic.OneValue(w.Payload)
@@ -114,11 +111,11 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine) *fleet {
 			source, err := traffic.NewSource(f.plan(r, producer, values))
 			t.Must(err)
 			f.sources = append(f.sources, source)
-			writer, err := engine.NewWriter(t.Context(), rig.Route(t.Context()), w.writing(to.Name()), source)
+			writer, err := engine.NewWriter(t.Context(), rig.Route(t.Context()), w.writing(to.Name), source)
 			f.writers.add(t, "producers", writer, err)
 		}
 		for range min(w.Consumers, 1) * w.Subscriptions {
-			f.subscriptions = append(f.subscriptions, subscription{traffic.NewSink(f.clock, f.sources[first:], w.Partitions), to})
+			f.subscriptions = append(f.subscriptions, subscription{traffic.NewSink(f.clock, f.sources[first:], int(w.Part.FirstPartition)+w.Partitions), to})
 		}
 	}
 	for _, writer := range f.writers.clients {
@@ -129,19 +126,12 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine) *fleet {
 	return f
 }
 
-func (f *fleet) topicNames() (names []string) {
-	for _, made := range f.topics {
-		names = append(names, made.Name())
-	}
-	return names
-}
-
 // plan gives the next producer its share.
 func (f *fleet) plan(r *rig.Rig, producer int, values traffic.Values) traffic.Plan {
 	nth, of := int64(len(f.sources)), int64(f.Topics*f.Producers)
 	plan := traffic.Plan{
-		Clock: f.clock, Schedule: &f.schedule, Producer: producer, Seed: r.Seed + nth, Values: values, Keys: f.Keys,
-		Rate: f.Rate / float64(of), Phase: float64(nth) / float64(of), Records: math.MaxInt64, Window: f.window(),
+		Clock: f.clock, Schedule: &f.schedule, Producer: f.Part.FirstProducer + producer, Seed: r.Seed + nth, Values: values, Keys: f.Keys, FirstKey: f.Part.FirstKey,
+		Rate: f.Rate / float64(of), Phase: (float64(nth) + f.Part.Phase) / float64(of), Records: math.MaxInt64, Window: f.window(),
 		Spend: func(bytes int64) bool {
 			if r.Budget.Spend(bytes) != nil {
 				f.limitReached.Store(true)
@@ -168,11 +158,11 @@ func (f *fleet) startReaders() {
 func (f *fleet) connectReaders() {
 	for _, s := range f.subscriptions {
 		shares := make([][]int32, f.working())
-		for partition := range f.Partitions {
-			shares[partition%len(shares)] = append(shares[partition%len(shares)], int32(partition))
+		for i, partition := range f.partitions() {
+			shares[i%len(shares)] = append(shares[i%len(shares)], partition)
 		}
 		for _, share := range shares {
-			reader, err := f.engine.NewReader(f.t.Context(), rig.Route(f.t.Context()), traffic.Reading{Topic: s.topic.Name(), Partitions: share}, s.Sink)
+			reader, err := f.engine.NewReader(f.t.Context(), rig.Route(f.t.Context()), traffic.Reading{Topic: s.topic.Name, Partitions: share}, s.Sink)
 			f.readers.add(f.t, "consumers", reader, err)
 		}
 	}
@@ -201,29 +191,27 @@ type totals struct {
 // confirmed is the records that were acknowledged, with those of the warm-up.
 func (t totals) confirmed() int64 { return t.Ended - t.Rejected - t.Unknown }
 
-func (f *fleet) totals() (sum totals) {
-	sum.Waited = traffic.Never
+// noTotals is what to add the first tally to.
+var noTotals = totals{Sent: traffic.Sent{Waited: traffic.Never}}
+
+func (t *totals) add(s totals) {
+	t.Due, t.Total, t.Ended, t.Measured = t.Due+s.Due, t.Total+s.Total, t.Ended+s.Ended, t.Measured+s.Measured
+	t.Acked, t.Rejected, t.Unknown = t.Acked+s.Acked, t.Rejected+s.Rejected, t.Unknown+s.Unknown
+	t.LastAck, t.Throttled = max(t.LastAck, s.LastAck), max(t.Throttled, s.Throttled)
+	t.Waited, t.Worked = min(t.Waited, s.Waited), max(t.Worked, s.Worked)
+	t.Distinct, t.Last = t.Distinct+s.Distinct, max(t.Last, s.Last)
+}
+
+func (f *fleet) totals() totals {
+	sum := noTotals
 	for _, source := range f.sources {
-		s := source.Sent()
-		sum.Due, sum.Total, sum.Ended, sum.Measured = sum.Due+s.Due, sum.Total+s.Total, sum.Ended+s.Ended, sum.Measured+s.Measured
-		sum.Acked, sum.Rejected, sum.Unknown = sum.Acked+s.Acked, sum.Rejected+s.Rejected, sum.Unknown+s.Unknown
-		sum.LastAck, sum.Throttled = max(sum.LastAck, s.LastAck), max(sum.Throttled, s.Throttled)
-		sum.Waited, sum.Worked = min(sum.Waited, s.Waited), max(sum.Worked, s.Worked)
+		sum.add(totals{Sent: source.Sent()})
 	}
 	for _, s := range f.subscriptions {
 		r := s.Received()
 		sum.Distinct, sum.Last = sum.Distinct+r.Distinct, max(sum.Last, r.Last)
 	}
 	return sum
-}
-
-// backlog is the records that are due, and not yet acknowledged and read.
-func (f *fleet) backlog(now totals) int64 {
-	done := now.Ended
-	if len(f.subscriptions) > 0 {
-		done = min(done, now.Distinct/int64(f.Subscriptions)+now.Rejected+now.Unknown)
-	}
-	return max(now.Due-done, 0)
 }
 
 func (f *fleet) close() {

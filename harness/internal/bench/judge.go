@@ -14,6 +14,12 @@ import (
 
 func judge(e *check.Evidence, v *check.Verdict) {
 	f, measured := lastFigures(e)
+	if workers := lastWorkers(e); workers != nil {
+		f, measured = workers.pool(), workers.judge(e, v)
+		if !measured && !f.intact() {
+			judgeFates(e, v, f) // What the other workers have proven stands.
+		}
+	}
 	v.Given("the load ran to its end", measured, true)
 	if !measured {
 		return
@@ -70,7 +76,7 @@ func judgeFates(e *check.Evidence, v *check.Verdict, f figures) {
 	none("failed", f.failed, true, firstError)
 	none("unknown", f.unknown, true, firstError)
 	if f.read == 1 {
-		if unproven, found := e.First(history.Mark, unprovenMark); found {
+		if unproven, found := e.First(history.Mark, unprovenMark); found && (!f.pooled || f.lost == 0) {
 			v.Given("what the consumers lack", unproven.Error, "to be proof of loss")
 		} else {
 			none("lost", f.lost, true, "")

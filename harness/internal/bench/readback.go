@@ -55,10 +55,10 @@ func (f *fleet) missing() int64 { return f.worst(subscription.Missing) }
 
 // untrimmed fails if retention may have taken the missing records.
 func (f *fleet) untrimmed() error {
-	starts, err := rig.Of(f.t.Context()).Admin.Starts(f.t.Context(), f.topicNames()...)
+	starts, err := rig.Of(f.t.Context()).Admin.Starts(f.t.Context(), f.topics.names()...)
 	for _, partitions := range starts {
-		for _, start := range partitions {
-			if start > 0 {
+		for partition, start := range partitions {
+			if start > 0 && f.owns(partition) {
 				return fmt.Errorf("retention deleted records, and %d were never read; keep them longer with --topic-set retention.ms and retention.bytes", f.missing())
 			}
 		}
@@ -87,15 +87,15 @@ func (f *fleet) readBack() func(context.Context) error {
 
 // readToHighWatermarks also returns their sum.
 func (f *fleet) readToHighWatermarks(ctx context.Context) (sum int64, _ error) {
-	ends, err := rig.Of(ctx).Admin.HighWatermarks(ctx, f.topicNames()...)
+	ends, err := rig.Of(ctx).Admin.HighWatermarks(ctx, f.topics.names()...)
 	if err != nil {
 		return 0, err
 	}
 	for _, s := range f.subscriptions {
-		for partition := range int32(f.Partitions) {
-			end, listed := ends[s.topic.Name()][partition]
+		for _, partition := range f.partitions() {
+			end, listed := ends[s.topic.Name][partition]
 			if at := s.Position(partition); !listed || at < end {
-				return 0, fmt.Errorf("partition %d of %s is read up to %d of %d", partition, s.topic.Label(), at, end)
+				return 0, fmt.Errorf("partition %d of %s is read up to %d of %d", partition, s.topic.Label, at, end)
 			}
 			sum += end
 		}
@@ -110,18 +110,21 @@ func (f *fleet) readToLogEnds(ctx context.Context) error {
 		if s.Missing() == 0 {
 			continue
 		}
-		partitions, err := cluster.Partitions(ctx, s.topic.Name())
+		partitions, err := cluster.Partitions(ctx, s.topic.Name)
 		if err != nil {
 			return err
 		}
 		for _, p := range partitions {
+			if !f.owns(p.Number) {
+				continue
+			}
 			switch end, err := cluster.LogEnd(ctx, p); {
 			case driver.IsRefusal(err):
 				return nil
 			case err != nil:
 				return err
 			case s.Position(p.Number) < end:
-				return fmt.Errorf("partition %d of %s has records that are not replicated", p.Number, s.topic.Label())
+				return fmt.Errorf("partition %d of %s has records that are not replicated", p.Number, s.topic.Label)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"kafkalab/harness/history"
 	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/latency"
 )
@@ -18,6 +19,7 @@ type latencySource interface {
 
 // series writes one latency's intervals to its log as they end, so that a long run takes no more memory.
 type series struct {
+	// log is nil in a worker, which reports its total instead.
 	log                    *latency.Log
 	sources                []latencySource
 	total, interval, spare *latency.Histogram
@@ -25,18 +27,18 @@ type series struct {
 	pending *latency.Histogram
 }
 
-// newSeries replaces the log of an earlier trial.
-func (f *fleet) newSeries(name string, sources []latencySource) *series {
-	s := &series{sources: sources, total: latency.New(), interval: latency.New(), spare: latency.New(), pending: latency.New()}
-	if len(sources) == 0 {
-		return s
-	}
-	file, err := os.Create(f.t.File(name + ".hlog"))
-	f.t.Must(err)
-	f.t.Cleanup(func(context.Context) error { return file.Close() })
-	s.log, err = latency.NewLog(file, f.clock.Origin())
-	f.t.Must(err)
-	return s
+func newSeries(sources []latencySource) *series {
+	return &series{sources: sources, total: latency.New(), interval: latency.New(), spare: latency.New(), pending: latency.New()}
+}
+
+// openLog replaces the log of an earlier trial.
+func (s *stage) openLog(name string) *latency.Log {
+	file, err := os.Create(s.t.File(name + ".hlog"))
+	s.t.Must(err)
+	s.t.Cleanup(func(context.Context) error { return file.Close() })
+	log, err := latency.NewLog(file, s.clock.Origin())
+	s.t.Must(err)
+	return log
 }
 
 func (s *series) collect(from, to time.Duration) error {
@@ -50,51 +52,43 @@ func (s *series) collect(from, to time.Duration) error {
 	if s.interval.Count() == 0 {
 		return nil
 	}
-	s.total.Merge(s.interval)
+	if s.total.Merge(s.interval); s.log == nil {
+		return nil
+	}
 	return s.log.Write(latency.Interval{From: from, To: to, Histogram: s.interval})
 }
 
 // recorder notes each second of a trial: in the logs, in the history, and on the screen.
 type recorder struct {
-	*fleet
+	*stage
 	published, received *series
 	last                totals
 	lastAt              time.Duration
 }
 
-func newRecorder(f *fleet) *recorder {
-	var producers, subscriptions []latencySource
-	for _, source := range f.sources {
-		producers = append(producers, source)
+func newRecorder(s *stage, producers, subscriptions []latencySource) *recorder {
+	return &recorder{stage: s, published: newSeries(producers), received: newSeries(subscriptions), lastAt: s.clock.Now()}
+}
+
+func (r *recorder) openLogs() {
+	if r.published.log = r.openLog(publish); r.Consumers > 0 {
+		r.received.log = r.openLog(endToEnd)
 	}
-	for _, s := range f.subscriptions {
-		subscriptions = append(subscriptions, s)
-	}
-	return &recorder{fleet: f, published: f.newSeries(publish, producers), received: f.newSeries(endToEnd, subscriptions), lastAt: f.clock.Now()}
+}
+
+func (r *recorder) latencies() map[string]time.Duration {
+	return latenciesOf(r.published.total, r.received.total)
 }
 
 func (r *recorder) collect(now time.Duration) {
 	r.t.Must(errors.Join(r.published.collect(r.lastAt, now), r.received.collect(r.lastAt, now)))
 }
 
-// addUnsent gives the records that fell due in vain the latency that they had reached by the end.
-// Leaving them out would hide a stall that lasts until then.
-func (r *recorder) addUnsent() {
-	overdue := latency.New()
-	for _, source := range r.sources {
-		source.Overdue(overdue)
-	}
-	r.published.pending.Merge(overdue)
-	for range min(len(r.subscriptions), r.Subscriptions) {
-		r.received.pending.Merge(overdue)
-	}
-}
-
 func (r *recorder) second(now time.Duration, sum totals) {
 	r.collect(now)
 	perSecond := func(name string, records, before int64) string {
 		rate := float64(records-before) / (now - r.lastAt).Seconds()
-		r.t.Measure(name+"_per_second", rate)
+		r.t.Record(history.Event{T: now, Type: history.Measure, Name: name + "_per_second", Value: rate})
 		return fmt.Sprintf("  %s %9s/s", name, rounded(rate))
 	}
 	line := fmt.Sprintf("%4.0f s", (now - r.schedule.Start).Seconds())
@@ -102,7 +96,7 @@ func (r *recorder) second(now time.Duration, sum totals) {
 		line += perSecond("offered", sum.Due, r.last.Due)
 	}
 	line += perSecond("acked", sum.confirmed(), r.last.confirmed()) + p99(r.published.interval)
-	if len(r.subscriptions) > 0 {
+	if r.Consumers > 0 {
 		line += perSecond("read", sum.Distinct, r.last.Distinct) + p99(r.received.interval)
 	}
 	line += "  backlog " + rounded(float64(r.backlog(sum)))

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"kafkalab/harness/internal/bench/traffic"
 	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/lab"
 )
@@ -80,7 +79,7 @@ func holds(f figures, latencies, limits map[string]time.Duration) bool {
 	return f.intact() && f.keptUp() && f.limitReached == 0
 }
 
-func search(t *lab.T, w Workload, engine traffic.Engine) {
+func search(t *lab.T, w Workload, runTrial trialRunner) {
 	t.Mark(searchMark)
 	trials, note := 0, rig.Of(t.Context()).Note
 	var last, highestHeld, lowestMissed figures
@@ -90,7 +89,7 @@ func search(t *lab.T, w Workload, engine traffic.Engine) {
 		if w.Rate = rate; confirming {
 			w.Duration, kind = w.Confirm, "confirmation"
 		}
-		f, latencies := runTrial(t, w, engine)
+		f, latencies := runTrial(t, w)
 		ok := holds(f, latencies, w.limits())
 		t.Measure("trial_rate", f.rate())
 		t.Measure("trial_p99_seconds", max(latencies[publish+"_p99"], latencies[endToEnd+"_p99"]).Seconds())

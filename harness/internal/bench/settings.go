@@ -105,4 +105,6 @@ var Settings = []Setting{
 		count(func(w *Workload) *int { return &w.Consumers }, 0, mostClients)},
 	{"backlog", "0", "start the consumers once this `SIZE`, or all, has been written", false,
 		valueAt(func(w *Workload) *int64 { return &w.Backlog }, readBacklog, spellBacklog)},
+
+	{"workers", "", "with --kube, share the load among `N` pods", true, count(func(w *Workload) *int { return &w.Workers }, 1, mostWorkers)},
 }

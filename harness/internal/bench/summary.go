@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"golang.org/x/perf/benchmath"
 
+	"kafkalab/harness/internal/report"
 	"kafkalab/harness/internal/store"
 )
 
@@ -48,6 +50,23 @@ func Summarise(out io.Writer, results []store.Result) {
 		}
 	}
 	fmt.Fprintln(table)
+	_ = table.Flush()
+	for _, r := range results {
+		summariseWorkers(out, r)
+	}
+}
+
+func summariseWorkers(out io.Writer, r store.Result) {
+	rows := report.WorkerTable(r)
+	if rows == nil {
+		return
+	}
+	fmt.Fprintf(out, "\n%s\n", r.Title())
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, strings.ToUpper(strings.Join(rows[0], "\t")))
+	for _, row := range rows[1:] {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
 	_ = table.Flush()
 }
 

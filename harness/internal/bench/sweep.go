@@ -81,6 +81,10 @@ func listHint(texts []string) string {
 
 func (r Request) cellsOf(workloads []Workload, swept []Setting) (cells []Cell, _ error) {
 	for _, w := range workloads {
+		if w.Workers > 0 {
+			_, partitionsGiven := r.Values["partitions"]
+			w.provideForWorkers(partitionsGiven)
+		}
 		if err := errors.Join(r.time(&w), w.check()); err != nil {
 			return nil, err
 		}
@@ -134,6 +138,9 @@ func (w *Workload) params() map[string]string {
 	}
 	if !w.FindMax {
 		delete(params, "confirm")
+	}
+	if w.Workers == 0 {
+		delete(params, "workers")
 	}
 	if w.Payload != nil {
 		params["payload"] = fmt.Sprintf("sha256:%.6x", sha256.Sum256(w.Payload))

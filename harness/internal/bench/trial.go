@@ -12,6 +12,7 @@ import (
 	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/lab"
+	"kafkalab/harness/latency"
 )
 
 const lookInterval = 50 * time.Millisecond
@@ -19,38 +20,62 @@ const lookInterval = 50 * time.Millisecond
 // trial is one run of a workload. All of it happens on the experiment's goroutine,
 // which looks at the fleet many times a second, and never touches a record.
 type trial struct {
-	*recorder
+	*fleet
+	recorder *recorder
+	// second is told of each second that has passed.
+	second  func(now time.Duration, sum totals)
 	figures figures
 	growth  growth
 	// lastSecond is the number of the last second that was recorded.
 	lastSecond time.Duration
 }
 
-// runTrial leaves its figures in the history, and returns them with the percentiles.
-func runTrial(t *lab.T, w Workload, engine traffic.Engine) (figures, map[string]time.Duration) {
-	t.Step("make the topics, and connect")
-	tr := &trial{recorder: newRecorder(newFleet(t, w, engine))}
-	if w.Backlog == 0 || w.WarmUp > 0 {
-		tr.startReaders()
+// A trialRunner leaves a trial's figures in the history, and returns them with the percentiles.
+type trialRunner func(*lab.T, Workload) (figures, map[string]time.Duration)
+
+// here runs trials in this process.
+func here(engine traffic.Engine) trialRunner {
+	return func(t *lab.T, w Workload) (figures, map[string]time.Duration) {
+		t.Step("make the topics, and connect")
+		made := makeTopics(t, w)
+		tr := newTrial(newFleet(t, w, engine, made))
+		tr.recorder.openLogs()
+		tr.run()
+		tr.close()
+		if w.FindMax {
+			made.delete(t) // The next trial needs their room.
+		}
+		return tr.figures, tr.recorder.latencies()
 	}
+}
+
+// newTrial starts the consumers, unless they are to find a backlog.
+func newTrial(f *fleet) *trial {
+	var producers, subscriptions []latencySource
+	for _, source := range f.sources {
+		producers = append(producers, source)
+	}
+	for _, s := range f.subscriptions {
+		subscriptions = append(subscriptions, s)
+	}
+	r := newRecorder(f.stage, producers, subscriptions)
+	if f.Backlog == 0 || f.WarmUp > 0 {
+		f.startReaders()
+	}
+	return &trial{fleet: f, recorder: r, second: r.second}
+}
+
+func (tr *trial) run() {
 	tr.send()
 	if len(tr.subscriptions) > 0 {
 		if err := tr.read(); err != nil {
 			tr.figures.unproven = 1
-			t.Record(history.Event{Type: history.Mark, Name: unprovenMark, Error: err.Error()})
+			tr.t.Record(history.Event{Type: history.Mark, Name: unprovenMark, Error: err.Error()})
 		}
 	}
-	tr.collect(tr.clock.Now())
+	tr.recorder.collect(tr.clock.Now())
 	tr.count()
-	tr.figures.record(t)
-	tr.close()
-	if w.FindMax {
-		// The next trial needs their room.
-		for _, name := range tr.topicNames() {
-			t.Must(rig.Of(t.Context()).Admin.DeleteTopic(t.Context(), name))
-		}
-	}
-	return tr.figures, latenciesOf(tr.published.total, tr.received.total)
+	tr.figures.record(tr.t)
 }
 
 // look takes the fleet's totals, and records each second that has passed.
@@ -153,9 +178,22 @@ func (tr *trial) measureSending(began usage, dryAt time.Duration) {
 	}
 }
 
+// addUnsent gives the records that fell due in vain the latency that they had reached by the end.
+// Leaving them out would hide a stall that lasts until then.
+func (tr *trial) addUnsent() {
+	overdue := latency.New()
+	for _, source := range tr.sources {
+		source.Overdue(overdue)
+	}
+	tr.recorder.published.pending.Merge(overdue)
+	for range min(len(tr.subscriptions), tr.Subscriptions) {
+		tr.recorder.received.pending.Merge(overdue)
+	}
+}
+
 func (tr *trial) count() {
 	f, sum := &tr.figures, tr.totals()
-	f.offered, f.recordBytes = tr.Rate, float64(tr.Size+tr.Keys.Longest())
+	f.offered, f.recordBytes = tr.Rate, float64(tr.Size+tr.Keys.LongestFrom(tr.Part.FirstKey))
 	f.acked, f.failed, f.unknown, f.warmUps = float64(sum.Acked), float64(sum.Rejected), float64(sum.Unknown), float64(sum.Total-sum.Measured)
 	f.lost = float64(tr.missing())
 	f.duplicated = float64(tr.worst(func(s subscription) int64 { return s.Received().Duplicated }))

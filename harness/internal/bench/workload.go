@@ -45,6 +45,11 @@ type Workload struct {
 	FindMax bool
 	Confirm time.Duration
 	Goals   []Goal
+
+	// Workers is how many machines share the load. With zero, the lab sends it itself.
+	Workers int
+	// Part is set in a worker's share.
+	Part Part
 }
 
 const (
@@ -84,7 +89,7 @@ func (w *Workload) check() error {
 			return fmt.Errorf("--slo %s needs consumers; give --consumers 1 or more", goal.name())
 		}
 	}
-	return nil
+	return w.checkShares()
 }
 
 // working is the consumers of a subscription that get a partition.
@@ -93,7 +98,19 @@ func (w *Workload) working() int { return min(w.Consumers, w.Partitions) }
 func (w *Workload) writing(topic string) traffic.Writing {
 	settings := w.Producer
 	settings.DeliveryTimeout = time.Minute + settings.Linger
-	return traffic.Writing{Topic: topic, Partitions: w.Partitions, Producer: driver.Resolve(settings), BatchBytes: max(w.BatchBytes, w.Size+batchFraming)}
+	return traffic.Writing{
+		Topic: topic, Partitions: w.Partitions, Confined: w.Part.Shared, First: w.Part.FirstPartition,
+		Producer: driver.Resolve(settings), BatchBytes: max(w.BatchBytes, w.Size+batchFraming),
+	}
+}
+
+// backlog is the records that are due, and not yet acknowledged and read.
+func (w *Workload) backlog(now totals) int64 {
+	done := now.Ended
+	if w.Consumers > 0 {
+		done = min(done, now.Distinct/int64(w.Subscriptions)+now.Rejected+now.Unknown)
+	}
+	return max(now.Due-done, 0)
 }
 
 // pool by default has more values than a batch, so that no codec meets one twice. A larger one only falls out of the processor's cache.
@@ -110,6 +127,9 @@ func (w *Workload) window() int {
 // writes has no bytes where they depend on the cluster's speed.
 func (w *Workload) writes() lab.Writes {
 	writes := lab.Writes{Topics: w.Topics, Partitions: w.Topics * w.Partitions}
+	if w.Workers > 0 {
+		writes.Topics, writes.Partitions = writes.Topics+1, writes.Partitions+1 // For the start signal.
+	}
 	if !w.FindMax {
 		records := float64(w.Records) + w.Rate*(w.WarmUp+w.Duration).Seconds()
 		bytes := records * float64(w.Size+w.Keys.Longest())

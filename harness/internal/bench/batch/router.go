@@ -49,7 +49,7 @@ func (w *writer) reroute(ctx context.Context, found route) {
 	defer w.mu.Unlock()
 	w.topicID = found.topicID
 	for i := range w.lanes {
-		leader := found.leaderOf(int32(i))
+		leader := found.leaderOf(w.lanes[i].number)
 		if w.lanes[i].leader = leader; leader == noLeader {
 			w.askForRoute()
 		} else if w.senders[leader] == nil {

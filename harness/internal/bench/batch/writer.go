@@ -86,7 +86,7 @@ func (Engine) NewWriter(ctx context.Context, connection driver.Connection, job t
 		return nil, err
 	}
 	for number := range int32(job.Partitions) {
-		w.lanes = append(w.lanes, lane{number: number, leader: noLeader, sequence: first})
+		w.lanes = append(w.lanes, lane{number: job.First + number, leader: noLeader, sequence: first})
 	}
 	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
 	w.reroute(ctx, found)

@@ -38,6 +38,9 @@ type Latecomer interface{ Ready(context.Context) error }
 type Writing struct {
 	Topic      string
 	Partitions int
+	// Confined keeps the records to that many partitions from First on, as the rest of the topic's are someone else's.
+	Confined bool
+	First    int32
 	// Producer has been through driver.Resolve.
 	client.Producer
 	BatchBytes int

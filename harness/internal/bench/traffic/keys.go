@@ -39,11 +39,14 @@ func (k Keys) String() string {
 }
 
 // Longest is the bytes in the longest key.
-func (k Keys) Longest() int {
+func (k Keys) Longest() int { return k.LongestFrom(0) }
+
+// LongestFrom is the same for keys whose numbers begin at first.
+func (k Keys) LongestFrom(first uint64) int {
 	if k.Count == 0 {
 		return 0
 	}
-	return len(keyPrefix) + len(fmt.Sprint(k.Count-1))
+	return len(keyPrefix) + len(fmt.Sprint(first+k.Count-1))
 }
 
 // drawer returns the number of each next key.

@@ -68,3 +68,34 @@ func (n *numbers) without(other *numbers) (count int64) {
 	}
 	return count
 }
+
+// Range is consecutive record numbers of one producer.
+type Range struct{ First, Count int64 }
+
+// ranges lists the numbers in order. It gives up, and is false, beyond most ranges.
+func (n *numbers) ranges(most int) (list []Range, ok bool) {
+	add := func(first, count int64) {
+		if last := len(list) - 1; last >= 0 && list[last].First+list[last].Count == first {
+			list[last].Count += count
+		} else {
+			list = append(list, Range{first, count})
+		}
+	}
+	for i, p := range n.pages {
+		switch first := int64(i) * pageBits; p {
+		case nil:
+		case fullPage:
+			add(first, pageBits)
+		default:
+			for w, word := range &p.words {
+				for ; word != 0; word &= word - 1 {
+					add(first+int64(64*w+bits.TrailingZeros64(word)), 1)
+				}
+			}
+		}
+		if len(list) > most {
+			return nil, false
+		}
+	}
+	return list, true
+}

@@ -23,7 +23,7 @@ type Received struct {
 // the records of a fetch with Begin and End.
 type Sink struct {
 	clock Clock
-	// sources are the topic's producers, by their numbers.
+	// sources are the topic's producers, in the order of their numbers.
 	sources []*Source
 	size    int
 
@@ -94,9 +94,9 @@ func (s *Sink) settle() {
 		return
 	}
 	s.open = Span{}
-	producer, first := span.producer(), span.number()
+	producer, first := span.producer()-s.sources[0].plan.Producer, span.number()
 	last := first + int64(span.Count) - 1
-	if producer >= len(s.sources) || last >= s.sources[producer].sent.Load() {
+	if producer < 0 || producer >= len(s.sources) || last >= s.sources[producer].sent.Load() {
 		s.received.Corrupt += int64(span.Count)
 		return
 	}
@@ -136,6 +136,13 @@ func (s *Sink) Missing() (missing int64) {
 		source.mu.Unlock()
 	}
 	return missing
+}
+
+// Read lists the records that have been read of the i-th source. It gives up, and is false, beyond most ranges.
+func (s *Sink) Read(i, most int) ([]Range, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.seen[i].ranges(most)
 }
 
 // SwapLatencies takes the end-to-end latencies so far, and leaves an empty histogram for the next.

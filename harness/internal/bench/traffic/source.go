@@ -28,11 +28,13 @@ const (
 type Plan struct {
 	Clock    Clock
 	Schedule *Schedule
-	// Producer numbers the producers of one topic, from zero.
+	// Producer numbers the producers of one topic, one after another.
 	Producer int
 	Seed     int64
 	Values   Values
 	Keys     Keys
+	// FirstKey is added to the number of every key.
+	FirstKey uint64
 	// Rate is records a second; zero sends as fast as the window allows.
 	// Phase, from 0 to 1, keeps the producers from sending all at once.
 	Rate, Phase float64
@@ -76,7 +78,7 @@ func NewSource(plan Plan) (*Source, error) {
 	values := int64(len(plan.Values.pool) / plan.Values.size)
 	return &Source{
 		receipts: newReceipts(plan.Clock), plan: plan, pace: pace{plan.Schedule, plan.Rate, plan.Phase},
-		spanSize: int64(max(spanSize, 1)), recordBytes: int64(plan.Values.size + plan.Keys.Longest()),
+		spanSize: int64(max(spanSize, 1)), recordBytes: int64(plan.Values.size + plan.Keys.LongestFrom(plan.FirstKey)),
 		drawKey: plan.Keys.drawer(random), alarm: alarm,
 		values: values, firstValue: random.Int64N(values),
 	}, nil
@@ -160,7 +162,7 @@ func (s *Source) noteWait(since time.Duration) {
 func (s *Source) Keyed() bool { return s.drawKey != nil }
 
 // AppendKey appends the next key of a source that is Keyed.
-func (s *Source) AppendKey(key []byte) []byte { return appendKey(key, s.drawKey()) }
+func (s *Source) AppendKey(key []byte) []byte { return appendKey(key, s.plan.FirstKey+s.drawKey()) }
 
 // ValueSize is the length of every value.
 func (s *Source) ValueSize() int { return s.plan.Values.size }
@@ -198,6 +200,21 @@ func (s *Source) Sent() Sent {
 		sent.Due = max(sent.Total, min(s.pace.dueBefore(min(s.plan.Clock.Now(), s.plan.Schedule.End())), limit))
 	}
 	return sent
+}
+
+// Confirmed lists the acknowledged records, once every send has ended. It gives up, and is false, beyond most ranges.
+func (s *Source) Confirmed(most int) (confirmed []Range, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	holes, ok := s.unconfirmed.ranges(most)
+	var next int64
+	for _, hole := range append(holes, Range{First: s.sent.Load()}) {
+		if hole.First > next {
+			confirmed = append(confirmed, Range{next, hole.First - next})
+		}
+		next = hole.First + hole.Count
+	}
+	return confirmed, ok && len(confirmed) <= most
 }
 
 // Overdue adds how long each record has waited that fell due and was not sent. It follows the last Next.

@@ -9,16 +9,18 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"kafkalab/harness/internal/bench/traffic"
 	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/partition"
 )
 
 type writer struct {
 	*producer
-	topic  string
+	job    traffic.Writing
 	source *traffic.Source
 	// byValue has delivery reports carry the value, with its stamp. For a large value it
 	// is cheaper to send the stamp as an opaque, which the binding keeps in a map.
@@ -26,11 +28,14 @@ type writer struct {
 	stamps  sync.Pool
 	// ready is set once an idempotent producer has its id.
 	ready atomic.Bool
+	// sticky is where place has put the records without a key since stuckAt.
+	sticky  int32
+	stuckAt time.Duration
 }
 
 // NewWriter connects a benchmark's producer.
 func (Library) NewWriter(ctx context.Context, connection driver.Connection, job traffic.Writing, source *traffic.Source) (_ traffic.Client, err error) {
-	w := &writer{topic: job.Topic, source: source, byValue: source.ValueSize() <= 512}
+	w := &writer{job: job, source: source, byValue: source.ValueSize() <= 512}
 	w.stamps.New = func() any { return new(traffic.Stamp) }
 	config := producerConfig(job.Producer)
 	config["linger.ms"] = fmt.Sprint(job.Linger.Seconds() * 1000)
@@ -56,7 +61,7 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 
 func (w *writer) Run(ctx context.Context) error {
 	// librdkafka copies the key and the value, so one message serves every send.
-	message := &kafka.Message{TopicPartition: kafka.TopicPartition{Topic: &w.topic, Partition: kafka.PartitionAny}}
+	message := &kafka.Message{TopicPartition: kafka.TopicPartition{Topic: &w.job.Topic, Partition: kafka.PartitionAny}}
 	for span, ok := w.source.Next(ctx); ok; span, ok = w.source.Next(ctx) {
 		for i := range span.Count {
 			message.Value = w.source.AppendValue(message.Value[:0], span.At(i))
@@ -67,12 +72,27 @@ func (w *writer) Run(ctx context.Context) error {
 			if w.source.Keyed() {
 				message.Key = w.source.AppendKey(message.Key[:0])
 			}
+			if w.job.Confined {
+				message.TopicPartition.Partition = w.place(message.Key, span.Due)
+			}
 			if err := w.client.Produce(message, nil); err != nil {
 				w.source.Failed(driver.Receipt{Err: err, Refused: true}, false, traffic.Span{Stamp: span.At(i), Count: 1})
 			}
 		}
 	}
 	return nil
+}
+
+// place does for some of a topic's partitions what librdkafka does for all: the binding takes no partitioner of ours.
+func (w *writer) place(key []byte, due time.Duration) int32 {
+	const stickiness = 10 * time.Millisecond // The default of sticky.partitioning.linger.ms.
+	if key != nil {
+		return w.job.First + int32(partition.Murmur2.Sum(key)%uint32(w.job.Partitions))
+	}
+	if due-w.stuckAt >= stickiness {
+		w.sticky, w.stuckAt = (w.sticky+1)%int32(w.job.Partitions), due
+	}
+	return w.job.First + w.sticky
 }
 
 // Ready waits for the producer id, which librdkafka asks for on a timer, half a second after it starts.

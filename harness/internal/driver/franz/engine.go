@@ -34,7 +34,11 @@ type writer struct {
 
 // NewWriter connects a benchmark's producer.
 func (Library) NewWriter(ctx context.Context, connection driver.Connection, job traffic.Writing, source *traffic.Source) (traffic.Client, error) {
-	c, err := NewClient(connection, WriterOptions(job, source)...)
+	options := WriterOptions(job, source)
+	if job.Confined {
+		options = append(options, kgo.RecordPartitioner(confined{first: int(job.First), count: job.Partitions}))
+	}
+	c, err := NewClient(connection, options...)
 	if err != nil {
 		return nil, err
 	}

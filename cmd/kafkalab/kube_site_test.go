@@ -1,0 +1,167 @@
+//go:build kube
+
+package main
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// What scripts/test-kube.sh provides.
+var (
+	kubeContext = os.Getenv("KAFKALAB_TEST_CONTEXT")
+	workerImage = os.Getenv("KAFKALAB_TEST_IMAGE")
+	// kubeConnection is the lab's and the pods' way to the brokers, and kubeTarget the tests' own.
+	kubeConnection = os.Getenv("KAFKALAB_TEST_CONFIG")
+	kubeTarget     = os.Getenv("KAFKALAB_TEST_TARGET")
+	// inSandbox means that logs are rotated within seconds, and that the connection has a password.
+	inSandbox = os.Getenv("KAFKALAB_TEST_SANDBOX") != ""
+)
+
+// tenant is a user with a namespace and a topic prefix of their own, under the restricted Pod Security Standard.
+type tenant struct {
+	*user
+	name string
+}
+
+func newTenant(t *testing.T) *tenant {
+	require.NotEmpty(t, kubeContext, "run these with scripts/test-kube.sh")
+	t.Parallel()
+	k := &tenant{newUser(t), "kafkalab-test-" + strings.ToLower(rand.Text()[:6])}
+	k.apply(`{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "` + k.name + `", "labels": {"pod-security.kubernetes.io/enforce": "restricted", "pod-security.kubernetes.io/warn": "restricted"}}}`)
+	t.Cleanup(func() { k.kubectl("delete", "namespace", k.name, "--wait=false") })
+	return k
+}
+
+func (k *tenant) command(args ...string) *exec.Cmd {
+	return exec.Command("kubectl", append([]string{"--context", kubeContext, "--namespace", k.name}, args...)...)
+}
+
+func (k *tenant) feed(input string, args ...string) string {
+	k.t.Helper()
+	cmd, complaints := k.command(args...), new(strings.Builder)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), complaints
+	said, err := cmd.Output()
+	require.NoError(k.t, err, "%v: %s", args, complaints)
+	return strings.TrimSpace(string(said))
+}
+
+func (k *tenant) kubectl(args ...string) string { k.t.Helper(); return k.feed("", args...) }
+
+func (k *tenant) apply(manifests string, flags ...string) {
+	k.t.Helper()
+	k.feed(manifests, append([]string{"create", "--warnings-as-errors", "--filename", "-"}, flags...)...)
+}
+
+// args are small requests, so that all the tests fit on one node together.
+func (k *tenant) args(flags string) []string {
+	return append([]string{
+		"bench", "--kube", "--context", kubeContext, "--namespace", k.name, "--worker-image", workerImage, "--config", kubeConnection,
+		"--topic-prefix", k.name + "-", "--worker-cpu", "10m", "--worker-memory", "32Mi", "--out", "out",
+	}, strings.Fields(flags)...)
+}
+
+// sending returns once every worker has reported its first second.
+func (k *tenant) sending(flags string) *invocation {
+	run := k.start(k.args(flags)...)
+	eventually(k.t, "the first second", func() bool {
+		return regexp.MustCompile(`\d s +offered|kafkalab: |Report:`).MatchString(run.stderr.String() + run.stdout.String())
+	})
+	require.Contains(k.t, run.stderr.String(), "offered", run.stdout.String())
+	return run
+}
+
+func (k *tenant) pod(index string) string {
+	return k.kubectl("get", "pods", "--selector", "batch.kubernetes.io/job-completion-index="+index, "--output", "jsonpath={.items[0].metadata.name}")
+}
+
+// results also requires that verify agrees, and that nothing is left in either cluster.
+func (k *tenant) results(status int) []benchResult {
+	k.t.Helper()
+	k.requireNothingLeft()
+	require.Contains(k.t, k.run(status, "verify", "out").stdout.String(), "Every stored verdict follows")
+	var stored struct{ Results []benchResult }
+	require.NoError(k.t, json.Unmarshal([]byte(k.read("out/run.json")), &stored))
+	return stored.Results
+}
+
+func (k *tenant) requireNothingLeft() {
+	k.t.Helper()
+	require.Empty(k.t, k.kubectl("get", "jobs,pods", "--selector", "kafkalab/job", "--output", "jsonpath={.items[?(@.status.phase==\"Running\")].metadata.name}{.items[?(@.kind==\"Job\")].metadata.name}"))
+	k.kubectl("wait", "--for", "delete", "--timeout", "3m", "pods,secrets", "--selector", "kafkalab/job")
+	client, err := kgo.NewClient(kgo.SeedBrokers(strings.Split(kubeTarget, ",")...))
+	require.NoError(k.t, err)
+	defer client.Close()
+	topics, err := kadm.NewClient(client).ListTopics(k.t.Context())
+	require.NoError(k.t, err)
+	require.Empty(k.t, slices.DeleteFunc(topics.Names(), func(name string) bool { return !strings.HasPrefix(name, k.name) }))
+}
+
+// relay stands between the lab and the API server, and can be cut.
+type relay struct {
+	mu    sync.Mutex
+	isCut bool
+	open  []net.Conn
+}
+
+// newRelay writes a kubeconfig that leads through it.
+func (k *tenant) newRelay(kubeconfig string) *relay {
+	server, err := url.Parse(k.kubectl("config", "view", "--minify", "--output", "jsonpath={.clusters[0].cluster.server}"))
+	require.NoError(k.t, err)
+	if server.Port() == "" {
+		server.Host += ":443"
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(k.t, err)
+	r := new(relay)
+	k.t.Cleanup(func() { listener.Close(); r.cut(true) })
+	k.write(kubeconfig, k.kubectl("config", "view", "--minify", "--flatten"))
+	k.kubectl("--kubeconfig", k.path(kubeconfig), "config", "set-cluster", k.kubectl("config", "view", "--minify", "--output", "jsonpath={.clusters[0].name}"),
+		"--server", "https://"+listener.Addr().String()+server.Path, "--tls-server-name", server.Hostname())
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			r.join(near, server.Host)
+		}
+	}()
+	return r
+}
+
+func (r *relay) join(near net.Conn, address string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.isCut {
+		near.Close()
+		return
+	}
+	far, err := net.Dial("tcp", address)
+	if err != nil {
+		near.Close()
+		return
+	}
+	r.open = append(r.open, near, far)
+	go func() { _, _ = io.Copy(near, far); near.Close() }()
+	go func() { _, _ = io.Copy(far, near); far.Close() }()
+}
+
+func (r *relay) cut(isCut bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, connection := range r.open {
+		connection.Close()
+	}
+	r.isCut, r.open = isCut, nil
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kafkalab/harness/internal/bench"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/connfile"
+	"kafkalab/harness/internal/input"
+	"kafkalab/harness/internal/kube"
+)
+
+// kubeOnly are the flags that mean nothing without --kube.
+var kubeOnly = []string{"workers", "worker-image", "worker-cpu", "worker-memory", "worker-pod", "kubeconfig", "context", "namespace", "start-timeout", "job-deadline"}
+
+// kubeFlags is how bench sends its load from pods.
+type kubeFlags struct {
+	on      bool
+	options kube.Options
+	podFile string
+	spread  bench.Spread
+}
+
+func (k *kubeFlags) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&k.on, "kube", false, "send the load from the pods of a Kubernetes Job; --dry-run prints its manifests")
+	flags.StringVar(&k.options.Image, "worker-image", "", "the pods' image, a `REF` to one built from kafkalab's Dockerfile")
+	flags.StringVar(&k.options.CPU, "worker-cpu", "1", "the `CORES` that each pod requests")
+	flags.StringVar(&k.options.Memory, "worker-memory", "512Mi", "the `MEMORY` that each pod requests")
+	flags.StringVar(&k.podFile, "worker-pod", "", "lay this YAML `FILE` over the pods' template, for tolerations, pull secrets and the like")
+	flags.StringVar(&k.options.Kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default as for kubectl)")
+	flags.StringVar(&k.options.Context, "context", "", "the kubeconfig's context, by `NAME` (default the current one)")
+	flags.StringVarP(&k.options.Namespace, "namespace", "n", "", "the Job's namespace, by `NAME` (default the context's)")
+	flags.DurationVar(&k.spread.StartTimeout, "start-timeout", 5*time.Minute, "wait this `TIME` for every pod to be scheduled and connect")
+	flags.DurationVar(&k.spread.Deadline, "job-deadline", 0, "have Kubernetes end a Job after this `TIME` (default well beyond the load's length)")
+	cmd.AddCommand(newBenchWorker())
+}
+
+// check is for what the flags alone can tell.
+func (k *kubeFlags) check(target *targetFlags) error {
+	switch given := target.firstGiven(kubeOnly); {
+	case !k.on && given != "":
+		return fmt.Errorf("%s is for a load that pods send; add --kube, or leave it out", given)
+	case !k.on:
+		return nil
+	case k.options.Image == "" || !target.flags.Changed("workers"):
+		return errors.New("--kube needs --workers N, and --worker-image REF: an image that is built from kafkalab's Dockerfile, and that the nodes can pull")
+	case target.firstGiven(attachedFlags) == "":
+		return errors.New("pods cannot reach a bundled cluster, which listens only on this machine's loopback; give --kube a cluster that they can reach, with --bootstrap or --config")
+	case k.spread.StartTimeout <= 0 || k.spread.Deadline < 0:
+		return errors.New("--start-timeout and --job-deadline must be above zero, such as 10m")
+	default:
+		return nil
+	}
+}
+
+func (k *kubeFlags) open() (*kube.Cluster, error) {
+	if k.podFile != "" {
+		var err error
+		if k.options.PodPatch, err = input.ReadFile(k.podFile, 1<<20); err != nil {
+			return nil, fmt.Errorf("--worker-pod: cannot read %s: %w", k.podFile, err)
+		}
+	}
+	k.options.Args, k.options.Note = []string{"bench", workerCommand}, note
+	return kube.New(k.options)
+}
+
+func (f *benchFlags) runOnKube(ctx context.Context, cells []bench.Cell) error {
+	pods, err := f.kube.open()
+	if err != nil {
+		return err
+	}
+	// A file may be a pipe, which can be read only once. Its addresses, and the brokers' own, are checked with each trial.
+	if named, _, err := connfile.Load(connfile.Sources{Bootstrap: f.target.bootstrap}); err == nil {
+		if err := pods.CanReach(named.Bootstrap...); err != nil {
+			return err
+		}
+	}
+	spread := &f.kube.spread
+	spread.Launcher, spread.Version = pods, version()
+	if f.dryRun {
+		return f.showManifests(ctx, pods, cells)
+	}
+	if err := pods.Connect(); err != nil {
+		return err
+	}
+	if err := pods.Check(ctx, spread.Job(cells[0].Workload)); err != nil {
+		return err
+	}
+	return f.run(ctx, spread.Jobs(cells, f.repeat))
+}
+
+// showManifests keeps standard output for the YAML.
+func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cells []bench.Cell) error {
+	if _, err := f.target.choose(ctx); err != nil {
+		return err
+	}
+	for _, cell := range cells {
+		manifests, err := pods.Manifests(f.kube.spread.Job(cell.Workload))
+		if err == nil {
+			_, err = fmt.Print(manifests)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	jobs := f.kube.spread.Jobs(cells, f.repeat)
+	if err := printPlan(os.Stderr, jobs, string(*f.prefix)); err != nil {
+		return err
+	}
+	_, err := f.budget(cluster.Target{Attached: true}, jobs)
+	return err
+}
+
+const workerCommand = "worker"
+
+// newBenchWorker is what each pod runs.
+func newBenchWorker() *cobra.Command {
+	return &cobra.Command{
+		Use:    workerCommand + " ORDERS",
+		Short:  "Send one pod's share of a load, for bench --kube",
+		Hidden: true,
+		Args:   takes(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			index, err := strconv.Atoi(os.Getenv(kube.IndexVariable))
+			if err != nil {
+				return fmt.Errorf("%s is not set to a number; this command is for the pods that `kafkalab bench --kube` starts", kube.IndexVariable)
+			}
+			orders, err := os.ReadFile(args[0])
+			if err != nil {
+				return err
+			}
+			return bench.Worker{Index: index, Version: version(), Engines: engines, Out: os.Stdout}.Obey(cmd.Context(), orders)
+		},
+	}
+}

@@ -1,0 +1,230 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/bench/remote"
+	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/lab"
+)
+
+// longestSilence is above any wait in which a worker that is well writes no report.
+const longestSilence = 5 * time.Minute
+
+// conductor starts a trial's workers together, and follows them. All of it happens on the experiment's goroutine.
+type conductor struct {
+	*stage
+	news     <-chan remote.News
+	workers  []*distantWorker
+	recorder *recorder
+	// history has what record has recorded, as the judge will see it.
+	history *pooled
+	// waiting is what holds up the whole job, and noted has the kinds of reason that the user has been told of.
+	waiting string
+	noted   map[string]bool
+	// firstLost ends a sentence, once a worker that had finished has been lost.
+	firstLost string
+}
+
+// distantWorker is what the lab knows of a worker.
+type distantWorker struct {
+	name  string
+	place remote.Place
+	// waiting is why it has not started, as far as that is known.
+	waiting string
+	// instance is empty until it is ready, and round is the last that it has answered.
+	instance string
+	round    int
+
+	// queue has the reports of the seconds for which other workers' are awaited. A final one stays at its end.
+	queue []*bulletin
+	// newest arrived at heardAt. current is the one that the histograms stand at.
+	newest, current *bulletin
+	heardAt         time.Duration
+	latencies       map[string]*cumulative
+	bytes, charged  int64
+}
+
+func (w *distantWorker) String() string {
+	if w.place.Pod == "" {
+		return w.name
+	}
+	return fmt.Sprintf("%s (pod %s)", w.name, w.place.Pod)
+}
+
+func (w *distantWorker) finished() bool { return w.newest != nil && w.newest.final() }
+
+func newConductor(s *stage, news <-chan remote.News) *conductor {
+	c := &conductor{stage: s, news: news, noted: map[string]bool{}}
+	var producers, subscriptions []latencySource
+	for i := range s.Workers {
+		w := &distantWorker{name: workerName(i), round: -1, latencies: map[string]*cumulative{publish: newCumulative(), endToEnd: newCumulative()}}
+		c.workers, producers, subscriptions = append(c.workers, w), append(producers, w.latencies[publish]), append(subscriptions, w.latencies[endToEnd])
+	}
+	c.recorder = newRecorder(s, producers, subscriptions)
+	c.record(history.Event{Type: history.Mark, Name: workersMark, Count: int64(s.Workers)})
+	c.record(history.Event{Type: history.Measure, Name: plannedRate, Value: s.Rate})
+	c.record(history.Event{Type: history.Measure, Name: plannedSubscriptions, Value: float64(min(s.Consumers, 1) * s.Subscriptions)})
+	return c
+}
+
+func (c *conductor) record(e history.Event) {
+	c.t.Record(e)
+	c.history = c.history.see(e)
+}
+
+// giveUp ends the attempt as inconclusive.
+func giveUp(t *lab.T, reason string) {
+	(*attempt.Attempt)(t).Abort(attempt.Ending{Status: history.Unreached, Reason: reason})
+}
+
+// start waits until every worker is ready, and then orders the start. It says why if it cannot.
+func (c *conductor) start(topic string, timeout time.Duration) (trouble string) {
+	ctx, hangUp := context.WithCancel(c.t.Context())
+	defer hangUp()
+	signals, err := listen(ctx, rig.Route(ctx), topic, c.clock)
+	c.t.Must(err)
+	if _, trouble = c.awaitAnswers(signals, 0, timeout); trouble != "" {
+		return trouble
+	}
+	var best struct {
+		round        int
+		called, took time.Duration
+	}
+	for round := 1; round <= rounds; round++ {
+		called := c.clock.Now()
+		c.t.Must(signals.send(ctx, signal{Kind: callSignal, Round: round}))
+		answered, trouble := c.awaitAnswers(signals, round, rig.Of(ctx).Patience())
+		if trouble != "" {
+			return trouble
+		}
+		if best.round == 0 || answered-called < best.took {
+			best.round, best.called, best.took = round, called, answered-called
+		}
+	}
+	c.record(history.Event{Type: history.Measure, Name: callTime, Value: best.took.Seconds()})
+
+	c.schedule.Start = c.clock.Now() + notice
+	c.schedule.Measured, c.recorder.lastAt = c.schedule.Start+c.WarmUp, c.schedule.Start
+	order := signal{Kind: startSignal, Round: best.round, After: c.schedule.Start - best.called}
+	for _, w := range c.workers {
+		order.Admitted, w.heardAt = append(order.Admitted, w.instance), c.schedule.Start
+	}
+	c.t.Must(signals.send(ctx, order))
+	return ""
+}
+
+// awaitAnswers returns when the last was heard.
+func (c *conductor) awaitAnswers(signals *signals, round int, timeout time.Duration) (last time.Duration, trouble string) {
+	expired := time.After(timeout)
+	for trouble == "" && slices.ContainsFunc(c.workers, func(w *distantWorker) bool { return w.round < round }) {
+		select {
+		case <-c.t.Context().Done():
+			c.t.Must(context.Cause(c.t.Context()))
+		case <-expired:
+			trouble = c.whoIsSilent(round, timeout)
+		case news := <-c.news:
+			trouble = c.hear(news)
+		case heard := <-signals.heard:
+			if heard.Kind != answerSignal || heard.Worker < 0 || heard.Worker >= len(c.workers) {
+				continue
+			}
+			w := c.workers[heard.Worker]
+			if w.instance = cmp.Or(w.instance, heard.Instance); w.instance != heard.Instance {
+				trouble = fmt.Sprintf("%s was started twice", w)
+			}
+			w.round, last = max(w.round, heard.Round), heard.heardAt
+		}
+	}
+	return last, trouble
+}
+
+// whoIsSilent groups the workers that have not answered by what holds them up.
+func (c *conductor) whoIsSilent(round int, timeout time.Duration) string {
+	const mostShown = 3
+	byReason := map[string][]*distantWorker{}
+	for _, w := range c.workers {
+		if w.round < round {
+			reason := cmp.Or(w.waiting, c.waiting, "no reason is given")
+			if w.place.Node != "" {
+				reason = "it runs, but has not answered through the brokers"
+			}
+			byReason[reason] = append(byReason[reason], w)
+		}
+	}
+	var said []string
+	for _, reason := range slices.Sorted(maps.Keys(byReason))[:min(len(byReason), mostShown)] {
+		who := byReason[reason][0].String()
+		if others := len(byReason[reason]) - 1; others > 0 {
+			who += fmt.Sprintf(" and %d more", others)
+		}
+		said = append(said, who+": "+reason)
+	}
+	return fmt.Sprintf("not every worker was ready within %v (--start-timeout): %s", timeout, strings.Join(said, "; "))
+}
+
+// follow takes the reports until every worker has finished, or says which one never will.
+func (c *conductor) follow() (trouble string) {
+	c.recorder.openLogs()
+	look := time.NewTicker(time.Second)
+	defer look.Stop()
+	for trouble == "" && slices.ContainsFunc(c.workers, func(w *distantWorker) bool { return !w.finished() }) {
+		select {
+		case <-c.t.Context().Done():
+			c.t.Must(context.Cause(c.t.Context()))
+		case news := <-c.news:
+			if trouble = c.hear(news); trouble == "" {
+				c.mergeSeconds()
+			}
+		case <-look.C:
+			for _, w := range c.workers {
+				if !w.finished() && c.clock.Now()-w.heardAt > longestSilence {
+					trouble = fmt.Sprintf("%s has not reported for %v; %s", w, longestSilence, cmp.Or(w.waiting, "its node may be cut off"))
+				}
+			}
+		}
+	}
+	if trouble == "" {
+		c.mergeTheRest()
+	}
+	return trouble
+}
+
+// hear says what is wrong, if the news means that there can be no result.
+func (c *conductor) hear(news remote.News) (trouble string) {
+	who, waiting := "the Job", &c.waiting
+	if news.Worker != remote.Everyone {
+		w := c.workers[news.Worker]
+		switch {
+		case w.finished():
+			// All that it knows is here. Its loss ends the others too, though, and is then the cause to name.
+			if news.Lost != "" && c.firstLost == "" {
+				c.firstLost = fmt.Sprintf(", after %s: %s", w, news.Lost)
+			}
+			return ""
+		case news.Place != nil:
+			w.place, w.waiting = *news.Place, ""
+			return ""
+		case news.Line != "":
+			return c.take(w, reportIn(news.Line))
+		}
+		who, waiting = w.String(), &w.waiting
+	}
+	if news.Lost != "" {
+		return who + ": " + news.Lost + c.firstLost
+	}
+	*waiting = news.Waiting
+	if kind, _, _ := strings.Cut(news.Waiting, ":"); kind != "" && !c.noted[kind] {
+		c.noted[kind] = true
+		rig.Of(c.t.Context()).Note("waiting for " + who + ": " + news.Waiting)
+	}
+	return ""
+}

@@ -1,0 +1,217 @@
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"time"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/history"
+)
+
+// workersMark begins a trial with Count workers. Whatever concerns one of them then has it as its Actor.
+const workersMark = "workers"
+
+// versionMark has a worker's version in its Settings.
+const versionMark = "version"
+
+// Measures of the lab's, in such a trial.
+const (
+	plannedRate          = "planned_rate"
+	plannedSubscriptions = "planned_subscriptions"
+	// callTime is the length of the round from which the start was timed.
+	callTime = "start_call_seconds"
+	// offsetsInLogs is the sum of the high watermarks, once every worker has finished.
+	offsetsInLogs = "log_offsets"
+)
+
+// Measures of a worker's, beside its figures.
+const (
+	// lateness is how long after the ordered time it started.
+	lateness         = "start_late_seconds"
+	confirmedRecords = "confirmed_records"
+	offsetsRead      = "read_offsets"
+	// These follow a latency's name, and a percentile's.
+	samplesSuffix, secondsSuffix = "_samples", "_seconds"
+)
+
+// widestStart is how far apart the workers may start. Beyond it, their rates may not have been offered together.
+const widestStart = time.Second
+
+// workerHistory is what one worker of a trial left.
+type workerHistory struct {
+	name, place        string
+	measures           map[string]float64
+	ranges             []history.Event
+	finished, unlisted bool
+}
+
+func (w *workerHistory) figures() (f figures) {
+	for name, field := range f.byName() {
+		*field = w.measures[name]
+	}
+	return f
+}
+
+// pooled is the history of a trial that workers ran.
+type pooled struct {
+	workers []*workerHistory
+	// measures are the lab's.
+	measures map[string]float64
+	byName   map[string]*workerHistory
+}
+
+// see takes the next event of a history, and returns the trial that it is then in. That is nil before the first.
+func (p *pooled) see(e history.Event) *pooled {
+	if e.Type == history.Mark && e.Name == workersMark {
+		p = &pooled{measures: map[string]float64{}, byName: map[string]*workerHistory{}}
+		for i := range int(min(e.Count, mostWorkers)) {
+			w := &workerHistory{name: workerName(i), measures: map[string]float64{}}
+			p.workers, p.byName[w.name] = append(p.workers, w), w
+		}
+	}
+	if p == nil {
+		return nil
+	}
+	switch w := p.byName[e.Actor]; {
+	case w == nil && e.Type == history.Measure:
+		p.measures[e.Name] = e.Value
+	case w == nil:
+	case e.Type == history.Measure:
+		w.measures[e.Name] = e.Value
+	case e.Type == history.Settings:
+		w.place = fmt.Sprintf("pod %s on node %s", e.Settings["pod"], e.Settings["node"])
+	case e.Name == ackedMark, e.Name == readMark:
+		w.ranges = append(w.ranges, e)
+	case e.Name == unlistedMark:
+		w.unlisted = true
+	case e.Name == figuresMark:
+		w.finished = true
+	}
+	return p
+}
+
+// lastWorkers is the last trial, or nil if the lab sent the load itself.
+func lastWorkers(e *check.Evidence) (p *pooled) {
+	for event := range e.Events(history.Mark, history.Measure, history.Settings) {
+		p = p.see(event)
+	}
+	return p
+}
+
+func (p *pooled) sum(measure string) (sum int64) {
+	for _, w := range p.workers {
+		sum += int64(w.measures[measure])
+	}
+	return sum
+}
+
+// ledger has the ranges of the workers that keep accepts.
+func (p *pooled) ledger(keep func(*workerHistory) bool) ledger {
+	l := ledger{}
+	for _, w := range p.workers {
+		if keep(w) {
+			for _, mark := range w.ranges {
+				l.add(mark)
+			}
+		}
+	}
+	return l
+}
+
+// pool gives the figures of the workers that finished, as if one process had sent it all.
+func (p *pooled) pool() figures {
+	f := figures{pooled: true, offered: p.measures[plannedRate]}
+	for _, w := range p.workers {
+		if !w.finished {
+			continue
+		}
+		own := w.figures()
+		if f.add(own); w.unlisted && own.unproven == 0 {
+			f.lost += own.lost
+		}
+	}
+	proven := p.ledger(func(w *workerHistory) bool { return w.finished && w.figures().unproven == 0 })
+	f.lost += float64(proven.lost(int(p.measures[plannedSubscriptions])))
+	return f
+}
+
+// add leaves out the offered rate and the loss, which are worked out for the whole.
+func (f *figures) add(o figures) {
+	for sum, more := range map[*float64]float64{
+		&f.acked: o.acked, &f.failed: o.failed, &f.unknown: o.unknown, &f.unsent: o.unsent, &f.warmUps: o.warmUps,
+		&f.duplicated: o.duplicated, &f.reordered: o.reordered, &f.corrupt: o.corrupt,
+		&f.cpuSeconds: o.cpuSeconds, &f.backlogGrowth: o.backlogGrowth, &f.drained: o.drained, &f.drainCPUSeconds: o.drainCPUSeconds,
+	} {
+		*sum += more
+	}
+	for highest, other := range map[*float64]float64{
+		&f.recordBytes: o.recordBytes, &f.read: o.read, &f.unproven: o.unproven, &f.backlogged: o.backlogged, &f.idempotent: o.idempotent,
+		&f.limitReached: o.limitReached, &f.seconds: o.seconds, &f.generatorBusy: o.generatorBusy, &f.labBusy: o.labBusy,
+		&f.machineBusy: o.machineBusy, &f.throttledSeconds: o.throttledSeconds, &f.drainSeconds: o.drainSeconds,
+	} {
+		*highest = max(*highest, other)
+	}
+}
+
+// startSpread bounds the time between the first worker's start and the last one's. Each of its parts is read off one clock.
+func (p *pooled) startSpread() time.Duration {
+	var latest float64
+	for _, w := range p.workers {
+		latest = max(latest, w.measures[lateness])
+	}
+	return time.Duration((p.measures[callTime] + latest) * float64(time.Second))
+}
+
+// judge states that the workers' reports make one whole. It is false if any is missing.
+func (p *pooled) judge(e *check.Evidence, v *check.Verdict) (complete bool) {
+	complete, listed := true, true
+	for _, w := range p.workers {
+		observed := "none"
+		if w.finished {
+			observed = "from " + cmp.Or(w.place, "an unknown place")
+		}
+		v.GivenThat("the final report of "+w.name, w.finished, "to arrive", observed)
+		complete, listed = complete && w.finished, listed && !w.unlisted
+	}
+	if !complete {
+		return false
+	}
+	spread := p.startSpread()
+	v.GivenThat("the time between the workers' starts", spread <= widestStart, fmt.Sprint("at most ", widestStart), spread)
+	v.Count("start_spread_us", int(spread.Microseconds()))
+	for _, name := range []string{publish, endToEnd} {
+		v.Given("samples in "+name+".hlog, against the workers' own", e.Latency(name).Count(), p.sum(name+samplesSuffix))
+	}
+	if listed {
+		all := p.ledger(func(*workerHistory) bool { return true })
+		v.Given("different records in the acknowledged ranges, against the workers' counts", all.acked(), p.sum(confirmedRecords))
+	}
+	inLogs := int(p.measures[offsetsInLogs])
+	v.Count(offsetsInLogs, inLogs)
+	if f := p.pool(); f.read == 1 && f.unproven == 0 {
+		v.Given("offsets that the workers read, against those in the logs", p.sum(offsetsRead), inLogs)
+	}
+	for _, w := range p.workers {
+		w.row(v)
+	}
+	return true
+}
+
+// row is made of counts, which are only shown: a comparison gates the whole, and not whichever node a pod fell on.
+func (w *workerHistory) row(v *check.Verdict) {
+	f := w.figures()
+	row := map[string]float64{"acked": f.acked, "failed": f.failed + f.unknown, "rate": f.rate(), "busy_percent": 100 * f.generatorBusy}
+	if f.read == 1 && f.unproven == 0 {
+		row["lost"] = f.lost
+	}
+	for _, metric := range []string{"publish_p50", "publish_p99", "e2e_p50", "e2e_p99"} {
+		if seconds, measured := w.measures[metric+secondsSuffix]; measured {
+			row[metric+"_us"] = seconds * 1e6
+		}
+	}
+	for name, value := range row {
+		v.Count(w.name+"."+name, int(math.Round(value)))
+	}
+}

@@ -1,0 +1,112 @@
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/bench/traffic"
+)
+
+// Marks for Count records of a Topic, from the number ID on, that the producer in Key sent. A read's Group is the subscription.
+// They are no sends and reads of the history's own kinds, which have a partition and an offset.
+const (
+	ackedMark = "acked records"
+	readMark  = "read records"
+	// unlistedMark stands in for them where there are more than mostRanges.
+	unlistedMark = "ranges unlisted"
+)
+
+// mostRanges bounds a final report. Without failures or losses, a producer has one, and one for each subscription.
+const mostRanges = 10_000
+
+func (f *fleet) recordRanges() {
+	marks, listed := f.ranges()
+	if !listed {
+		marks = []history.Event{{Type: history.Mark, Name: unlistedMark}}
+	}
+	for _, mark := range marks {
+		f.t.Record(mark)
+	}
+}
+
+func (f *fleet) ranges() (marks []history.Event, listed bool) {
+	for i, source := range f.sources {
+		topic, producer := i/f.Producers, i%f.Producers
+		like := history.Event{Type: history.Mark, Name: ackedMark, Topic: f.topics[topic].Label, Key: new(fmt.Sprint("producer-", f.Part.FirstProducer+producer))}
+		add := func(list []traffic.Range, fits bool) bool {
+			for _, r := range list {
+				like.ID, like.Count = r.First, r.Count
+				marks = append(marks, like)
+			}
+			return fits
+		}
+		if !add(source.Confirmed(mostRanges - len(marks))) {
+			return nil, false
+		}
+		for nth := range min(f.Consumers, 1) * f.Subscriptions {
+			like.Name, like.Group = readMark, subscriptionName(nth)
+			if !add(f.subscriptions[topic*f.Subscriptions+nth].Read(producer, mostRanges-len(marks))) {
+				return nil, false
+			}
+		}
+	}
+	return marks, true
+}
+
+func subscriptionName(nth int) string { return fmt.Sprint("subscription-", nth+1) }
+
+// stream is one producer's records as they were acknowledged or, with a subscription, read.
+type stream struct{ topic, producer, subscription string }
+
+// ledger has the ranges of many workers as one history.
+type ledger map[stream][]traffic.Range
+
+func (l ledger) add(mark history.Event) {
+	if mark.Key != nil {
+		at := stream{mark.Topic, *mark.Key, mark.Group}
+		l[at] = append(l[at], traffic.Range{First: mark.ID, Count: mark.Count})
+	}
+}
+
+// covered counts each number once.
+func covered(ranges []traffic.Range) (count int64) {
+	var next int64
+	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b traffic.Range) int { return cmp.Compare(a.First, b.First) }) {
+		count += max(r.First+r.Count-max(r.First, next), 0)
+		next = max(next, r.First+r.Count)
+	}
+	return count
+}
+
+// acked counts a record once, even if two workers claim it.
+func (l ledger) acked() (count int64) {
+	for at, ranges := range l {
+		if at.subscription == "" {
+			count += covered(ranges)
+		}
+	}
+	return count
+}
+
+// lost is, for each topic, the most acknowledged records that one subscription lacks.
+func (l ledger) lost(subscriptions int) (count int64) {
+	lacking := map[string][]int64{}
+	for at, acked := range l {
+		if at.subscription != "" {
+			continue
+		}
+		if lacking[at.topic] == nil {
+			lacking[at.topic] = make([]int64, subscriptions)
+		}
+		for nth := range subscriptions {
+			read := l[stream{at.topic, at.producer, subscriptionName(nth)}]
+			lacking[at.topic][nth] += covered(slices.Concat(acked, read)) - covered(read)
+		}
+	}
+	for _, bySubscription := range lacking {
+		count += slices.Max(append(bySubscription, 0))
+	}
+	return count
+}

@@ -1,0 +1,126 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/bench/remote"
+	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/store"
+	"kafkalab/harness/lab"
+	"kafkalab/harness/topic"
+)
+
+// Spread runs the trials of one run on workers, one trial at a time. The lab makes and deletes the topics, and sends no load.
+type Spread struct {
+	Launcher remote.Launcher
+	// Version is the lab's.
+	Version string
+	// StartTimeout is how long the workers may take to be scheduled and connect.
+	StartTimeout time.Duration
+	// Deadline, unless zero, replaces the one that follows from the workload.
+	Deadline time.Duration
+
+	// spent is what the trials so far have taken of --max-bytes.
+	spent int64
+	// unstartable is why the last trial's workers never started, if they did not.
+	unstartable string
+}
+
+// Jobs plans the cells, all of which must have workers.
+func (s *Spread) Jobs(cells []Cell, repeat int) []runner.Job {
+	return plan(cells, repeat, func(Workload) trialRunner { return s.runTrial })
+}
+
+// Job is what a trial launches, but for its orders.
+func (s *Spread) Job(w Workload) remote.Job {
+	const toFinish, unknownLength = 15 * time.Minute, 6 * time.Hour
+	job := remote.Job{Name: "kafkalab-" + store.NewID(time.Now()), Workers: w.Workers, Deadline: s.Deadline}
+	if job.Deadline == 0 {
+		seconds := (w.WarmUp + w.Duration).Seconds() + ratio(float64(w.Records), w.Rate)
+		if w.Records > 0 && w.Rate == 0 || w.Backlog > 0 {
+			seconds += unknownLength.Seconds()
+		}
+		// As long again is for consumers that have fallen behind.
+		job.Deadline = s.StartTimeout + 2*time.Duration(min(seconds, 2*longestRun.Seconds()))*time.Second + toFinish
+	}
+	return job
+}
+
+func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Duration) {
+	if s.unstartable != "" {
+		giveUp(t, "not tried, as the workers of an earlier cell did not start: "+s.unstartable)
+	}
+	r, connection := rig.Of(t.Context()), rig.Route(t.Context())
+	t.Must(s.Launcher.CanReach(connection.Bootstrap...))
+	for _, broker := range r.Brokers {
+		t.Must(s.Launcher.CanReach(broker.Address))
+	}
+
+	t.Step("make the topics")
+	made, signals := makeTopics(t, w), makeTopic(t, topic.Spec{Partitions: 1, Wishes: uncompacted})
+	job := s.Job(w)
+	var err error
+	job.Orders, err = json.Marshal(orders{
+		Format: wireFormat, Lab: s.Version, Connection: connection, Workload: w, Topics: made, Signals: signals.Name,
+		StartTimeout: s.StartTimeout, Seed: r.Seed, Allowance: (r.Budget.Limit - s.spent) / int64(w.Workers), Timers: r.Timers,
+	})
+	t.Must(err)
+
+	t.Step("start %d workers, as the Job %s", w.Workers, job.Name)
+	launched, err := s.Launcher.Launch(t.Context(), job)
+	t.Must(err)
+	c := newConductor(newStage(t, w), launched.News())
+	// After the topics' own cleanups, so that it runs before them: a producer could make its topic again.
+	t.Cleanup(func(ctx context.Context) error { s.charge(r, c); return launched.Remove(ctx) })
+	if s.unstartable = c.start(signals.Name, s.StartTimeout); s.unstartable != "" {
+		giveUp(t, s.unstartable)
+	}
+	t.Step("send")
+	if missing := c.follow(); missing != "" {
+		giveUp(t, "a worker is missing, so there are no figures: "+missing)
+	}
+	t.Reach("the brokers tell where the logs end", func(ctx context.Context) error {
+		ends, err := r.Admin.HighWatermarks(ctx, made.names()...)
+		if err == nil {
+			c.record(history.Event{Type: history.Measure, Name: offsetsInLogs, Value: float64(sumOf(ends))})
+		}
+		return err
+	})
+
+	f := c.history.pool()
+	if spread := c.history.startSpread(); spread.Seconds() > tolerance*f.seconds {
+		noteCaveat(t, "The workers started up to "+spread.Round(time.Millisecond).String()+" apart, which is much for so short a run.")
+	}
+	if s.charge(r, c); f.limitReached == 1 {
+		_ = r.Budget.Spend(r.Budget.Limit + 1) // That ends the run, as it does when the lab sends.
+	}
+	if w.FindMax {
+		// The next trial needs their room.
+		t.Must(launched.Remove(t.Context()))
+		append(made, signals).delete(t)
+	}
+	return f, c.recorder.latencies()
+}
+
+// charge books what the workers have reported since it was last called.
+func (s *Spread) charge(r *rig.Rig, c *conductor) {
+	for _, w := range c.workers {
+		bytes := w.bytes - w.charged
+		s.spent, w.charged = s.spent+bytes, w.bytes
+		r.Bytes.Add(bytes)
+		_ = r.Budget.Spend(bytes) // Their allowances kept them within it.
+	}
+}
+
+func sumOf(offsets map[string]map[int32]int64) (sum int64) {
+	for _, partitions := range offsets {
+		for _, offset := range partitions {
+			sum += offset
+		}
+	}
+	return sum
+}

@@ -1,0 +1,150 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"time"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/admin"
+	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/await"
+	"kafkalab/harness/internal/bench/traffic"
+	"kafkalab/harness/internal/journal"
+	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/lab"
+)
+
+// repeatInterval is between the repetitions of a final report.
+const repeatInterval = 2 * time.Second
+
+// Worker runs one share of a load, on a machine of its own.
+type Worker struct {
+	Index   int
+	Version string
+	Engines map[string]traffic.Engine
+	// Out receives its reports.
+	Out io.Writer
+}
+
+// Obey carries out a file of orders. What goes wrong with the load is in the final report, and is no error.
+func (w Worker) Obey(ctx context.Context, file []byte) error {
+	var o orders
+	if err := json.Unmarshal(file, &o); err != nil || o.Format != wireFormat {
+		return fmt.Errorf("the image has kafkalab %s, which cannot work for kafkalab %s; build --worker-image from the lab's own source", w.Version, cmp.Or(o.Lab, "of another release"))
+	}
+	if w.Index < 0 || w.Index >= o.Workload.Workers {
+		return fmt.Errorf("there is no worker %d among %d", w.Index, o.Workload.Workers)
+	}
+	final, err := w.work(ctx, o)
+	if err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return errors.New("the worker was told to stop before it had finished")
+	}
+	// After that long, the lab has either read it or given up.
+	for until := time.Now().Add(longestSilence); err == nil && time.Now().Before(until); {
+		if err = w.tell(final); !await.Sleep(ctx, repeatInterval) {
+			break
+		}
+	}
+	return err
+}
+
+func (w Worker) tell(r *bulletin) error {
+	line, err := r.line()
+	if err == nil {
+		_, err = io.WriteString(w.Out, line)
+	}
+	return err
+}
+
+// work runs the share as an attempt of its own, whose history goes into the final report.
+func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
+	dir, err := os.MkdirTemp("", "kafkalab-worker-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	cluster, err := admin.Connect(o.Connection)
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Close()
+	equipment := &rig.Rig{Site: &rig.Site{Admin: cluster, Timers: o.Timers}, Seed: o.Seed, Budget: &rig.Budget{Limit: o.Allowance}, Ledger: new(rig.Ledger)}
+
+	final := new(bulletin)
+	err = attempt.Run(rig.Through(rig.With(ctx, equipment), o.Connection), attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
+		final = w.runShare((*lab.T)(a), o)
+	})
+	for event, unreadable := range journal.Read(attempt.HistoryPath(dir)) {
+		if err = cmp.Or(err, unreadable); event.Type != history.Step {
+			final.History = append(final.History, event)
+		}
+	}
+	final.Bytes = equipment.Bytes.Load()
+	return final, err
+}
+
+func (w Worker) runShare(t *lab.T, o orders) *bulletin {
+	t.Record(history.Event{Type: history.Mark, Name: versionMark, Settings: map[string]string{"kafkalab": w.Version}})
+	share := o.Workload.share(w.Index)
+	tr := newTrial(newFleet(t, share, w.Engines[share.Client], o.Topics))
+	tr.second = func(now time.Duration, sum totals) {
+		tr.recorder.collect(now)
+		t.Must(w.tell(tr.report(now, sum)))
+	}
+	start := w.awaitStart(tr.stage, o)
+	t.Elapse(start - tr.clock.Now())
+	tr.run()
+
+	t.Measure(lateness, (tr.schedule.Start - start).Seconds())
+	t.Measure(confirmedRecords, float64(tr.totals().confirmed()))
+	t.Measure(offsetsRead, float64(tr.offsetsRead()))
+	tr.recordRanges()
+	return tr.report(tr.clock.Now(), tr.totals())
+}
+
+func (w Worker) awaitStart(s *stage, o orders) time.Duration {
+	// The lab's own wait began earlier, and ends with a better message.
+	ctx, cancel := context.WithTimeout(s.t.Context(), o.StartTimeout+rig.Of(s.t.Context()).Patience())
+	defer cancel()
+	signals, err := listen(ctx, o.Connection, o.Signals, s.clock)
+	s.t.Must(err)
+	start, err := signals.awaitStart(ctx, w.Index)
+	s.t.Must(err)
+	return start
+}
+
+func (tr *trial) report(now time.Duration, sum totals) *bulletin {
+	r := &bulletin{At: now - tr.schedule.Start, Totals: sum, Bytes: rig.Of(tr.t.Context()).Bytes.Load(), Latencies: map[string]string{}}
+	for name, s := range map[string]*series{publish: tr.recorder.published, endToEnd: tr.recorder.received} {
+		if s.total.Count() > 0 {
+			log, err := logOf(s.total, tr.clock.Origin().Add(tr.schedule.Start), r.At)
+			tr.t.Must(err)
+			r.Latencies[name] = log
+		}
+	}
+	return r
+}
+
+// offsetsRead sums how far every subscription has read each partition.
+func (f *fleet) offsetsRead() (sum int64) {
+	for first := 0; first < len(f.subscriptions); first += f.Subscriptions {
+		for _, partition := range f.partitions() {
+			least := int64(math.MaxInt64)
+			for _, s := range f.subscriptions[first:][:f.Subscriptions] {
+				least = min(least, s.Position(partition))
+			}
+			sum += least
+		}
+	}
+	return sum
+}
