@@ -99,7 +99,7 @@ func (c *conductor) start(topic string, timeout time.Duration) (trouble string) 
 		round        int
 		called, took time.Duration
 	}
-	for round := 1; round <= rounds; round++ {
+	for round, until := 1, c.clock.Now()+longestCalling; round <= fewestRounds || best.took > shortEnough && c.clock.Now() < until; round++ {
 		called := c.clock.Now()
 		c.t.Must(signals.send(ctx, signal{Kind: callSignal, Round: round}))
 		answered, trouble := c.awaitAnswers(signals, round, rig.Of(ctx).Patience())
@@ -112,7 +112,7 @@ func (c *conductor) start(topic string, timeout time.Duration) (trouble string) 
 	}
 	c.record(history.Event{Type: history.Measure, Name: callTime, Value: best.took.Seconds()})
 
-	c.schedule.Start = c.clock.Now() + notice
+	c.schedule.Start = c.clock.Now() + notice + 4*best.took
 	c.schedule.Measured, c.recorder.lastAt = c.schedule.Start+c.WarmUp, c.schedule.Start
 	order := signal{Kind: startSignal, Round: best.round, After: c.schedule.Start - best.called}
 	for _, w := range c.workers {

@@ -16,11 +16,13 @@ import (
 )
 
 // Workers start together without comparing clocks. Once each has said that it is ready, the lab calls
-// a few rounds, which each answers. All heard a call between its sending and the last answer. The lab
+// rounds, which each answers. All heard a call between its sending and the last answer. The lab
 // takes the round in which that was shortest, and orders the start for a given time after its call.
 const (
-	rounds = 5
-	// notice is the time for that order to reach every worker.
+	// The calls end with the first round that is short enough, or after a while.
+	shortEnough, longestCalling = 20 * time.Millisecond, 3 * time.Second
+	fewestRounds                = 5
+	// notice is the least time for that order to reach every worker.
 	notice = time.Second
 )
 
