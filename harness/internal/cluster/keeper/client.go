@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/rpc"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -15,6 +16,11 @@ import (
 	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/internal/home"
 )
+
+// The socket of a keeper that is frozen still takes connections.
+const answerTimeout = 30 * time.Second
+
+var errSilent = errors.New("the cluster that is up does not answer; resume or kill its `kafkalab up` process, or name another target")
 
 // Client talks to the keeper. It is a Backend, and its own Cluster.
 type Client struct {
@@ -35,6 +41,8 @@ func Connect(ctx context.Context) (*Client, error) {
 		return nil, ErrDown
 	}
 	c := &Client{rpc: connection}
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errSilent)
+	defer cancel()
 	if err := c.call(ctx, "Status", struct{}{}, &c.Status); err != nil {
 		return nil, errors.Join(err, connection.Close())
 	}
