@@ -41,7 +41,7 @@ notices() {
 	linked=$(go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/kafkalab | sort -u)
 	while read -r module dir; do
 		# A module may carry others' code, as confluent-kafka-go does librdkafka.
-		files=$(cd "$dir" && find . -type f \( -iname 'licen[cs]e*' -o -iname '*-licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS \) \
+		files=$(cd "$dir" && find . -type f \( -iname '*licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS \) \
 			! -name '*.go' ! -path '*/testdata/*' | sort)
 		[ -n "$files" ] || die "$module has no licence file; find out its terms before shipping it"
 		while read -r file; do
@@ -59,8 +59,8 @@ for platform in "${platforms[@]}"; do
 	[ "$platform" = "$host" ] || CGO_ENABLED=0 name=$name-no-librdkafka
 	echo "building $name" >&2
 	mkdir "$stage/$name"
-	go build -trimpath -ldflags "-s -w -X kafkalab/harness/cli.release=$version" -o "$stage/$name/kafkalab" ./cmd/kafkalab
 	notices >"$stage/$name/THIRD-PARTY-NOTICES.txt"
+	go build -trimpath -ldflags "-s -w -X kafkalab/harness/cli.release=$version" -o "$stage/$name/kafkalab" ./cmd/kafkalab
 	# Only what git tracks: a user's own files may lie among the examples.
 	git ls-files -z README.md 'LICEN[CS]E*' docs examples cluster | tar -c --null -T - | tar -x -C "$stage/$name"
 	chmod -R u+w,go-w,a+rX "$stage/$name"
