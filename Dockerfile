@@ -10,7 +10,8 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN go build -o /out/kafkalab ./cmd/kafkalab
+ARG VERSION
+RUN go build -ldflags "-X kafkalab/harness/cli.release=${VERSION}" -o /out/kafkalab ./cmd/kafkalab
 
 # The lab needs a shell, which ends its child processes if it is killed.
 FROM ${BASE_IMAGE}

@@ -62,11 +62,11 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 
 	t.Step("make the topics")
 	made, signals := makeTopics(t, w), makeTopic(t, topic.Spec{Partitions: 1, Wishes: uncompacted})
-	job := s.Job(w)
+	job, spentBefore := s.Job(w), s.spent
 	var err error
 	job.Orders, err = json.Marshal(orders{
 		Format: wireFormat, Lab: s.Version, Connection: connection, Workload: w, Topics: made, Signals: signals.Name,
-		StartTimeout: s.StartTimeout, Seed: r.Seed, Allowance: (r.Budget.Limit - s.spent) / int64(w.Workers), Timers: r.Timers,
+		StartTimeout: s.StartTimeout, Seed: r.Seed, Allowance: max(r.Budget.Limit-s.spent, 0) / int64(w.Workers), Timers: r.Timers,
 	})
 	t.Must(err)
 
@@ -81,6 +81,11 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	}
 	t.Step("send")
 	if missing := c.follow(); missing != "" {
+		// What the workers sent after their last reports is not known, so later cells must expect the most.
+		s.charge(r, c)
+		if s.spent = spentBefore + w.writes().Bytes; w.Unbounded() {
+			s.spent = r.Budget.Limit
+		}
 		giveUp(t, "a worker is missing, so there are no figures: "+missing)
 	}
 	t.Reach("the brokers tell where the logs end", func(ctx context.Context) error {

@@ -263,6 +263,20 @@ func TestAMissingWorkerLeavesNoFigures(t *testing.T) {
 	require.Empty(t, r.Counts)
 }
 
+func TestWhatAMissingWorkerMayHaveSentCountsAgainstMaxBytes(t *testing.T) {
+	s := newSpreadRun(t)
+	s.budget.Limit = 1e6
+	s.pass = func(news remote.News) remote.News {
+		if s.launches == 1 {
+			return remote.News{Worker: news.Worker, Lost: "Evicted"}
+		}
+		return news
+	}
+	results := s.results(requestFor("workers=1 rate=max,10 duration=1s warmup=0"))
+	require.Contains(t, results[1].Reason, "--max-bytes")
+	require.Zero(t, results[1].Wrote.Bytes)
+}
+
 func TestAWorkerThatIsStartedTwiceIsNotCountedTwice(t *testing.T) {
 	s := newSpreadRun(t)
 	s.run = func(index int, worker func()) {
@@ -278,7 +292,7 @@ func TestAReplacementThatComesAfterTheStartSendsNothing(t *testing.T) {
 	s := newSpreadRun(t)
 	started := make(chan struct{})
 	start := sync.OnceFunc(func() { close(started) })
-	s.run = func(index int, worker func()) {
+	s.run = func(_ int, worker func()) {
 		s.running.Go(worker)
 		<-started
 		worker()
@@ -353,4 +367,17 @@ func changeOf(measure string, value float64) func(*history.Event) {
 			e.Value = value
 		}
 	}
+}
+
+func TestManyWorkersReportLessOften(t *testing.T) {
+	s := newSpreadRun(t)
+	s.pass = func(news remote.News) remote.News {
+		if r := reportIn(news.Line); !r.final() {
+			assert.GreaterOrEqual(t, r.At, 2*time.Second)
+		}
+		return news
+	}
+	r := s.result(check.Pass, "workers=17 rate=170 records=425")
+	require.EqualValues(t, 425, r.Counts["log_offsets"])
+	require.Positive(t, s.evidence(r).Measure("acked_per_second"))
 }

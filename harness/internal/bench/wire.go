@@ -54,6 +54,12 @@ func (r *bulletin) second() int64 { return int64(r.At / time.Second) }
 
 func (r *bulletin) final() bool { return len(r.History) > 0 }
 
+// reportInterval keeps what the API server carries, and the lab decodes, the same however many workers there are.
+func reportInterval(workers int) time.Duration {
+	const mostEachSecond = 16
+	return time.Duration((workers+mostEachSecond-1)/mostEachSecond) * time.Second
+}
+
 const (
 	reportPrefix = "kafkalab-report:"
 	// largestReport is several times one with mostRanges.

@@ -21,9 +21,6 @@ import (
 	"kafkalab/harness/lab"
 )
 
-// repeatInterval is between the repetitions of a final report.
-const repeatInterval = 2 * time.Second
-
 // Worker runs one share of a load, on a machine of its own.
 type Worker struct {
 	Index   int
@@ -51,7 +48,7 @@ func (w Worker) Obey(ctx context.Context, file []byte) error {
 	}
 	// After that long, the lab has either read it or given up.
 	for until := time.Now().Add(longestSilence); err == nil && time.Now().Before(until); {
-		if err = w.tell(final); !await.Sleep(ctx, repeatInterval) {
+		if err = w.tell(final); !await.Sleep(ctx, 2*reportInterval(o.Workload.Workers)) {
 			break
 		}
 	}
@@ -97,9 +94,13 @@ func (w Worker) runShare(t *lab.T, o orders) *bulletin {
 	t.Record(history.Event{Type: history.Mark, Name: versionMark, Settings: map[string]string{"kafkalab": w.Version}})
 	share := o.Workload.share(w.Index)
 	tr := newTrial(newFleet(t, share, w.Engines[share.Client], o.Topics))
+	var told time.Duration
 	tr.second = func(now time.Duration, sum totals) {
-		tr.recorder.collect(now)
-		t.Must(w.tell(tr.report(now, sum)))
+		if due := (now - tr.schedule.Start).Truncate(reportInterval(share.Workers)); due > told {
+			told = due
+			tr.recorder.collect(now)
+			t.Must(w.tell(tr.report(now, sum)))
+		}
 	}
 	start := w.awaitStart(tr.stage, o)
 	t.Elapse(start - tr.clock.Now())

@@ -12,9 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 	core "k8s.io/api/core/v1"
-	batchclient "k8s.io/client-go/kubernetes/typed/batch/v1"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // The one login that kubectl still has built in.
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 )
@@ -42,9 +40,8 @@ type Cluster struct {
 	template  core.PodTemplateSpec
 	note      func(string)
 
-	// These are nil until Connect.
-	core  coreclient.CoreV1Interface
-	batch batchclient.BatchV1Interface
+	// clients is nil until Connect.
+	*clients
 }
 
 // New finds the configuration as kubectl does, or else that of the pod that the lab runs in. It sends nothing.
@@ -77,14 +74,7 @@ func (c *Cluster) Connect() error {
 	}
 	// The default of 5 a second would take a minute to open the most workers' logs.
 	config.QPS, config.Burst, config.UserAgent, config.WarningHandler = 50, 300, "kafkalab", warnings(c.note)
-	connection, err := rest.HTTPClientFor(config)
-	if err == nil {
-		c.core, err = coreclient.NewForConfigAndClient(config, connection)
-	}
-	if err == nil {
-		c.batch, err = batchclient.NewForConfigAndClient(config, connection)
-	}
-	if err != nil {
+	if c.clients, err = newClients(config, c.namespace); err != nil {
 		return unusable(err)
 	}
 	return nil

@@ -40,27 +40,26 @@ func (c *Cluster) Check(ctx context.Context, planned remote.Job) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	dry, options := []string{meta.DryRunAll}, podsOf(planned.Name)
-	job, err := c.batch.Jobs(c.namespace).Create(ctx, c.job(planned), meta.CreateOptions{DryRun: dry})
+	job, err := c.jobs.Create(ctx, c.job(planned), meta.CreateOptions{DryRun: dry})
 	if err != nil {
 		return c.explain("create a Job", err)
 	}
-	if _, err := c.core.Secrets(c.namespace).Create(ctx, secretOf(job), meta.CreateOptions{DryRun: dry}); err != nil {
+	if _, err := c.secrets.Create(ctx, secretOf(job), meta.CreateOptions{DryRun: dry}); err != nil {
 		return c.explain("create a Secret", err)
 	}
-	pods := c.core.Pods(c.namespace)
-	if _, err := pods.List(ctx, options); err != nil {
+	if _, err := c.pods.List(ctx, options); err != nil {
 		return c.explain("list pods", err)
 	}
-	watch, err := pods.Watch(ctx, options)
+	watch, err := c.pods.Watch(ctx, options)
 	if err != nil {
 		return c.explain("watch pods", err)
 	}
 	watch.Stop()
 	// Neither exists, and rights are checked before that is.
-	if err := pods.GetLogs(planned.Name, &core.PodLogOptions{}).Do(ctx).Error(); apierrors.IsForbidden(err) {
+	if err := c.log(planned.Name, &core.PodLogOptions{}).Do(ctx).Error(); apierrors.IsForbidden(err) {
 		return c.explain("read a pod's log", err)
 	}
-	if err := c.batch.Jobs(c.namespace).Delete(ctx, planned.Name, meta.DeleteOptions{DryRun: dry, PropagationPolicy: &withItsPods}); apierrors.IsForbidden(err) {
+	if err := c.jobs.Delete(ctx, planned.Name, meta.DeleteOptions{DryRun: dry, PropagationPolicy: &withItsPods}); apierrors.IsForbidden(err) {
 		return c.explain("delete a Job", err)
 	}
 	return nil
@@ -100,14 +99,14 @@ func (c *Cluster) Launch(ctx context.Context, planned remote.Job) (remote.Launch
 func (l *launched) create(ctx context.Context, planned remote.Job) (mayExist bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	job, err := l.batch.Jobs(l.namespace).Create(ctx, l.job(planned), meta.CreateOptions{})
+	job, err := l.jobs.Create(ctx, l.job(planned), meta.CreateOptions{})
 	if err != nil {
 		refusal, answered := errors.AsType[*apierrors.StatusError](err)
 		return !answered || refusal.Status().Code >= 500, l.explain("create a Job", err)
 	}
 	orders := secretOf(job)
 	orders.Data = map[string][]byte{ordersFile: planned.Orders}
-	_, err = l.core.Secrets(l.namespace).Create(ctx, orders, meta.CreateOptions{})
+	_, err = l.secrets.Create(ctx, orders, meta.CreateOptions{})
 	return true, l.explain("create a Secret", err)
 }
 
@@ -134,7 +133,7 @@ func (l *launched) Remove(ctx context.Context) error {
 	}
 	var failure error
 	err := await.Until(ctx, patience, func(ctx context.Context) error {
-		failure = l.batch.Jobs(l.namespace).Delete(ctx, l.name, meta.DeleteOptions{PropagationPolicy: &withItsPods})
+		failure = l.jobs.Delete(ctx, l.name, meta.DeleteOptions{PropagationPolicy: &withItsPods})
 		if apierrors.IsNotFound(failure) {
 			failure = nil
 		}
@@ -148,7 +147,7 @@ func (l *launched) Remove(ctx context.Context) error {
 	}
 	l.removed = true
 	err = await.Until(ctx, patience, func(ctx context.Context) error {
-		pods, err := l.core.Pods(l.namespace).List(ctx, podsOf(l.name))
+		pods, err := l.pods.List(ctx, podsOf(l.name))
 		if err == nil && slices.ContainsFunc(pods.Items, mayRun) {
 			err = errors.New("a node has not confirmed that its pod has ended")
 		}

@@ -14,9 +14,9 @@ import (
 const (
 	longestLine = 16 << 20
 	// stale is when a quiet stream is opened again. It may be following a file that has been rotated away.
-	stale = 10 * time.Second
-	// tailLines is how far back a new stream begins. A runtime counts each 16 KiB of a long line as one.
-	tailLines = 200
+	stale = 30 * time.Second
+	// tailLines is how far back a new stream begins: a report or two, as a runtime counts each 16 KiB of a long line as one.
+	tailLines = 16
 )
 
 // followLog passes on a worker's lines until the context ends, through as many streams as it takes.
@@ -32,16 +32,16 @@ func (l *launched) followLog(ctx context.Context, index int, pod string) {
 func (l *launched) stream(ctx context.Context, index int, pod string) error {
 	streaming, cancel := context.WithCancel(ctx)
 	defer cancel()
-	watchdog := time.AfterFunc(requestTimeout, cancel)
+	watchdog := time.AfterFunc(stale, cancel)
 	defer watchdog.Stop()
-	log, err := l.core.Pods(l.namespace).GetLogs(pod, &core.PodLogOptions{Container: container, Follow: true, TailLines: new(int64(tailLines))}).Stream(streaming)
+	log, err := l.log(pod, &core.PodLogOptions{Container: container, Follow: true, TailLines: new(int64(tailLines))}).Stream(streaming)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	lines := bufio.NewScanner(log)
 	lines.Buffer(nil, longestLine)
-	for watchdog.Reset(stale); lines.Scan(); watchdog.Reset(stale) {
+	for ; lines.Scan(); watchdog.Reset(stale) {
 		if line := lines.Text(); line != "" {
 			l.tell(ctx, remote.News{Worker: index, Line: line})
 		}

@@ -27,7 +27,7 @@ const (
 // that it tells of as lost is the cause, and not one that the Job controller ended in consequence.
 type watcher struct {
 	*launched
-	pods map[int]*watchedPod
+	known map[int]*watchedPod
 }
 
 type watchedPod struct {
@@ -38,7 +38,7 @@ type watchedPod struct {
 
 // watchPods outlasts an API server that is away for a while.
 func (l *launched) watchPods(ctx context.Context) {
-	w := &watcher{launched: l, pods: map[int]*watchedPod{}}
+	w := &watcher{launched: l, known: map[int]*watchedPod{}}
 	for again := true; again; again = await.Sleep(ctx, retryInterval) {
 		if err := w.listAndWatch(ctx); err != nil {
 			w.tell(ctx, remote.News{Worker: remote.Everyone, Waiting: l.explain("watch pods", err).Error()})
@@ -47,15 +47,15 @@ func (l *launched) watchPods(ctx context.Context) {
 }
 
 func (w *watcher) listAndWatch(ctx context.Context) error {
-	pods, options := w.core.Pods(w.namespace), podsOf(w.name)
+	options := podsOf(w.name)
 	listing, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	list, err := pods.List(listing, options)
+	list, err := w.pods.List(listing, options)
 	if err != nil {
 		return err
 	}
-	for index, known := range w.pods {
-		if !slices.ContainsFunc(list.Items, func(pod core.Pod) bool { return pod.Name == known.name }) {
+	for index, watched := range w.known {
+		if !slices.ContainsFunc(list.Items, func(pod core.Pod) bool { return pod.Name == watched.name }) {
 			w.lose(ctx, index, deleted)
 		}
 	}
@@ -63,7 +63,7 @@ func (w *watcher) listAndWatch(ctx context.Context) error {
 		w.see(ctx, &pod, false)
 	}
 	options.ResourceVersion = list.ResourceVersion
-	changes, err := pods.Watch(ctx, options)
+	changes, err := w.pods.Watch(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -89,10 +89,10 @@ func (w *watcher) see(ctx context.Context, pod *core.Pod, gone bool) {
 	if err != nil || index < 0 || index >= w.workers {
 		return
 	}
-	known := w.pods[index]
+	known := w.known[index]
 	if known == nil {
 		known = &watchedPod{name: pod.Name}
-		w.pods[index] = known
+		w.known[index] = known
 		w.tell(ctx, remote.News{Worker: index, Place: &remote.Place{Pod: pod.Name}})
 	}
 	if known.name != pod.Name {
@@ -118,7 +118,7 @@ func (w *watcher) see(ctx context.Context, pod *core.Pod, gone bool) {
 }
 
 func (w *watcher) count(is func(*watchedPod) bool) (n int) {
-	for _, pod := range w.pods {
+	for _, pod := range w.known {
 		if is(pod) {
 			n++
 		}
@@ -130,7 +130,7 @@ func (w *watcher) count(is func(*watchedPod) bool) (n int) {
 func (w *watcher) lose(ctx context.Context, index int, reason string) {
 	asking, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	job, err := w.batch.Jobs(w.namespace).Get(asking, w.name, meta.GetOptions{})
+	job, err := w.jobs.Get(asking, w.name, meta.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		reason += ", as was its Job"
 	}
@@ -147,7 +147,7 @@ func (w *watcher) passOnWarnings(ctx context.Context) {
 	}
 	asking, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	events, err := w.core.Events(w.namespace).List(asking, meta.ListOptions{FieldSelector: "type=" + core.EventTypeWarning})
+	events, err := w.events.List(asking, meta.ListOptions{FieldSelector: "type=" + core.EventTypeWarning})
 	if err != nil {
 		return // They only explain, so the lab does without the right to them.
 	}
@@ -158,10 +158,10 @@ func (w *watcher) passOnWarnings(ctx context.Context) {
 			latest[about] = event
 		}
 	}
-	if event, warned := latest[w.name]; warned && len(w.pods) < w.workers {
+	if event, warned := latest[w.name]; warned && len(w.known) < w.workers {
 		w.tell(ctx, remote.News{Worker: remote.Everyone, Waiting: because(event.Reason, event.Message)})
 	}
-	for index, pod := range w.pods {
+	for index, pod := range w.known {
 		if event, warned := latest[pod.name]; warned && !pod.started && pod.waiting == "" {
 			w.tell(ctx, remote.News{Worker: index, Waiting: because(event.Reason, event.Message)})
 		}
