@@ -42,7 +42,7 @@ notices() {
 	while read -r module dir; do
 		# A module may carry others' code, as confluent-kafka-go does librdkafka.
 		files=$(cd "$dir" && find . -type f \( -iname '*licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS \) \
-			! -name '*.go' ! -path '*/testdata/*' | sort)
+			! -name '*.go' ! -path '*/testdata/*' ! -path '*/.*' | sort)
 		[ -n "$files" ] || die "$module has no licence file; find out its terms before shipping it"
 		while read -r file; do
 			notice "$module: ${file#./}" "$dir/$file"
