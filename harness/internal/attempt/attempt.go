@@ -54,6 +54,7 @@ type Attempt struct {
 type run struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
+	started time.Time
 	clock   journal.Clock
 	history *journal.Writer
 	onStep  func(string)
@@ -72,8 +73,7 @@ func Run(ctx context.Context, options Options, body func(*Attempt)) error {
 	if err != nil {
 		return err
 	}
-	started := time.Now()
-	r := &run{clock: journal.StartClock(), history: writer, onStep: options.OnStep, params: options.Params, dir: options.Dir, latencies: latencies{}}
+	r := &run{started: time.Now(), clock: journal.StartClock(), history: writer, onStep: options.OnStep, params: options.Params, dir: options.Dir, latencies: latencies{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	a := &Attempt{run: r, ctx: r.ctx}
 	for _, name := range slices.Sorted(maps.Keys(r.params)) {
@@ -86,7 +86,7 @@ func Run(ctx context.Context, options Options, body func(*Attempt)) error {
 		ending = late
 	}
 	a.Record(history.Event{Type: history.End, Status: ending.Status, Error: ending.Reason})
-	return errors.Join(writer.Close(), r.latencies.save(options.Dir, started))
+	return errors.Join(writer.Close(), r.closeLatencies())
 }
 
 func (a *Attempt) call(body func(*Attempt)) (ending Ending) {
@@ -102,6 +102,13 @@ func (a *Attempt) call(body func(*Attempt)) (ending Ending) {
 	body(a)
 	a.AbortIfCancelled()
 	return Ending{Status: history.Completed}
+}
+
+// Aside lets another goroutine use the steps: if body aborts, that ends the attempt.
+func (a *Attempt) Aside(body func()) {
+	if ending := a.call(func(*Attempt) { body() }); ending.Status != history.Completed {
+		a.run.cancel(ending)
+	}
 }
 
 // cleanUp returns how an attempt whose body completed has ended. A cleanup that

@@ -1,13 +1,10 @@
 package attempt
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/input"
@@ -15,40 +12,10 @@ import (
 	"kafkalab/harness/latency"
 )
 
-const (
-	histogramSuffix = ".hlog"
-	intervalLength  = time.Second
-)
+const histogramSuffix = ".hlog"
 
 // HistoryPath is the history file in an attempt's folder.
 func HistoryPath(dir string) string { return filepath.Join(dir, "history.jsonl") }
-
-// latencies holds the intervals of each named histogram.
-type latencies map[string][]latency.Interval
-
-// Observe adds a duration to a histogram, whose name becomes a file's.
-func (a *Attempt) Observe(name string, d time.Duration) {
-	a.run.mu.Lock()
-	defer a.run.mu.Unlock()
-	now, intervals := a.run.clock.Now(), a.run.latencies[name]
-	if len(intervals) == 0 || now >= intervals[len(intervals)-1].To {
-		from := now.Truncate(intervalLength)
-		intervals = append(intervals, latency.Interval{From: from, To: from + intervalLength, Histogram: latency.New()})
-		a.run.latencies[name] = intervals
-	}
-	intervals[len(intervals)-1].Histogram.Record(d)
-}
-
-func (l latencies) save(dir string, started time.Time) error {
-	var failures error
-	for name, intervals := range l {
-		var log bytes.Buffer
-		failures = errors.Join(failures,
-			latency.WriteLog(&log, started, intervals),
-			os.WriteFile(filepath.Join(dir, name+histogramSuffix), log.Bytes(), 0o666))
-	}
-	return failures
-}
 
 // Histograms reads the histograms in an attempt's folder, by name.
 func Histograms(dir string) (map[string]*latency.Histogram, error) {
