@@ -3,30 +3,22 @@
 package load
 
 import (
-	"context"
 	"errors"
-	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"kafkalab/harness/client"
-	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/sender"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
 )
 
 // Producer sends to one topic.
 type Producer struct {
-	name     string
-	topic    *topic.Topic
-	settings client.Producer
-	driver   driver.Producer
-	// background is the streams and commits that are under way.
-	background sync.WaitGroup
+	sender *sender.Sender
+	topic  *topic.Topic
 	// txn names the open transaction, if there is one, and begun counts them.
 	txn   string
 	begun int
@@ -50,27 +42,13 @@ func NewProducerOf(t *lab.T, library string, to *topic.Topic, settings client.Pr
 }
 
 func connect(t *lab.T, library driver.Library, to *topic.Topic, settings client.Producer) *Producer {
-	r := rig.Of(t.Context())
-	if r.Rehearsal {
+	if rig.Of(t.Context()).Rehearsal {
 		(*attempt.Attempt)(t).EndRehearsal()
 	}
 	if library == nil {
 		t.Must(errors.New(`with Needs.BothClients, use load.NewProducerOf and name "franz-go" or "librdkafka"`))
 	}
-	// franz-go would do without in silence, and librdkafka would give up.
-	settings.NoIdempotence = settings.NoIdempotence || r.LacksAPIs(kmsg.InitProducerID) != ""
-	settings.TransactionalID = r.TransactionalID(settings.TransactionalID)
-	connected, err := library.NewProducer(rig.Route(t.Context()), settings)
-	t.Must(err)
-	p := &Producer{name: r.Label("producer"), topic: to, settings: driver.Resolve(settings), driver: connected}
-	t.Cleanup(func(context.Context) error {
-		p.background.Wait()
-		connected.Close()
-		return nil
-	})
-	t.Record(history.Event{Type: history.Settings, Actor: p.name, Name: library.Name(), Settings: connected.Settings()})
-	t.Reach(p.name+" is connected", func(ctx context.Context) error { return connected.Connect(ctx, to.Name()) })
-	return p
+	return &Producer{sender: sender.Connect(t, library, to.Name(), settings), topic: to}
 }
 
 // Send returns once every send has ended, whichever way.

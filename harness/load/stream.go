@@ -40,7 +40,7 @@ func (p *Producer) start(t *lab.T, spec Spec, goOn bool) *Stream {
 		progress: make(chan struct{}, 1), finished: make(chan struct{}), ranges: journal.Ranges{Emit: t.Record},
 	}
 	s.goOn.Store(goOn)
-	p.background.Go(s.run)
+	p.sender.Background.Go(s.run)
 	return s
 }
 
@@ -87,15 +87,13 @@ func (s *Stream) send(ctx context.Context, i int, due time.Duration) {
 	if !s.spec.Tombstones {
 		record.Value = s.values.Value(id)
 	}
-	r, size := rig.Of(ctx), int64(len(record.Key)+len(record.Value))
-	if err := r.Budget.Spend(size); err != nil {
+	if err := rig.Of(ctx).Spend(int64(len(record.Key) + len(record.Value))); err != nil {
 		(*attempt.Attempt)(s.t).Break(err)
 		return
 	}
-	r.Bytes.Add(size)
-	s.producer.driver.Send(ctx, record, func(receipt driver.Receipt) {
+	s.producer.sender.Send(ctx, record, func(receipt driver.Receipt) {
 		s.record(history.Event{
-			T: s.t.Now(), Type: history.Send, Actor: s.producer.name, Topic: topic.Label(),
+			T: s.t.Now(), Type: history.Send, Actor: s.producer.sender.Name, Topic: topic.Label(),
 			ID: id, Key: payload.Key(record.Key), Tombstone: s.spec.Tombstones, Txn: s.txn, Start: due,
 		}, receipt)
 		s.ended.Add(1)
@@ -107,7 +105,7 @@ func (s *Stream) send(ctx context.Context, i int, due time.Duration) {
 }
 
 func (s *Stream) record(e history.Event, receipt driver.Receipt) {
-	e = receipt.Ends(e, s.producer.settings)
+	e = receipt.Ends(e, s.producer.sender.Resolved)
 	if receipt.Err == nil && s.spec.Histogram != "" {
 		s.t.Observe(s.spec.Histogram, e.Took())
 	}
@@ -138,7 +136,7 @@ func (s *Stream) MoreEnded(n int) lab.Condition { return s.Ended(int(s.ended.Loa
 func (s *Stream) Stop() {
 	s.goOn.Store(false)
 	a := (*attempt.Attempt)(s.t)
-	patience := s.producer.settings.DeliveryTimeout + s.spec.Every + driver.RequestTimeout
+	patience := s.producer.sender.Resolved.DeliveryTimeout + s.spec.Every + driver.RequestTimeout
 	for {
 		before := s.ended.Load()
 		select {
@@ -149,7 +147,7 @@ func (s *Stream) Stop() {
 			a.AbortIfCancelled()
 		case <-time.After(patience):
 			if s.ended.Load() == before {
-				a.Abort(attempt.Ending{Status: history.Expired, Reason: fmt.Sprintf("no send of %s ended for %v, which is beyond its delivery timeout", s.producer.name, patience)})
+				a.Abort(attempt.Ending{Status: history.Expired, Reason: fmt.Sprintf("no send of %s ended for %v, which is beyond its delivery timeout", s.producer.sender.Name, patience)})
 			}
 		}
 	}

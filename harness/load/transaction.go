@@ -10,9 +10,9 @@ import (
 
 // Begin opens a transaction, on a producer with a TransactionalID.
 func (p *Producer) Begin(t *lab.T) {
-	t.Must(p.driver.Begin())
+	t.Must(p.sender.Begin())
 	p.begun++
-	p.txn = fmt.Sprintf("%s/%d", p.name, p.begun)
+	p.txn = fmt.Sprintf("%s/%d", p.sender.Name, p.begun)
 }
 
 // Commit asks to commit. Whether that took effect is in the history.
@@ -25,12 +25,12 @@ func (p *Producer) Abort(t *lab.T) { t.Within("the abort has ended", p.end(t, "a
 func (p *Producer) StartCommit(t *lab.T) lab.Condition { return p.end(t, "commit") }
 
 func (p *Producer) end(t *lab.T, how string) lab.Condition {
-	e := history.Event{Type: history.Transaction, Name: how, Actor: p.name, Txn: p.txn, Start: t.Now()}
+	e := history.Event{Type: history.Transaction, Name: how, Actor: p.sender.Name, Txn: p.txn, Start: t.Now()}
 	p.txn = ""
 	ended := make(chan struct{})
-	p.background.Go(func() {
+	p.sender.Background.Go(func() {
 		defer close(ended)
-		t.Record(p.driver.End(t.Context(), how == "commit").Ends(e, p.settings))
+		t.Record(p.sender.End(t.Context(), how == "commit").Ends(e, p.sender.Resolved))
 	})
 	return func(context.Context) error {
 		select {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"kafkalab/harness/internal/admin"
-	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/lab"
 )
 
@@ -24,11 +23,7 @@ func (topic *Topic) eachPartition(holds func(context.Context, admin.Partition) e
 
 func (topic *Topic) replicated(committed bool) lab.Condition {
 	return topic.eachPartition(func(ctx context.Context, p admin.Partition) error {
-		end, err := topic.admin.LogEnd(ctx, p)
-		if driver.IsRefusal(err) {
-			// Only Apache Kafka is sure to tell what lies above the high watermark.
-			end, err = topic.admin.HighWatermark(ctx, p)
-		}
+		end, err := topic.admin.End(ctx, p)
 		if err != nil {
 			return err
 		}

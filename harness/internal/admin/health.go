@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -85,4 +86,20 @@ func (c *Client) Healthy(ctx context.Context, brokers []Broker) error {
 		}
 	}
 	return err
+}
+
+// InSync holds when a broker says that it is in the ISR of each partition that it has of some topics, and of the groups' own.
+func (c *Client) InSync(ctx context.Context, broker int32, topics ...string) error {
+	for _, topic := range append(topics, offsetsTopic) {
+		partitions, err := c.PartitionsFrom(ctx, broker, topic)
+		if err != nil && (topic != offsetsTopic || !errors.Is(err, kerr.UnknownTopicOrPartition)) {
+			return err
+		}
+		for _, p := range partitions {
+			if slices.Contains(p.Replicas, broker) && !slices.Contains(p.ISR, broker) {
+				return fmt.Errorf("partition %d of %s has the ISR %v", p.Number, topic, p.ISR)
+			}
+		}
+	}
+	return nil
 }

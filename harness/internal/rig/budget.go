@@ -40,3 +40,12 @@ func (b *Budget) Spend(bytes int64) error {
 
 // Exceeded says whether any Spend has failed.
 func (b *Budget) Exceeded() error { return b.Spend(0) }
+
+// Spend is Budget.Spend, and counts the bytes as this attempt's.
+func (r *Rig) Spend(bytes int64) error {
+	err := r.Budget.Spend(bytes)
+	if err == nil {
+		r.Bytes.Add(bytes)
+	}
+	return err
+}
