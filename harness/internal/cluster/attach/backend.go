@@ -85,10 +85,10 @@ func (b *Backend) checkTopology(ctx context.Context) error {
 	}
 	switch {
 	case faults.topology == cluster.Combined && len(ids) != len(cluster.Combined.Nodes()):
-		return faults.errorAt(faults.topologyLine, "combined means three nodes, but the brokers are %v; leave the topology out", ids)
+		return faults.file.ErrorAt(faults.topologyLine, "combined means three nodes, but the brokers are %v; leave the topology out", ids)
 	case faults.topology == cluster.Combined && voters != nil && !slices.Equal(voters, ids),
 		faults.topology == cluster.Split && slices.ContainsFunc(voters, func(id int32) bool { return slices.Contains(ids, id) }):
-		return faults.errorAt(faults.topologyLine, "the cluster is not %s: its brokers are %v, and its controllers %v; correct the topology, or leave it out", faults.topology, ids, voters)
+		return faults.file.ErrorAt(faults.topologyLine, "the cluster is not %s: its brokers are %v, and its controllers %v; correct the topology, or leave it out", faults.topology, ids, voters)
 	}
 	return nil
 }

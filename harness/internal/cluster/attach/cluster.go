@@ -89,7 +89,7 @@ func (c *Cluster) Do(ctx context.Context, action cluster.Action, id int32) error
 		return cluster.NoSuchNode(id, c.snapshots())
 	}
 	if action != cluster.Heal && c.faults.commandFor(action, id).args == nil {
-		return fmt.Errorf("%s has no %s command", c.faults.path, action)
+		return fmt.Errorf("%s has no %s command", c.faults.file.Path, action)
 	}
 	n := c.nodes[i]
 	after, err := n.After(action)
@@ -123,7 +123,7 @@ func (c *Cluster) takeDown(ctx context.Context, n *node, action cluster.Action, 
 	}
 	err := await.Until(ctx, c.faults.timeout, func(ctx context.Context) error {
 		if c.ask(ctx, n) == nil {
-			return c.faults.errorAt(c.faults.commandFor(action, n.ID).line,
+			return c.faults.file.ErrorAt(c.faults.commandFor(action, n.ID).line,
 				"the command to %s node %d succeeded, but %s still answers after %v; check that it acts on that broker", action, n.ID, n.Address, c.faults.timeout)
 		}
 		return ctx.Err()
@@ -167,7 +167,7 @@ func (c *Cluster) confirmRestored(ctx context.Context) error {
 			continue
 		}
 		if err := c.awaitAnswer(ctx, n); err != nil {
-			return fmt.Errorf("the command in %s to bring node %d back succeeded, but %s does not answer within %v: %w", c.faults.path, n.ID, n.Address, c.faults.timeout, err)
+			return fmt.Errorf("the command in %s to bring node %d back succeeded, but %s does not answer within %v: %w", c.faults.file.Path, n.ID, n.Address, c.faults.timeout, err)
 		}
 		n.confirmed = true
 	}
@@ -177,7 +177,7 @@ func (c *Cluster) confirmRestored(ctx context.Context) error {
 func (c *Cluster) run(ctx context.Context, action cluster.Action, n *node) error {
 	command := c.faults.commandFor(action, n.ID)
 	if err := command.run(ctx, c.faults.dir, c.faults.timeout); err != nil {
-		return c.faults.errorAt(command.line, "the command to %s node %d failed: %w", action, n.ID, err)
+		return c.faults.file.ErrorAt(command.line, "the command to %s node %d failed: %w", action, n.ID, err)
 	}
 	return nil
 }

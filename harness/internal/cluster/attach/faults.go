@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/yamlfile"
 )
 
 // Faults is a faults file: the user's own commands for each action.
 type Faults struct {
-	// path is as the user typed it. Commands run in dir.
-	path, dir    string
+	file *yamlfile.File
+	// dir is where the commands run.
+	dir          string
 	timeout      time.Duration
 	topology     cluster.Topology
 	topologyLine int
@@ -44,10 +46,6 @@ const idPlaceholder, namePlaceholder = "{id}", "{name}"
 // placeholder leaves alone the ${VARIABLE} of a shell that the user names.
 var placeholder = regexp.MustCompile(`(?:^|[^$])(\{+\w+\}+)`)
 
-func (f *Faults) errorAt(line int, format string, args ...any) error {
-	return fmt.Errorf("%s, line %d: %w", f.path, line, fmt.Errorf(format, args...))
-}
-
 // commandFor fills in a node's command. Its args are nil if there is none.
 func (f *Faults) commandFor(action cluster.Action, id int32) command {
 	found, own := f.nodes[id].commands[action]
@@ -70,7 +68,7 @@ func (f *Faults) commandFor(action cluster.Action, id int32) command {
 func (f *Faults) actionsFor(brokers []cluster.Node) ([]cluster.Action, error) {
 	for _, id := range slices.Sorted(maps.Keys(f.nodes)) {
 		if !slices.ContainsFunc(brokers, func(n cluster.Node) bool { return n.ID == id }) {
-			return nil, f.errorAt(f.nodes[id].line, "%w. If it is down, start it first", cluster.NoSuchNode(id, brokers))
+			return nil, f.file.ErrorAt(f.nodes[id].line, "%w. If it is down, start it first", cluster.NoSuchNode(id, brokers))
 		}
 	}
 	var actions []cluster.Action
@@ -82,10 +80,10 @@ func (f *Faults) actionsFor(brokers []cluster.Node) ([]cluster.Action, error) {
 		for _, broker := range brokers {
 			filled := f.commandFor(action, broker.ID)
 			if filled.args == nil {
-				return nil, f.errorAt(line, "node %d has no %s command; give each broker one, or all of them one with %s", broker.ID, action, idPlaceholder)
+				return nil, f.file.ErrorAt(line, "node %d has no %s command; give each broker one, or all of them one with %s", broker.ID, action, idPlaceholder)
 			}
 			if err := filled.check(); err != nil {
-				return nil, f.errorAt(filled.line, "cannot %s node %d: %w", action, broker.ID, err)
+				return nil, f.file.ErrorAt(filled.line, "cannot %s node %d: %w", action, broker.ID, err)
 			}
 		}
 		actions = append(actions, action)
