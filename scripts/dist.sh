@@ -60,7 +60,7 @@ for platform in "${platforms[@]}"; do
 	echo "building $name" >&2
 	mkdir "$stage/$name"
 	notices >"$stage/$name/THIRD-PARTY-NOTICES.txt"
-	go build -trimpath -ldflags "-s -w -X kafkalab/harness/cli.release=$version" -o "$stage/$name/kafkalab" ./cmd/kafkalab
+	go build -trimpath -ldflags "-s -w -X kafkalab/harness/internal/setup.release=$version" -o "$stage/$name/kafkalab" ./cmd/kafkalab
 	# Only what git tracks: a user's own files may lie among the examples.
 	git ls-files -z README.md 'LICEN[CS]E*' docs examples cluster | tar -c --null -T - | tar -x -C "$stage/$name"
 	chmod -R u+w,go-w,a+rX "$stage/$name"

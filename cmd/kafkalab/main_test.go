@@ -20,6 +20,9 @@ import (
 const asProgram = "KAFKALAB_TEST_AS_PROGRAM"
 
 func TestMain(m *testing.M) {
+	if habit := os.Getenv(asApp); habit != "" {
+		beApp(habit)
+	}
 	if os.Getenv(asProgram) != "" {
 		main()
 	}
@@ -155,6 +158,8 @@ type storedResult struct {
 	Experiment, Client, Outcome, Reason, History string
 	Repetition                                   int
 	Facts                                        map[string]any
+	Counts                                       map[string]int
+	Metrics                                      map[string]struct{ Value float64 }
 }
 
 func (u *user) stored(folder string) storedRun {

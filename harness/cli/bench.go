@@ -16,6 +16,7 @@ import (
 	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/internal/driver/confluent"
 	"kafkalab/harness/internal/driver/franz"
+	"kafkalab/harness/internal/option"
 	"kafkalab/harness/internal/store"
 )
 
@@ -47,7 +48,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
   kafkalab bench --kube --workers 8 --worker-image registry.example.com/kafkalab:1 --config client.properties --rate 2M`,
 		Args: takes(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(f.check(cmd), f.kube.check(f.target)); err != nil {
+			if err := errors.Join(f.Check(cmd), f.kube.check(f.Target)); err != nil {
 				return err
 			}
 			request, err := f.request(cmd)
@@ -64,7 +65,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 			if f.kube.on {
 				return f.runOnKube(cmd.Context(), cells)
 			}
-			return f.run(cmd.Context(), bench.Jobs(cells, f.repeat, engines))
+			return f.run(cmd.Context(), bench.Jobs(cells, f.Repeat, engines))
 		},
 	}
 	flags := cmd.Flags()
@@ -72,7 +73,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 	for _, s := range bench.Settings {
 		f.values[s.Name] = flags.String(s.Name, s.Default, s.Usage)
 	}
-	completeFlag(cmd, "client", slices.Sorted(maps.Keys(engines)))
+	option.Complete(cmd, "client", slices.Sorted(maps.Keys(engines)))
 	flags.StringArrayVar(&f.topicSet, "topic-set", nil, "a topic setting, as `key=value`; may be repeated")
 	flags.BoolVar(&f.findMax, "find-max", false, "find the highest rate that holds --slo with a steady backlog, starting from --rate")
 	flags.StringSliceVar(&f.goals, "slo", nil, "fail above this latency `GOAL`, such as p99=20ms, or e2e_p99.9=1s for just that latency")
@@ -80,8 +81,8 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 	flags.StringVar(&f.driver, "driver", "", "and from this driver `FILE`")
 	f.kube.addFlags(cmd)
 	f.addFlags(cmd)
-	f.target.optimised, f.jobs = true, 1
-	f.summary = func(run *store.Run) { bench.Summarise(os.Stdout, run.Results) }
+	f.Target.Optimised, f.Parallel = true, 1
+	f.summary = func(folder *store.Folder) { bench.Summarise(os.Stdout, folder.Results) }
 	return cmd
 }
 
@@ -104,14 +105,14 @@ func (f *benchFlags) request(cmd *cobra.Command) (bench.Request, error) {
 			request.Values[name] = bench.Given{Text: *text, Place: "--" + name}
 		}
 	}
-	topicSettings, errTopic := keyValues("--topic-set", f.topicSet)
+	topicSettings, errTopic := option.KeyValues("--topic-set", f.topicSet)
 	maps.Copy(request.TopicSettings, topicSettings)
 	if request.Goals, err = bench.ParseGoals(f.goals); err != nil {
 		err = fmt.Errorf("--slo: %w", err)
 	}
 
-	if f.target.bootstrap != "" && f.target.config == "" {
-		f.target.defaults = files.Connection
+	if f.Target.Bootstrap != "" && f.Target.Config == "" {
+		f.Target.Defaults = files.Connection
 	} else {
 		for _, name := range slices.Sorted(maps.Keys(files.Connection)) {
 			files.Unhonoured = append(files.Unhonoured, f.driver+": commonConfig: "+name+": it applies only with --bootstrap, and without --config")

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"kafkalab/harness/internal/setup"
+
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/bench"
@@ -44,15 +46,15 @@ func (k *kubeFlags) addFlags(cmd *cobra.Command) {
 }
 
 // check is for what the flags alone can tell.
-func (k *kubeFlags) check(target *targetFlags) error {
-	switch given := target.firstGiven(kubeOnly); {
+func (k *kubeFlags) check(target *setup.Target) error {
+	switch given := target.FirstGiven(kubeOnly); {
 	case !k.on && given != "":
 		return fmt.Errorf("%s is for a load that pods send; add --kube, or leave it out", given)
 	case !k.on:
 		return nil
-	case k.options.Image == "" || !target.flags.Changed("workers"):
+	case k.options.Image == "" || target.FirstGiven([]string{"workers"}) == "":
 		return errors.New("--kube needs --workers N, and --worker-image REF: an image that is built from kafkalab's Dockerfile, and that the nodes can pull")
-	case target.firstGiven(attachedFlags) == "":
+	case !target.Attached():
 		return errors.New("pods cannot reach a bundled cluster, which listens only on this machine's loopback; give --kube a cluster that they can reach, with --bootstrap or --config")
 	case k.spread.StartTimeout <= 0 || k.spread.Deadline < 0:
 		return errors.New("--start-timeout and --job-deadline must be above zero, such as 10m")
@@ -78,13 +80,13 @@ func (f *benchFlags) runOnKube(ctx context.Context, cells []bench.Cell) error {
 		return err
 	}
 	// A file may be a pipe, which can be read only once. Its addresses, and the brokers' own, are checked with each trial.
-	if named, _, err := connfile.Load(connfile.Sources{Bootstrap: f.target.bootstrap}); err == nil {
+	if named, _, err := connfile.Load(connfile.Sources{Bootstrap: f.Target.Bootstrap}); err == nil {
 		if err := pods.CanReach(named.Bootstrap...); err != nil {
 			return err
 		}
 	}
 	spread := &f.kube.spread
-	spread.Launcher, spread.Version = pods, version()
+	spread.Launcher, spread.Version = pods, setup.Version()
 	if f.dryRun {
 		return f.showManifests(ctx, pods, cells)
 	}
@@ -94,12 +96,12 @@ func (f *benchFlags) runOnKube(ctx context.Context, cells []bench.Cell) error {
 	if err := pods.Check(ctx, spread.Job(cells[0].Workload)); err != nil {
 		return err
 	}
-	return f.run(ctx, spread.Jobs(cells, f.repeat))
+	return f.run(ctx, spread.Jobs(cells, f.Repeat))
 }
 
 // showManifests keeps standard output for the YAML.
 func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cells []bench.Cell) error {
-	if _, err := f.target.choose(ctx); err != nil {
+	if _, err := f.Target.Choose(ctx); err != nil {
 		return err
 	}
 	for _, cell := range cells {
@@ -111,11 +113,11 @@ func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cell
 			return err
 		}
 	}
-	jobs := f.kube.spread.Jobs(cells, f.repeat)
-	if err := printPlan(os.Stderr, jobs, string(*f.prefix)); err != nil {
+	jobs := f.kube.spread.Jobs(cells, f.Repeat)
+	if err := printPlan(os.Stderr, jobs, string(*f.Prefix)); err != nil {
 		return err
 	}
-	_, err := f.budget(cluster.Target{Attached: true}, jobs)
+	_, err := f.Budget(cluster.Target{Attached: true}, jobs)
 	return err
 }
 
@@ -137,7 +139,7 @@ func newBenchWorker() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return bench.Worker{Index: index, Version: version(), Engines: engines, Out: os.Stdout}.Obey(cmd.Context(), orders)
+			return bench.Worker{Index: index, Version: setup.Version(), Engines: engines, Out: os.Stdout}.Obey(cmd.Context(), orders)
 		},
 	}
 }

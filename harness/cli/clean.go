@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"kafkalab/harness/internal/setup"
+
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/admin"
@@ -25,16 +27,16 @@ It deletes only what a manifest in KAFKALAB_HOME names, whatever the prefix, and
 		Args: takes(0),
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would be deleted, and delete nothing")
-	target := addTargetFlags(cmd)
+	target := setup.AddTargetFlags(cmd, note)
 	// Accepted so that one set of target flags serves every command.
-	addPrefixFlag(cmd)
+	setup.AddPrefixFlag(cmd)
 	cmd.Flag("topic-prefix").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		backend, err := target.choose(cmd.Context())
+		backend, err := target.Choose(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if _, isUp := backend.(*keeper.Client); !isUp && target.firstGiven(attachedFlags) == "" {
+		if _, isUp := backend.(*keeper.Client); !isUp && !target.Attached() {
 			return errors.New("a cluster that a run boots ends with that run; name the one to clean with --bootstrap or --config")
 		}
 		return clean(cmd.Context(), backend, *dryRun)

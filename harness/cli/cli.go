@@ -1,5 +1,4 @@
-// Package cli is the kafkalab program. It is the only package that chooses
-// backends and client libraries, and its commands hold no other logic.
+// Package cli is the kafkalab program. Its commands hold no logic.
 package cli
 
 import (
@@ -10,25 +9,22 @@ import (
 	"os/signal"
 	"syscall"
 
+	"kafkalab/harness/internal/setup"
+
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/catalogue"
 	"kafkalab/harness/internal/console"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/confluent"
-	"kafkalab/harness/internal/driver/franz"
 	"kafkalab/harness/internal/member"
 	"kafkalab/harness/lab"
 )
-
-var libraries = map[string]driver.Library{driver.Franz: franz.Library{}, driver.Librdkafka: confluent.Library{}}
 
 // Main runs the program with these experiments as its catalogue, and exits.
 // Call it first in main: workers are this same program, started again.
 func Main(experiments ...*lab.Experiment) {
 	if os.Getenv(member.Variable) != "" {
-		os.Exit(member.Main(libraries, experiments))
+		os.Exit(member.Main(setup.Libraries, experiments))
 	}
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second Ctrl-C ends the lab at once. The guard processes still clean up.
@@ -55,14 +51,14 @@ Exit status: 0 if everything passed or was skipped; 1 if a claim failed;
 2 for bad usage, or if the lab broke; 3 if the result is inconclusive.`,
 		Example: `  kafkalab run                  # the core suite, with both clients
   kafkalab explain group/kill   # what one experiment does`,
-		Version:       version(),
+		Version:       setup.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	addGroup(root, "Experiments", newList(experiments), newExplain(experiments), newRun(experiments), newBench())
+	addGroup(root, "Experiments", newList(experiments), newExplain(experiments), newRun(experiments), newBench(), newChaos())
 	addGroup(root, "Clusters", newUp(), newStatus(), newDown(), newFault(), newProbe(experiments), newClean())
 	addGroup(root, "Results", resultCommands(experiments)...)
 	addGroup(root, "Keys", keyCommands()...)

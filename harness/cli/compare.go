@@ -6,6 +6,9 @@ import (
 	"os"
 	"strings"
 
+	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/setup"
+
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/compare"
@@ -46,12 +49,12 @@ Exit status: 0 if nothing that is gated changed; 1 if behaviour differs or speed
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	addChoice(cmd, &f.format, "format", "how to write the comparison", "table", "markdown", "json", "html")
-	addChoice(cmd, &f.Gate, "gate", "what to compare, and fail on", compare.GateBoth, compare.GateBehaviour, compare.GateSpeed)
+	option.AddChoice(cmd, &f.format, "format", "how to write the comparison", "table", "markdown", "json", "html")
+	option.AddChoice(cmd, &f.Gate, "gate", "what to compare, and fail on", compare.GateBoth, compare.GateBehaviour, compare.GateSpeed)
 	flags.StringVar(&f.known, "known", "", "accept the differences that the YAML `FILE` lists, each with a reason")
 	flags.Float64Var(&f.MinEffect, "min-effect", 20, "ignore a median that changes by less than `PERCENT`")
 	flags.StringSliceVar(&f.Experiments, "only", nil, "compare only the experiments that these `patterns` match")
-	flags.StringSliceVar(&f.Clients, "client", nil, "compare the base's client A with the new client B, as `A,B` (default for one run: "+strings.Join(clientNames, ",")+")")
+	flags.StringSliceVar(&f.Clients, "client", nil, "compare the base's client A with the new client B, as `A,B` (default for one run: "+strings.Join(setup.ClientNames, ",")+")")
 	return cmd
 }
 
@@ -96,7 +99,7 @@ func (f *compareFlags) settle(runs int) error {
 		f.Clients[i] = strings.ToLower(strings.TrimSpace(typed))
 	}
 	if runs == 1 && len(f.Clients) == 0 {
-		f.Clients = clientNames
+		f.Clients = setup.ClientNames
 	}
 	switch {
 	case !(f.MinEffect >= 0 && f.MinEffect <= 1000):
@@ -104,7 +107,7 @@ func (f *compareFlags) settle(runs int) error {
 	case runs == 2 && len(f.Clients) == 1:
 		f.Clients = append(f.Clients, f.Clients[0])
 	case len(f.Clients) > 2, runs == 1 && (len(f.Clients) == 1 || f.Clients[0] == f.Clients[1]):
-		return fmt.Errorf("--client takes two different clients, such as %s", strings.Join(clientNames, ","))
+		return fmt.Errorf("--client takes two different clients, such as %s", strings.Join(setup.ClientNames, ","))
 	}
 	return nil
 }

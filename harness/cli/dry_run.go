@@ -10,16 +10,17 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/input"
 	"kafkalab/harness/internal/runner"
 	"kafkalab/harness/lab"
 )
 
 // showPlan shows the plan even if it is over the limit: it tells what to leave out.
 func (f *launch) showPlan(jobs []runner.Job) error {
-	if err := printPlan(os.Stdout, jobs, string(*f.prefix)); err != nil {
+	if err := printPlan(os.Stdout, jobs, string(*f.Prefix)); err != nil {
 		return err
 	}
-	_, err := f.budget(cluster.Target{Attached: f.target.firstGiven(attachedFlags) != ""}, jobs)
+	_, err := f.Budget(cluster.Target{Attached: f.Target.Attached()}, jobs)
 	return err
 }
 
@@ -38,7 +39,7 @@ func printPlan(out io.Writer, jobs []runner.Job, prefix string) error {
 			name, footnote = name+" *", "\n* These figures are for the default parameters. With yours they may be higher; --max-bytes still holds."
 		}
 		if job.Repetition == 1 {
-			row(name, strings.TrimSpace(job.Client+" "+job.Variant), writes, strings.Join(words(job.Experiment.Needs.Faults), ","))
+			row(name, strings.TrimSpace(job.Client+" "+job.Variant), writes, strings.Join(input.Words(job.Experiment.Needs.Faults), ","))
 		}
 	}
 	row(fmt.Sprintf("all %d results", len(jobs)), "", runner.Writes(jobs), "")

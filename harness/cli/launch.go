@@ -5,97 +5,70 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"kafkalab/harness/internal/setup"
+
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/console"
 	"kafkalab/harness/internal/report"
-	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/internal/runner"
 	"kafkalab/harness/internal/store"
 )
 
-const mostRepetitions = 1000
-
 // launch is what the commands that write a run folder share.
 type launch struct {
-	target       *targetFlags
-	out          string
-	repeat, jobs int
-	seed         int64
-	dryRun       bool
-	prefix       *topicPrefix
-	maxBytes     byteSize
-	// summary, unless nil, prints more after the verdicts.
-	summary func(*store.Run)
+	setup.Run
+	dryRun bool
+
+	// These may be nil. fit plans the jobs, if they depend on the target, and summary prints more after the verdicts.
+	fit     func(context.Context, cluster.Backend, cluster.Target) ([]runner.Job, error)
+	summary func(*store.Folder)
 }
 
 func (f *launch) addFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.IntVar(&f.repeat, "repeat", 1, "run everything `N` times, interleaved")
-	flags.Int64Var(&f.seed, "seed", 0, "seed the records' contents with `N` (default random)")
-	flags.StringVar(&f.out, "out", "", "the run folder, a new or empty `DIR` (default results/ID)")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "show the topics, partitions and bytes that the run would write, and run nothing")
-	flags.Var(&f.maxBytes, "max-bytes", "write at most this much, such as 500MB (default 5GB on someone else's cluster, else what the disk allows)")
-	f.target, f.prefix = addTargetFlags(cmd), addPrefixFlag(cmd)
-}
-
-// check also draws the seed.
-func (f *launch) check(cmd *cobra.Command) error {
-	if !cmd.Flags().Changed("seed") {
-		f.seed = rand.Int64N(1 << 31)
-	}
-	if f.repeat < 1 || f.repeat > mostRepetitions {
-		return fmt.Errorf("--repeat must be from 1 to %d", mostRepetitions)
-	}
-	return nil
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the topics, partitions and bytes that the run would write, and run nothing")
+	f.AddFlags(cmd, note)
 }
 
 func (f *launch) run(ctx context.Context, jobs []runner.Job) error {
-	started := time.Now()
-	id := store.NewID(started)
-	dir := cmp.Or(f.out, filepath.Join("results", id))
-	if err := store.CheckUnused(dir); err != nil {
+	plan := setup.Plan{Jobs: jobs, Started: time.Now()}
+	if err := store.CheckUnused(f.Out); f.Out != "" && err != nil {
 		return err
 	}
-	backend, err := f.target.choose(ctx)
-	if err != nil {
+	var err error
+	if plan.Backend, err = f.Target.Choose(ctx); err != nil {
 		return err
+	}
+	if !f.dryRun || f.fit != nil {
+		if plan.Target, err = plan.Backend.Prepare(ctx); err != nil {
+			return err
+		}
+	}
+	if f.fit != nil {
+		if plan.Jobs, err = f.fit(ctx, plan.Backend, plan.Target); err != nil {
+			return err
+		}
 	}
 	if f.dryRun {
-		return f.showPlan(jobs)
+		return f.showPlan(plan.Jobs)
 	}
-	target, err := backend.Prepare(ctx)
+	config, err := f.Begin(plan, "results")
 	if err != nil {
 		return err
 	}
-	budget, err := f.budget(target, jobs)
-	if err != nil {
-		return err
-	}
-	folder, err := store.Create(dir, store.Run{
-		ID: id, Started: started.UTC(), Seed: f.seed, Versions: versions(), Machine: store.ThisMachine(), Target: target, Planned: len(jobs),
-	})
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
+	defer config.Folder.Close()
 
-	note(fmt.Sprintf("running on %s; the run folder is %s", target, dir))
-	progress := console.NewProgress(os.Stderr, len(jobs))
-	err = runner.Run(ctx, runner.Config{
-		Jobs: jobs, Backend: backend, Folder: folder, Libraries: libraries,
-		Parallel: f.jobs, Prefix: string(*f.prefix), Budget: budget, Progress: progress,
-	})
+	note(fmt.Sprintf("running on %s; the run folder is %s", plan.Target, config.Folder.Dir))
+	progress := console.NewProgress(os.Stderr, len(plan.Jobs))
+	config.Progress = progress
+	err = runner.Run(ctx, config)
 	progress.Close()
-	return f.conclude(folder, err)
+	return f.conclude(config.Folder, err)
 }
 
 // conclude shows and reports whatever results there are, even if the lab broke.
@@ -104,7 +77,7 @@ func (f *launch) conclude(folder *store.Folder, broke error) error {
 	if len(folder.Results) > 0 {
 		console.Verdicts(os.Stdout, console.StyleFor(os.Stdout), &folder.Run)
 		if f.summary != nil {
-			f.summary(&folder.Run)
+			f.summary(folder)
 		}
 		if reportErr == nil {
 			fmt.Println("Report:", folder.Path(report.HTMLFile))
@@ -139,24 +112,4 @@ func noteWhatIsKept(dir string, reported bool) {
 		text += "; `kafkalab report` draws their reports"
 	}
 	note(text)
-}
-
-// budget refuses a run that is planned to exceed it, before anything is written.
-func (f *launch) budget(target cluster.Target, jobs []runner.Job) (*rig.Budget, error) {
-	limit := uint64(f.maxBytes)
-	if limit == 0 {
-		var err error
-		if limit, err = rig.DefaultLimit(target); err != nil {
-			return nil, err
-		}
-	}
-	if planned := uint64(runner.Writes(jobs).Bytes); planned > limit {
-		remedy := "raise --max-bytes"
-		if f.maxBytes == 0 && !target.Attached {
-			remedy = "that is a quarter of the free disk, so free some space, point KAFKALAB_HOME at another disk, " + remedy
-		}
-		return nil, fmt.Errorf("the run would write up to %s, and its limit is %s; %s, or run less (--dry-run shows what writes most)",
-			humanize.Bytes(planned), humanize.Bytes(limit), remedy)
-	}
-	return &rig.Budget{Limit: int64(limit)}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/catalogue"
+	"kafkalab/harness/internal/option"
 	"kafkalab/harness/lab"
 )
 
@@ -42,7 +43,7 @@ func newList(experiments catalogue.Catalogue) *cobra.Command {
 			return table.Flush()
 		},
 	}
-	addChoice(cmd, &format, "format", "how to print the list", "table", "json", "markdown")
+	option.AddChoice(cmd, &format, "format", "how to print the list", "table", "json", "markdown")
 	return cmd
 }
 

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"kafkalab/harness/internal/setup"
+
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/internal/catalogue"
@@ -60,7 +62,7 @@ func TestSetCompletesTheChosenExperimentsParameters(t *testing.T) {
 
 func TestADryRunFollowsTheParametersOrSaysThatItCannot(t *testing.T) {
 	plan := func(set ...string) string {
-		jobs, err := (&runFlags{launch: launch{repeat: 1, jobs: 1}, clients: clientNames[:1], set: set}).plan(three, []string{"*"})
+		jobs, err := (&runFlags{launch: launch{Run: setup.Run{Repeat: 1, Parallel: 1}}, clients: setup.ClientNames[:1], set: set}).plan(three, []string{"*"})
 		require.NoError(t, err)
 		var out strings.Builder
 		require.NoError(t, printPlan(&out, jobs, "p-"))

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/setup"
+
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -27,13 +30,13 @@ type partitionFlags struct {
 	partitions, to     int
 
 	live   bool
-	prefix *topicPrefix
+	prefix *setup.Prefix
 
 	topic, maxRead string
 	maxRecords     int64
 
-	target *targetFlags
-	// targetNames are the flags that addTargetFlags added.
+	target *setup.Target
+	// targetNames are the flags that setup.AddTargetFlags added.
 	targetNames []string
 }
 
@@ -64,24 +67,24 @@ With --topic, read an existing topic instead, and show which partitioners wrote 
 	flags.IntVar(&f.to, "to", 0, "show what moves if it gets `M` partitions")
 	flags.StringVar(&f.file, "keys", "", "read keys from `FILE`, one a line; - is standard input")
 	flags.StringVar(&f.reading.Column, "column", "", "take them from the column `NAME` of a CSV, TSV or JSON Lines file")
-	addChoice(cmd, &f.reading.Encoding, "encoding", "how the keys are written; integers are sent big-endian, as in Java", keyfile.Encodings...)
+	option.AddChoice(cmd, &f.reading.Encoding, "encoding", "how the keys are written; integers are sent big-endian, as in Java", keyfile.Encodings...)
 	flags.StringVar(&f.null, "null", "", "read a key that is spelled `WORD` as a nil key")
 	flags.StringSliceVar(&f.clients, "clients", partition.Usual, "the `LIST` of clients to compare; with --topic, all by default")
-	completeFlag(cmd, "clients", partition.Names(partition.Clients))
-	addChoice(cmd, &f.format, "format", "csv has a row for each key; the others sum up", "table", "csv", "json")
+	option.Complete(cmd, "clients", partition.Names(partition.Clients))
+	option.AddChoice(cmd, &f.format, "format", "csv has a row for each key; the others sum up", "table", "csv", "json")
 	flags.BoolVar(&f.live, "live", false, "check the predictions on a broker, in a topic that is deleted afterwards")
 	flags.StringVar(&f.topic, "topic", "", "examine the existing topic `NAME`, without writing or joining a group")
 	flags.Int64Var(&f.maxRecords, "max-records", 200_000, "with --topic, read at most the newest `N` records")
 	flags.StringVar(&f.maxRead, "max-read", "500MB", "with --topic, stop after fetching `SIZE`")
 	var own []string
 	flags.VisitAll(func(flag *pflag.Flag) { own = append(own, flag.Name) })
-	f.target = addTargetFlags(cmd)
+	f.target = setup.AddTargetFlags(cmd, note)
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if !slices.Contains(own, flag.Name) {
 			f.targetNames = append(f.targetNames, flag.Name)
 		}
 	})
-	f.prefix = addPrefixFlag(cmd)
+	f.prefix = setup.AddPrefixFlag(cmd)
 	return cmd
 }
 

@@ -9,6 +9,8 @@ import (
 	"os"
 	"time"
 
+	"kafkalab/harness/internal/setup"
+
 	"golang.org/x/term"
 
 	"kafkalab/harness/internal/console"
@@ -21,7 +23,7 @@ import (
 func (f *partitionFlags) placeKeys(ctx context.Context, q survey.Question, keys []string) (err error) {
 	var live *survey.Live
 	if f.live {
-		if live, err = survey.NewLive(q, libraries); err != nil {
+		if live, err = survey.NewLive(q, setup.Libraries); err != nil {
 			return err
 		}
 	}
@@ -96,7 +98,7 @@ func (f *partitionFlags) readKeys(ctx context.Context, keys []string, visit func
 }
 
 func (f *partitionFlags) checkLive(ctx context.Context, live *survey.Live) (*survey.LiveReport, error) {
-	backend, err := f.target.choose(ctx)
+	backend, err := f.target.Choose(ctx)
 	if err != nil {
 		return nil, err
 	}

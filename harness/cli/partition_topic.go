@@ -26,7 +26,7 @@ func (f *partitionFlags) examineTopic(ctx context.Context, clients []partition.C
 	case !f.flags.Changed("clients"):
 		clients = partition.Clients
 	}
-	backend, err := f.target.choose(ctx)
+	backend, err := f.target.Choose(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,9 @@ import (
 	"os"
 	"time"
 
+	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/setup"
+
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/catalogue"
@@ -25,15 +28,15 @@ If the target cannot be reached, the message says at which step, and what to do.
 		Args: takes(0),
 	}
 	var format string
-	addChoice(cmd, &format, "format", "how to print the findings", "table", "json")
-	target, prefix := addTargetFlags(cmd), addPrefixFlag(cmd)
+	option.AddChoice(cmd, &format, "format", "how to print the findings", "table", "json")
+	target, prefix := setup.AddTargetFlags(cmd, note), setup.AddPrefixFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		backend, err := target.choose(cmd.Context())
+		backend, err := target.Choose(cmd.Context())
 		if err != nil {
 			return err
 		}
 		names := rig.Names{Prefix: string(*prefix), Run: store.NewID(time.Now())}
-		report, err := probe.Run(cmd.Context(), probe.Config{Backend: backend, Names: names, Experiments: experiments, Libraries: libraries})
+		report, err := probe.Run(cmd.Context(), probe.Config{Backend: backend, Names: names, Experiments: experiments, Libraries: setup.Libraries})
 		if err != nil {
 			return err
 		}

@@ -7,9 +7,10 @@ import (
 
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/catalogue"
+	"kafkalab/harness/internal/chaos"
 )
 
 // resultCommands read run folders, and need no cluster.
 func resultCommands(experiments catalogue.Catalogue) []*cobra.Command {
-	return []*cobra.Command{newCompare(), newReport(), newVerify(slices.Concat(experiments, bench.Judged())), newPrune()}
+	return []*cobra.Command{newCompare(), newReport(), newVerify(slices.Concat(experiments, bench.Judged(), chaos.Judged())), newPrune()}
 }

@@ -2,18 +2,16 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
-	"slices"
+
+	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/setup"
 
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/catalogue"
-	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/internal/runner"
 )
-
-var clientNames = []string{driver.Franz, driver.Librdkafka}
 
 type runFlags struct {
 	launch
@@ -37,7 +35,7 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
   kafkalab run order --kafka 4.2.1 --broker-set num.io.threads=4`,
 		ValidArgsFunction: completePatterns(experiments),
 		RunE: func(cmd *cobra.Command, patterns []string) error {
-			if err := f.check(cmd); err != nil {
+			if err := f.Check(cmd); err != nil {
 				return err
 			}
 			jobs, err := f.plan(experiments, patterns)
@@ -49,18 +47,18 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	addChoice(cmd, &f.suite, "suite", "what to run when no pattern is given", "core", "all")
-	flags.StringSliceVar(&f.clients, "client", clientNames, "the client `libraries` to run with")
-	completeFlag(cmd, "client", clientNames)
+	option.AddChoice(cmd, &f.suite, "suite", "what to run when no pattern is given", "core", "all")
+	flags.StringSliceVar(&f.clients, "client", setup.ClientNames, "the client `libraries` to run with")
+	option.Complete(cmd, "client", setup.ClientNames)
 	addSetFlag(cmd, &f.set, experiments)
-	flags.IntVar(&f.jobs, "jobs", 3*runtime.NumCPU(), "run at most `N` experiments at once")
+	flags.IntVar(&f.Parallel, "jobs", 3*runtime.NumCPU(), "run at most `N` experiments at once")
 	f.addFlags(cmd)
 	return cmd
 }
 
 func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ []runner.Job, err error) {
 	switch {
-	case f.jobs < 1:
+	case f.Parallel < 1:
 		return nil, errors.New("--jobs must be at least 1")
 	case len(patterns) > 0:
 		if experiments, err = experiments.Match(patterns); err != nil {
@@ -69,15 +67,9 @@ func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ [
 	case f.suite == "core":
 		experiments = experiments.Core()
 	}
-	var clients []string
-	for _, typed := range f.clients {
-		client, err := oneOf(typed, clientNames)
-		if err != nil {
-			return nil, fmt.Errorf("--client: %w", err)
-		}
-		if !slices.Contains(clients, client) {
-			clients = append(clients, client)
-		}
+	clients, err := setup.ChosenClients(f.clients)
+	if err != nil {
+		return nil, err
 	}
 	if len(clients) == 0 || len(experiments) == 0 {
 		return nil, errors.New("there is nothing to run; name a --client, and a pattern or --suite all")
@@ -86,5 +78,5 @@ func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ [
 	if err != nil {
 		return nil, err
 	}
-	return runner.Plan(experiments, clients, f.repeat, set), nil
+	return runner.Plan(experiments, clients, f.Repeat, set), nil
 }

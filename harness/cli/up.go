@@ -8,6 +8,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"kafkalab/harness/internal/input"
+	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/setup"
+
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/cluster"
@@ -23,15 +27,15 @@ func newUp() *cobra.Command {
   kafkalab up --timers stock --topology split`,
 		Args: takes(0),
 	}
-	target := addBundledFlags(cmd)
+	target := setup.AddBundledFlags(cmd, note)
 	noProxy := cmd.Flags().Bool("no-proxy", false, "leave the lab's proxy out of the path: speed can then be measured here, but no node isolated")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		backend, err := target.bundled()
+		backend, err := target.Bundled()
 		if err != nil {
 			return err
 		}
 		if keeper.IsKeeper() {
-			recipe, _ := target.recipe() // bundled has checked it.
+			recipe, _ := target.Recipe() // bundled has checked it.
 			return keeper.Serve(cmd.Context(), keeper.Plan{Backend: backend, Recipe: recipe, NoProxy: *noProxy}, keeper.Detach)
 		}
 		up, err := keeper.Launch(cmd.Context(), os.Stderr)
@@ -73,7 +77,7 @@ func newStatus() *cobra.Command {
 			return printStatus(up.Status)
 		},
 	}
-	addChoice(cmd, &format, "format", "how to print the status", "table", "json")
+	option.AddChoice(cmd, &format, "format", "how to print the status", "table", "json")
 	return cmd
 }
 
@@ -115,7 +119,7 @@ func newDown() *cobra.Command {
 }
 
 func newFault() *cobra.Command {
-	actions := words(cluster.Actions)
+	actions := input.Words(cluster.Actions)
 	return &cobra.Command{
 		Use:   "fault " + strings.Join(actions, "|") + " NODE",
 		Short: "Kill, stop, pause or heal a node of the cluster that is up",
@@ -134,7 +138,7 @@ heal undoes whatever was done.`,
 			return actions, cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			action, err := oneOf(args[0], cluster.Actions)
+			action, err := input.OneOf(args[0], cluster.Actions)
 			if err != nil {
 				return err
 			}

@@ -22,7 +22,7 @@ func (b Broker) Name() string { return fmt.Sprint("broker-", int32(b)) }
 // Undergo makes the broker a Victim.
 func (b Broker) Undergo(t *lab.T, name string) {
 	r, action := rig.Of(t.Context()), cluster.Action(name)
-	if action != cluster.Start && action != cluster.Resume {
+	if action != cluster.Start && action != cluster.Resume && action != cluster.Heal {
 		// Undeclared, the fault would hit the experiments that share this cluster.
 		if !slices.Contains(r.Faults, action) {
 			t.Must(fmt.Errorf("to %s a broker, list that in the experiment's Needs.Faults", action))

@@ -74,6 +74,8 @@ const (
 	ReadEnd Type = "read_end"
 	// Row is a record that the lab found outside Kafka, in the table called Name.
 	Row Type = "row"
+	// Fate says that Count records from ID on met the fate called Name, some time before T. Scenarios record these in place of sends and reads.
+	Fate Type = "fate"
 	// End closes the history. Status says how the attempt ended, and Error why.
 	End Type = "end"
 )
@@ -171,6 +173,11 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		return json.Marshal(positioned{plain(e), e.Partition, e.Offset, &e.ID})
 	case Commit, Committed, Seek, ReadEnd, Replicas:
 		return json.Marshal(positioned{plain(e), e.Partition, e.Offset, nil})
+	case Fate:
+		return json.Marshal(struct {
+			plain
+			ID int64 `json:"id"`
+		}{plain(e), e.ID})
 	default:
 		return json.Marshal(plain(e))
 	}

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -15,7 +16,7 @@ import (
 // T is one attempt at an experiment. Steps are functions that take it.
 //
 // Like testing.T's Fatal, the methods that end the attempt (Must, Skip, Reach,
-// Within and Elapse) are only for the goroutine that Run was called on.
+// Within and Elapse) are only for the goroutine that Run was called on, and those of Go.
 type T attempt.Attempt
 
 func (t *T) attempt() *attempt.Attempt { return (*attempt.Attempt)(t) }
@@ -47,6 +48,24 @@ func (t *T) Observe(name string, d time.Duration) { t.attempt().Observe(name, d)
 
 // Cleanup runs f when the attempt ends, however it ends; the last registered runs first.
 func (t *T) Cleanup(f func(context.Context) error) { t.attempt().Cleanup(f) }
+
+// Go runs work on another goroutine, which may use the steps and must return once the Context ends.
+// Until then, an error from it ends the attempt as an error.
+func (t *T) Go(work func() error) {
+	done := make(chan struct{})
+	t.Cleanup(func(ctx context.Context) error {
+		select {
+		case <-done:
+			return nil
+		case <-ctx.Done():
+			return errors.New("a goroutine of T.Go has not returned, though the attempt's context has ended")
+		}
+	})
+	go func() {
+		defer close(done)
+		t.attempt().Aside(func() { t.Must(work()) })
+	}()
+}
 
 // Must ends the attempt as an error of the lab, unless err is nil. An error
 // that Kafka gives during a fault is not that: record it as an event.

@@ -146,11 +146,14 @@ func measurementsOf(r store.Result) []measurement {
 			delete(facts, c.Name)
 		}
 	}
+	// A name with a dot is of one part of the result, such as a fault, which has a table of its own.
+	metrics := maps.Clone(r.Metrics)
+	maps.DeleteFunc(metrics, func(name string, _ check.Metric) bool { return strings.Contains(name, ".") })
 	var all []measurement
 	for _, group := range []struct {
 		kind  string
 		pairs []pair
-	}{{"metric", pairsOf(r.Metrics)}, {"count", pairsOf(r.Counts)}, {"fact", pairsOf(facts)}} {
+	}{{"metric", pairsOf(metrics)}, {"count", pairsOf(r.Counts)}, {"fact", pairsOf(facts)}} {
 		for _, p := range group.pairs {
 			if !workerCount.MatchString(p.Name) {
 				all = append(all, measurement{group.kind, p.Name, p.Value})

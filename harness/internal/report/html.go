@@ -135,7 +135,7 @@ func illustrate(folder *store.Folder, cards []*card, budget int) {
 // size estimates the bytes that a card's pictures and settings take in the page.
 func (c *card) size() int {
 	const figureMarkup = 400
-	data, _ := json.Marshal([]any{c.Charts, c.Steps, c.Settings})
+	data, _ := json.Marshal([]any{c.Charts, c.Tables, c.Steps, c.Settings})
 	return len(data) + figureMarkup*len(c.Charts)
 }
 

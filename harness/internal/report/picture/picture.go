@@ -31,6 +31,7 @@ const (
 // Story is what the report shows of a result's evidence.
 type Story struct {
 	Charts []chart.Chart
+	Tables []Table
 	// Setup is the history's steps, settings and timers.
 	Setup []history.Event
 	// Gaps say what is not drawn, and why.
@@ -46,6 +47,7 @@ type painter struct {
 	end time.Duration
 	// completed means that the history is whole, and that every step ran.
 	completed bool
+	hasFates  bool
 }
 
 // Tell draws what can be read of a result's evidence. It does not fail.
@@ -57,9 +59,12 @@ func Tell(folder *store.Folder, r store.Result) Story {
 	p.load(folder.Path(r.History))
 	p.all = inMemory(p.events)
 	histograms := p.loadHistograms(filepath.Dir(folder.Path(r.History)))
-	p.percentiles(histograms)
+	if p.hasFates {
+		p.scenario(folder.Path(r.History))
+	}
 	p.latencyOverTime(histograms)
 	p.rates()
+	p.percentiles(histograms)
 	p.trials()
 	p.replicas()
 	p.groups()
@@ -83,6 +88,8 @@ func (p *painter) load(path string) {
 			return
 		case e.Type == history.End:
 			ended, p.completed = true, e.Status == history.Completed
+		case e.Type == history.Fate:
+			p.hasFates = true
 		case e.Type == history.Step, e.Type == history.Settings, e.Type == history.Timer:
 			p.Setup = append(p.Setup, e)
 		default:

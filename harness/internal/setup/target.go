@@ -1,4 +1,4 @@
-package cli
+package setup
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"kafkalab/harness/internal/cluster/jvm"
 	"kafkalab/harness/internal/cluster/keeper"
 	"kafkalab/harness/internal/connfile"
+	"kafkalab/harness/internal/option"
 )
 
 // The flags that name each kind of target.
@@ -33,48 +34,50 @@ var foreignFlags = map[string][]string{
 	"kfake":  {"kafka", "kafka-home", "image", "topology"},
 }
 
-// targetFlags chooses a cluster.
-type targetFlags struct {
+// Target chooses a cluster.
+type Target struct {
 	flags *pflag.FlagSet
+	log   func(string)
 
 	backend, version, kafkaHome, image string
 	timers                             cluster.Timers
 	topology                           cluster.Topology
 	brokerSet                          []string
-	optimised                          bool
+	// Optimised runs Java as in production.
+	Optimised bool
 
-	bootstrap, config, faults string
+	Bootstrap, Config, faults string
 	clientSet                 []string
-	// defaults are connection settings that -X wins over.
-	defaults map[string]string
+	// Defaults are connection settings that -X wins over.
+	Defaults map[string]string
 }
 
-// addBundledFlags is for a command that boots a cluster.
-func addBundledFlags(cmd *cobra.Command) *targetFlags {
+// AddBundledFlags is for a command that boots a cluster.
+func AddBundledFlags(cmd *cobra.Command, log func(string)) *Target {
 	flags := cmd.Flags()
-	t := &targetFlags{flags: flags}
-	addChoice(cmd, &t.backend, "backend", "what runs the bundled cluster; kfake is not Apache Kafka", "auto", "jvm", "docker", "kfake")
+	t := &Target{flags: flags, log: log}
+	option.AddChoice(cmd, &t.backend, "backend", "what runs the bundled cluster; kfake is not Apache Kafka", "auto", "jvm", "docker", "kfake")
 	flags.StringVar(&t.version, "kafka", "", "the Apache Kafka `VERSION` to boot (default "+cluster.DefaultVersion+")")
 	flags.StringVar(&t.kafkaHome, "kafka-home", "", "take the jars from the unpacked Kafka download in `DIR`, not from Maven")
 	flags.StringVar(&t.image, "image", "", "boot the Docker image `REF` (default apache/kafka:VERSION)")
-	addChoice(cmd, &t.timers, "timers", "shorten Kafka's timeouts, or leave them as shipped", cluster.Fast, cluster.Stock)
-	addChoice(cmd, &t.topology, "topology", "run the controllers in the brokers, or one on its own", cluster.Combined, cluster.Split)
+	option.AddChoice(cmd, &t.timers, "timers", "shorten Kafka's timeouts, or leave them as shipped", cluster.Fast, cluster.Stock)
+	option.AddChoice(cmd, &t.topology, "topology", "run the controllers in the brokers, or one on its own", cluster.Combined, cluster.Split)
 	flags.StringArrayVar(&t.brokerSet, "broker-set", nil, "a broker setting, as `key=value`; may be repeated")
 	return t
 }
 
-// addTargetFlags is for a command that works on any target.
-func addTargetFlags(cmd *cobra.Command) *targetFlags {
-	t, flags := addBundledFlags(cmd), cmd.Flags()
-	flags.StringVar(&t.bootstrap, "bootstrap", "", "use someone else's cluster, at these comma-separated `HOSTS`")
-	flags.StringVar(&t.config, "config", "", "reach it as this Java or librdkafka properties `FILE` says")
+// AddTargetFlags is for a command that works on any target.
+func AddTargetFlags(cmd *cobra.Command, log func(string)) *Target {
+	t, flags := AddBundledFlags(cmd, log), cmd.Flags()
+	flags.StringVar(&t.Bootstrap, "bootstrap", "", "use someone else's cluster, at these comma-separated `HOSTS`")
+	flags.StringVar(&t.Config, "config", "", "reach it as this Java or librdkafka properties `FILE` says")
 	flags.StringArrayVarP(&t.clientSet, "client-set", "X", nil, "a connection setting, as `key=value`, which wins over the file; may be repeated")
 	flags.StringVar(&t.faults, "faults", "", "let the lab kill, stop and pause its brokers, with the commands in this `FILE`")
 	return t
 }
 
-// firstGiven is the first of the flags that the user gave, as typed, or empty.
-func (t *targetFlags) firstGiven(names []string) string {
+// FirstGiven is the first of the flags that the user gave, as typed, or empty.
+func (t *Target) FirstGiven(names []string) string {
 	for _, name := range names {
 		switch flag := t.flags.Lookup(name); {
 		case flag == nil || !flag.Changed:
@@ -87,48 +90,53 @@ func (t *targetFlags) firstGiven(names []string) string {
 	return ""
 }
 
-// choose takes the cluster that is up, unless the flags name another target.
-func (t *targetFlags) choose(ctx context.Context) (cluster.Backend, error) {
-	bundled, attached := t.firstGiven(bundledFlags), t.firstGiven(attachedFlags)
+// Attached says whether the flags name someone else's cluster.
+func (t *Target) Attached() bool { return t.FirstGiven(attachedFlags) != "" }
+
+// Choose takes the cluster that is up, unless the flags name another target.
+func (t *Target) Choose(ctx context.Context) (cluster.Backend, error) {
+	bundled, attached := t.FirstGiven(bundledFlags), t.FirstGiven(attachedFlags)
 	switch {
 	case bundled != "" && attached != "":
 		return nil, fmt.Errorf("%s is for a cluster that the lab boots, and %s for someone else's, which the lab never reconfigures; leave one of them out", bundled, attached)
 	case attached != "":
 		return t.attached()
 	case bundled != "":
-		return t.bundled()
+		return t.Bundled()
 	}
 	up, err := keeper.Connect(ctx)
 	if errors.Is(err, keeper.ErrDown) {
-		return t.bundled()
+		return t.Bundled()
 	}
 	if err != nil {
 		return nil, err
 	}
-	note("using the cluster that is up")
+	t.log("using the cluster that is up")
 	return up, nil
 }
 
-func (t *targetFlags) recipe() (jvm.Options, error) {
-	overrides, err := keyValues("--broker-set", t.brokerSet)
-	options := jvm.Options{Version: t.version, Timers: t.timers, Topology: t.topology, Overrides: overrides, Optimised: t.optimised, Log: note}
+// Recipe is how the jvm backend would boot the bundled cluster.
+func (t *Target) Recipe() (jvm.Options, error) {
+	overrides, err := option.KeyValues("--broker-set", t.brokerSet)
+	options := jvm.Options{Version: t.version, Timers: t.timers, Topology: t.topology, Overrides: overrides, Optimised: t.Optimised, Log: t.log}
 	if err == nil && t.kafkaHome != "" {
 		options.KafkaHome, err = filepath.Abs(t.kafkaHome)
 	}
 	return options, err
 }
 
-func (t *targetFlags) bundled() (cluster.Backend, error) {
-	if flag := t.firstGiven(foreignFlags[t.backend]); flag != "" {
+// Bundled is the backend that boots a cluster, whether or not one is up.
+func (t *Target) Bundled() (cluster.Backend, error) {
+	if flag := t.FirstGiven(foreignFlags[t.backend]); flag != "" {
 		return nil, fmt.Errorf("%s does not apply to --backend %s; leave one of them out", flag, t.backend)
 	}
-	recipe, err := t.recipe()
+	recipe, err := t.Recipe()
 	if err != nil {
 		return nil, err
 	}
 	onJava, overrides := jvm.New(recipe), recipe.Overrides
 	onDocker := docker.New(docker.Options{
-		Version: t.version, Image: t.image, Timers: t.timers, Topology: t.topology, Overrides: overrides, Log: note,
+		Version: t.version, Image: t.image, Timers: t.timers, Topology: t.topology, Overrides: overrides, Log: t.log,
 	})
 	switch {
 	case t.kafkaHome != "" && t.image != "":
@@ -140,26 +148,26 @@ func (t *targetFlags) bundled() (cluster.Backend, error) {
 	case t.backend == "docker", t.image != "":
 		return onDocker, nil
 	default:
-		return &auto.Backend{JVM: onJava, Docker: onDocker, Log: note}, nil
+		return &auto.Backend{JVM: onJava, Docker: onDocker, Log: t.log}, nil
 	}
 }
 
-func (t *targetFlags) attached() (cluster.Backend, error) {
-	settings, err := keyValues("-X", t.clientSet)
+func (t *Target) attached() (cluster.Backend, error) {
+	settings, err := option.KeyValues("-X", t.clientSet)
 	if err != nil {
 		return nil, err
 	}
-	for name, value := range t.defaults {
+	for name, value := range t.Defaults {
 		if _, given := settings[name]; !given {
 			settings[name] = value
 		}
 	}
-	connection, ignored, err := connfile.Load(connfile.Sources{File: t.config, Bootstrap: t.bootstrap, Settings: settings})
+	connection, ignored, err := connfile.Load(connfile.Sources{File: t.Config, Bootstrap: t.Bootstrap, Settings: settings})
 	if err != nil {
 		return nil, err
 	}
 	if len(ignored) > 0 {
-		note("ignoring these settings, which the connection does not use: " + strings.Join(ignored, ", "))
+		t.log("ignoring these settings, which the connection does not use: " + strings.Join(ignored, ", "))
 	}
 	options := attach.Options{Connection: connection}
 	if t.flags.Changed("faults") {

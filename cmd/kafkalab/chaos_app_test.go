@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// asApp makes the test binary be a user's service, with the habit that its value names.
+const asApp = "KAFKALAB_TEST_AS_APP"
+
+// beApp reads with auto.offset.reset=latest, as most libraries do by default, and commits after each batch.
+func beApp(habit string) {
+	fmt.Println("instance", os.Getenv("KAFKALAB_INSTANCE"), "logs in with", os.Getenv("DB_PASSWORD"))
+	if habit == "forks" {
+		child := exec.Command("sleep", "600")
+		exitOn(child.Start())
+		fmt.Println("child", child.Process.Pid)
+	}
+	reset := kgo.NewOffset().AtEnd()
+	if habit == "reads new partitions whole" {
+		reset = kgo.NewOffset().AtStart()
+	}
+	client, err := kgo.NewClient(
+		kgo.SeedBrokers(strings.Split(os.Getenv("KAFKALAB_BOOTSTRAP"), ",")...), kgo.ConsumeResetOffset(reset),
+		kgo.ConsumeTopics(os.Getenv("KAFKALAB_INPUT")), kgo.ConsumerGroup(os.Getenv("KAFKALAB_GROUP")), kgo.DefaultProduceTopic(os.Getenv("KAFKALAB_OUTPUT")),
+		kgo.SessionTimeout(2*time.Second), kgo.HeartbeatInterval(300*time.Millisecond), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(),
+		kgo.MetadataMinAge(100*time.Millisecond), kgo.MetadataMaxAge(time.Second), kgo.FetchMaxWait(100*time.Millisecond),
+	)
+	exitOn(err)
+	for ctx := context.Background(); ; client.AllowRebalance() {
+		batch := client.PollFetches(ctx).Records()
+		var results []*kgo.Record
+		for _, r := range batch {
+			results = append(results, handle(habit, r)...)
+		}
+		exitOn(client.ProduceSync(ctx, results...).FirstErr())
+		if habit != "never commits" {
+			_ = client.CommitRecords(ctx, batch...)
+		}
+	}
+}
+
+func handle(habit string, r *kgo.Record) []*kgo.Record {
+	result, id := &kgo.Record{Key: r.Key, Value: r.Value}, gjson.GetBytes(r.Value, "order")
+	switch own := filepath.Join(os.Getenv("KAFKALAB_DIR"), "store"); {
+	case habit == "header":
+		result = &kgo.Record{Value: []byte("done"), Headers: []kgo.RecordHeader{{Key: "Order-Id", Value: []byte(id.String())}}}
+	case habit == "key":
+		result = &kgo.Record{Key: []byte(id.String())}
+	case habit == "stores":
+		copies := []int{0, 2, 1, 1, 1, 1, 1, 1, 1, 1}[id.Int()%10]
+		appendTo(own, strings.Repeat(id.String()+"\r\n", copies))
+		return nil
+	case (habit == "drops" || habit == "never commits") && id.Int()%10 == 0:
+		return nil
+	case habit == "repeats" && id.Int()%10 == 0:
+		return []*kgo.Record{result, {Key: r.Key, Value: r.Value}}
+	case habit == "hangs" && loadBegan():
+		time.Sleep(time.Hour)
+	case habit == "crashes once" && loadBegan() && os.Mkdir(own, 0o700) == nil:
+		panic("a bug")
+	}
+	return []*kgo.Record{result}
+}
+
+// loadBegan goes by a file that the lab writes once the first record of the load has come through.
+func loadBegan() bool {
+	_, err := os.Stat(filepath.Join(os.Getenv("KAFKALAB_DIR"), "..", "e2e.hlog"))
+	return err == nil
+}
+
+func appendTo(path, text string) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	exitOn(err)
+	_, err = file.WriteString(text)
+	exitOn(err)
+	exitOn(file.Close())
+}
+
+func exitOn(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

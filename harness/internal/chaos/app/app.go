@@ -1,0 +1,71 @@
+// Package app runs the user's program as an orchestrator would: each instance in a
+// process group of its own, with its output kept, and restarted if it exits.
+package app
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/secret"
+)
+
+// Setting is what one of the app's commands is told. Each is a placeholder such as {input},
+// and a variable such as KAFKALAB_INPUT.
+type Setting struct {
+	Bootstrap            []string
+	Input, Output, Group string
+	// Dir is a folder for the app's own files, which stays in the run folder.
+	Dir string
+	// Instance counts from 1. It is 0 for the command that prints ids.
+	Instance int
+}
+
+// Program is the app in one run.
+type Program struct {
+	*scenario.App
+	// Secrets are kept out of its logs.
+	Secrets []secret.Text
+}
+
+// Secrets are those that an app may know, and so may print.
+func Secrets(app *scenario.App, known ...secret.Text) []secret.Text {
+	entries := os.Environ()
+	if app != nil {
+		for name, value := range app.Env {
+			entries = append(entries, name+"="+value)
+		}
+	}
+	return append(secret.InEnvironment(entries), known...)
+}
+
+// Scrub hides secrets in a line that the app wrote, or that names it.
+func (p Program) Scrub(line string) string { return secret.ScrubURLs(secret.Scrub(line, p.Secrets...)) }
+
+// Prepare makes one of the app's commands. No shell sees it.
+func (p Program) Prepare(arguments []string, s Setting) *exec.Cmd {
+	values := map[string]string{
+		"bootstrap": strings.Join(s.Bootstrap, ","), "input": s.Input, "output": s.Output, "group": s.Group,
+		"dir": s.Dir, "instance": fmt.Sprint(s.Instance),
+	}
+	var pairs, env []string
+	for name, value := range values {
+		// A shell's own ${input} is left alone.
+		pairs, env = append(pairs, "${"+name+"}", "${"+name+"}", "{"+name+"}", value), append(env, "KAFKALAB_"+strings.ToUpper(name)+"="+value)
+	}
+	fill := strings.NewReplacer(pairs...)
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		env = append(env, name+"="+fill.Replace(p.Env[name]))
+	}
+	cmd := exec.Command(arguments[0])
+	for _, argument := range arguments[1:] {
+		cmd.Args = append(cmd.Args, fill.Replace(argument))
+	}
+	cmd.Dir = p.Dir
+	cmd.Env = append(cmd.Environ(), env...)
+	return cmd
+}

@@ -1,0 +1,154 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"kafkalab/harness/internal/await"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/lab"
+)
+
+const (
+	// stopGrace is Kubernetes' default terminationGracePeriodSeconds.
+	stopGrace = 30 * time.Second
+	// lastGrace lets an instance leave its group when the run is over.
+	lastGrace = 3 * time.Second
+	// restartPause keeps an app that crashes at once from spinning.
+	restartPause = time.Second
+)
+
+// Instance is one copy of the app, over all its restarts. It is a fault.Victim.
+type Instance struct {
+	t       *lab.T
+	program Program
+	setting Setting
+	log     *log
+	crashed func(i *Instance, status string)
+
+	mu sync.Mutex
+	// current is nil while the lab keeps the instance down.
+	current    *life
+	supervisor sync.WaitGroup
+}
+
+// Start starts an instance, which ends with the attempt. Whenever it exits by itself,
+// crashed is told, on another goroutine, and it is started again.
+func (p Program) Start(t *lab.T, setting Setting, crashed func(i *Instance, status string)) *Instance {
+	i := &Instance{t: t, program: p, setting: setting, crashed: crashed}
+	file, err := os.Create(t.File(i.LogFile()))
+	t.Must(err)
+	i.log = &log{file: file, scrub: p.Scrub}
+	t.Cleanup(i.close)
+	i.Undergo(t, string(cluster.Start))
+	return i
+}
+
+// Name is the instance's name in the history.
+func (i *Instance) Name() string { return Name(i.setting.Instance) }
+
+// Name is the name of the n-th instance, from 1.
+func Name(n int) string { return fmt.Sprint("app-", n) }
+
+// LogFile lies beside the history.
+func (i *Instance) LogFile() string { return i.Name() + ".log" }
+
+// LastWords is a sentence with the end of the instance's output.
+func (i *Instance) LastWords() string { return i.Name() + " " + i.log.ending() }
+
+// Running says whether there is a process to strike.
+func (i *Instance) Running() bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.current != nil && !i.current.child.Exited()
+}
+
+// Undergo acts on the instance's whole process group.
+func (i *Instance) Undergo(t *lab.T, action string) {
+	i.log.note("%s, at %.1f s", action, t.Now().Seconds())
+	switch cluster.Action(action) {
+	case cluster.Start:
+		i.mu.Lock()
+		defer i.mu.Unlock()
+		t.Must(i.begin())
+	case cluster.Kill:
+		t.Must(i.release().kill())
+	case cluster.Stop:
+		inTime, err := i.release().stop(t.Context(), stopGrace)
+		if t.Must(err); !inTime {
+			i.log.note("it did not exit within %v of SIGTERM, and was killed", stopGrace)
+		}
+	case cluster.Pause:
+		i.signal(syscall.SIGSTOP)
+	case cluster.Resume:
+		i.signal(syscall.SIGCONT)
+	default:
+		t.Must(fmt.Errorf("cannot %s the app", action))
+	}
+}
+
+func (i *Instance) signal(signal syscall.Signal) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.current.signal(signal)
+}
+
+// release takes the current life from its supervisor, so that its end is no crash.
+func (i *Instance) release() (l *life) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	l, i.current = i.current, nil
+	return l
+}
+
+func (i *Instance) owns(l *life) bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.current == l
+}
+
+// begin needs the lock.
+func (i *Instance) begin() error {
+	l, err := begin(i.program.Prepare(i.program.Command, i.setting), i.log.follow)
+	if err != nil {
+		return fmt.Errorf("the app cannot start: %w", err)
+	}
+	i.current = l
+	i.supervisor.Go(func() { i.supervise(l) })
+	return nil
+}
+
+func (i *Instance) supervise(l *life) {
+	_ = l.child.Wait(context.Background()) // Status tells how it ended.
+	if !i.owns(l) {
+		return
+	}
+	_ = l.kill() // For what it left behind. The next kill or close has nothing to do.
+	i.log.note("it exited by itself (%s), at %.1f s", l.child.Status(), i.t.Now().Seconds())
+	i.crashed(i, l.child.Status())
+	if !await.Sleep(i.t.Context(), restartPause) {
+		return
+	}
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.current != l {
+		return
+	}
+	if err := i.begin(); err != nil {
+		i.log.note("%v", err)
+	}
+}
+
+func (i *Instance) close(ctx context.Context) (err error) {
+	if l := i.release(); l != nil {
+		i.log.note("the run is over, at %.1f s", i.t.Now().Seconds())
+		_, err = l.stop(ctx, lastGrace)
+	}
+	i.supervisor.Wait()
+	return errors.Join(err, i.log.close())
+}

@@ -1,0 +1,46 @@
+package app
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+const queryTimeout = 5 * time.Minute
+
+// Query runs the command that prints the ids, and visits each line that is not blank.
+func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) error {
+	printed, stdout, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer printed.Close()
+	cmd := p.Prepare(p.Output.Command, s)
+	cmd.Stdout = stdout
+	complaints := &log{scrub: p.Scrub, written: largestLog + 1} // Only its tail is kept.
+	l, err := begin(cmd, complaints.follow)
+	if err = errors.Join(err, stdout.Close()); err != nil {
+		return fmt.Errorf("the output command cannot start: %w", err)
+	}
+
+	ctx, cancel := context.WithTimeoutCause(ctx, queryTimeout, fmt.Errorf("it did not end within %v", queryTimeout))
+	defer cancel()
+	failed := make(chan error)
+	go func() { failed <- errors.Join(l.child.Wait(ctx), l.kill()) }()
+	lines := bufio.NewScanner(printed)
+	for lines.Scan() {
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+			visit(line)
+		}
+	}
+	_, _ = io.Copy(io.Discard, printed) // After a line that is too long, so that the command can end.
+	if err := errors.Join(lines.Err(), <-failed); err != nil {
+		return fmt.Errorf("the output command failed (%w), and %s", err, complaints.ending())
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package chaos
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"kafkalab/harness/internal/await"
+	"kafkalab/harness/internal/chaos/fates"
+	"kafkalab/harness/internal/rig"
+)
+
+// totals is how far the warm-up, or after it the load, has come.
+type totals struct{ acked, arrived, missing, unmatched int }
+
+func (l *ledger) totals() totals {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	acked := int(l.acked.GetCardinality())
+	return totals{acked, int(l.arrived.GetCardinality()), acked - int(l.acked.AndCardinality(l.arrived)), l.unmatched}
+}
+
+// missing is the acknowledged records that have not arrived.
+func (l *ledger) missing() *roaring.Bitmap {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return roaring.AndNot(l.acked, l.arrived)
+}
+
+// tailMissing says whether any of the last records is missing, which an app that buffers may still hold.
+func (l *ledger) tailMissing() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tail := max(l.scenario.Load.Keys, l.scenario.Topic.Partitions)
+	for id := range roaring.Backward(l.acked) {
+		if tail--; tail < 0 {
+			break
+		}
+		if !l.arrived.Contains(id) {
+			return true
+		}
+	}
+	return false
+}
+
+// restate replaces what has arrived with a command's whole answer. Only the last one goes into the history.
+func (l *ledger) restate(ids *roaring.Bitmap) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.warming() {
+		ids.RemoveRange(0, uint64(l.first))
+	}
+	ids.RemoveRange(uint64(l.sent), roaring.MaxRange)
+	l.arrived = ids
+}
+
+// firstExample is of the first of some counts that has one.
+func (l *ledger) firstExample(counts ...string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, count := range counts {
+		if len(l.examples[count]) > 0 {
+			return l.examples[count][0]
+		}
+	}
+	return "none"
+}
+
+var errNothingArrived = errors.New("no record has come through")
+
+func (l *ledger) everyPartitionArrived() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	through := map[int32]bool{}
+	for id, partition := range l.warmUps {
+		through[partition] = through[partition] || l.arrived.Contains(id)
+	}
+	if l.arrived.IsEmpty() || len(through) == 0 {
+		return errNothingArrived
+	}
+	for _, partition := range slices.Sorted(maps.Keys(through)) {
+		if !through[partition] {
+			return fmt.Errorf("no record has come through from partition %d", partition)
+		}
+	}
+	return nil
+}
+
+// keepBooks writes the ledger to the history as the run goes, and shows its progress.
+// A long run does so less often, so that its report takes no more memory.
+func (l *ledger) keepBooks() error {
+	defer l.close()
+	const mostTicks = 600
+	tick, last, lastAt := max(time.Second, l.scenario.Duration/mostTicks), totals{}, l.began
+	for await.Sleep(l.t.Context(), lastAt+tick-l.t.Now()) && l.writeUp() {
+		now, sum := l.t.Now(), l.totals()
+		perSecond := func(name string, records, before int) string {
+			rate := float64(records-before) / (now - lastAt).Seconds()
+			l.t.Measure(name+"_per_second", rate)
+			return fmt.Sprintf("  %s %6.0f/s", name, rate)
+		}
+		line := fmt.Sprintf("%4.0f s", (now-l.began).Seconds()) + perSecond(fates.Acked, sum.acked, last.acked)
+		if l.scenario.Streams() {
+			line += perSecond(fates.Arrived, sum.arrived, last.arrived) + fmt.Sprint("  missing ", sum.missing)
+		}
+		rig.Of(l.t.Context()).Note(line)
+		last, lastAt = sum, now
+	}
+	return nil
+}
+
+// writeUp is false once the ledger is closed.
+func (l *ledger) writeUp() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.flush()
+	l.acked.RunOptimize()
+	l.arrived.RunOptimize()
+	return !l.closed
+}

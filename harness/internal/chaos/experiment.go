@@ -1,0 +1,59 @@
+// Package chaos turns a scenario into an experiment, which goes through the same
+// runner, store and reports as the catalogue.
+//
+// A run feeds records into a topic, inflicts the timeline's faults, and watches an outlet for the
+// records to come through. The ledger folds all that into ranges in the history, and package fates judges those.
+package chaos
+
+import (
+	"context"
+	"fmt"
+
+	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/lab"
+)
+
+var experiment = lab.Experiment{
+	Name:  "chaos/scenario",
+	Claim: "Under this load and these faults, all that the scenario expects holds.",
+	Method: "The lab sends numbered records on a schedule that no stall holds up, and inflicts each fault on whoever has its role then. " +
+		"Afterwards everything heals, the readers catch up, and each acknowledged record is looked for at the far end. Latency counts from when a record was due.",
+	Judge: judge,
+}
+
+// Judged is the experiment as verify needs it: with a judge, and no scenario.
+func Judged() []*lab.Experiment { return []*lab.Experiment{&experiment} }
+
+// Survey learns a prepared backend's nodes, without booting or touching any.
+func Survey(ctx context.Context, backend cluster.Backend, target cluster.Target) (scenario.Target, error) {
+	standing, stands := backend.(cluster.Standing)
+	if !stands {
+		return scenario.Target{Target: target, Nodes: target.DefaultTopology().Nodes()}, nil
+	}
+	nodes, err := standing.Nodes(ctx)
+	return scenario.Target{Target: target, Nodes: nodes}, err
+}
+
+// Jobs plans a scenario, with its load from each of some client libraries.
+func Jobs(s *scenario.Scenario, target scenario.Target, clients []string, repeat int) []runner.Job {
+	e, topics := experiment, 1
+	if s.App != nil && s.Streams() {
+		topics = 2
+	}
+	e.Needs, e.Run = s.Needs(target), func(t *lab.T) { perform(t, s) }
+	e.Writes = lab.Writes{Topics: topics, Partitions: topics * s.Topic.Partitions, Bytes: s.Records() * scenario.NewRecords(s.Load, 0).Longest()}
+	jobs := runner.Plan([]*lab.Experiment{&e}, clients, repeat, nil)
+	for i := range jobs {
+		jobs[i].Cell = s.Params()
+	}
+	return jobs
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,88 @@
+package chaos
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/chaos/fates"
+)
+
+// judge holds the run to what its scenario expects, and to nothing else.
+func judge(e *check.Evidence, v *check.Verdict) {
+	y := fates.Count(e)
+	v.Given("the load ran to its end", y.Drained, true)
+	if y.Began == 0 {
+		return
+	}
+	v.GivenAtLeast("acknowledged records", y.Counts[fates.Acked], 1)
+	if y.Drained {
+		v.GivenThat("the readers caught up", y.Unproven == "", "no lag", cmp.Or(y.Unproven, "no lag"))
+		v.GivenAtLeast("records that arrived", y.Counts[fates.Arrived], 1)
+	}
+	durations := measure(e, v, y)
+
+	var judged []string
+	for _, limit := range y.Limits {
+		judged = append(judged, limit.Name)
+		if d, measured := durations[limit.Name]; measured {
+			most := fates.Seconds(limit.Value)
+			v.ExpectThat(limit.Name, d <= most, fmt.Sprint("at most ", most), d)
+		} else if slices.Contains(fates.Counts, limit.Name) && y.Word(limit.Name) != fates.Lag {
+			expectAtMost(v, y, limit.Name, int(limit.Value))
+		}
+	}
+	v.Reason = strings.Join(slices.Concat(unjudged(y, judged), y.Caveats), " ")
+}
+
+// expectAtMost makes an invariant of a count, which can only grow: lag elsewhere does not excuse it.
+func expectAtMost(v *check.Verdict, y *fates.Tally, count string, most int) {
+	c := check.Check{Kind: check.Invariant, Name: count, Expected: "0", Observed: fmt.Sprint(y.Counts[count]), Held: y.Counts[count] <= most}
+	if most > 0 {
+		c.Expected = fmt.Sprint("at most ", most)
+	} else {
+		v.Fact("any_"+count, y.Counts[count] > 0)
+	}
+	if examples := y.Describe(count); examples != "" {
+		c.Observed += " (" + examples + ")"
+	}
+	v.Checks = append(v.Checks, c)
+}
+
+// measure keeps the counts and metrics, and returns the durations that a scenario may expect.
+func measure(e *check.Evidence, v *check.Verdict, y *fates.Tally) map[string]time.Duration {
+	for _, name := range append([]string{fates.Acked, fates.Arrived}, fates.Counts...) {
+		v.Count(y.Word(name), y.Counts[name])
+	}
+	durations := map[string]time.Duration{}
+	for _, latency := range []string{fates.Publish, fates.EndToEnd} {
+		if h := e.Latency(latency); h.Count() > 0 {
+			durations[latency+"_p50"], durations[latency+"_p99"] = h.Percentile(50), h.Percentile(99)
+		}
+	}
+	if e.Latency(fates.EndToEnd).Count() > 0 {
+		durations[fates.LongestOutage] = y.Outage
+	}
+	for name, d := range durations {
+		v.Duration(name, d)
+	}
+	for _, f := range y.Faults {
+		for name, d := range f.P99 {
+			v.Duration(f.Case+"."+name, d)
+		}
+	}
+	return durations
+}
+
+// unjudged tells of the anomalies that the scenario did not ask about.
+func unjudged(y *fates.Tally, judged []string) (sentences []string) {
+	for _, count := range fates.Counts {
+		if y.Counts[count] > 0 && !slices.Contains(judged, count) {
+			sentences = append(sentences, fmt.Sprintf("Not judged: %d %s (%s).", y.Counts[count], count, y.Describe(count)))
+		}
+	}
+	return sentences
+}

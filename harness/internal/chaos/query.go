@@ -1,0 +1,58 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"kafkalab/harness/internal/chaos/app"
+)
+
+// query is the outlet for a store outside Kafka, whose ids the user's command prints.
+type query struct {
+	*run
+	program app.Program
+	setting app.Setting
+}
+
+func (r *run) newQuery() *query {
+	q := &query{run: r, program: r.program(), setting: r.setting(r.t, 0)}
+	// This may fail: the app has yet to make its table.
+	if stale, _ := q.ask(); !stale.IsEmpty() {
+		r.t.Must(fmt.Errorf("the output command prints %s before any was sent, and they would hide a loss; empty the store before each run, or keep it in {dir}",
+			plural(int(stale.GetCardinality()), "id")))
+	}
+	return q
+}
+
+// each takes the attempt's own time: a large table may need longer than one look has.
+func (q *query) each(visit func(sighting)) error {
+	return q.program.Query(q.t.Context(), q.setting, func(line []byte) { visit(sighting{id: q.records.InText(line), text: line}) })
+}
+
+func (q *query) ask() (*roaring.Bitmap, error) {
+	ids := roaring.New()
+	err := q.each(func(s sighting) {
+		switch {
+		case s.id >= 0 && s.id < roaring.MaxUint32:
+			ids.Add(uint32(s.id))
+		case !q.ready.Load():
+			q.ledger.arrive(s) // For the message, if the app never gets ready.
+		}
+	})
+	return ids, err
+}
+
+func (q *query) look(context.Context) error {
+	ids, err := q.ask()
+	if err == nil {
+		q.ledger.restate(ids)
+	}
+	return err
+}
+
+func (q *query) close() {
+	q.ledger.restate(roaring.New())
+	q.t.Must(q.each(q.ledger.arrive))
+}

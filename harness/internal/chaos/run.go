@@ -1,0 +1,120 @@
+package chaos
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"kafkalab/harness/fault"
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/chaos/app"
+	"kafkalab/harness/internal/chaos/fates"
+	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/manifest"
+	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/lab"
+	"kafkalab/harness/network"
+	"kafkalab/harness/topic"
+)
+
+// run is one attempt at a scenario.
+type run struct {
+	*scenario.Scenario
+	t       *lab.T
+	rig     *rig.Rig
+	records *scenario.Records
+
+	// output is nil unless the app writes to a topic.
+	input, output *topic.Topic
+	group         string
+	ledger        *ledger
+	feed          *feed
+	outlet        outlet
+	instances     []*app.Instance
+	// links has the proxy in front of a client, by its name, if any fault needs one.
+	links map[string]*network.Link
+
+	cast cast
+	// ready is set once records come through. Until then, an app that exits has failed to start.
+	ready atomic.Bool
+	// growing keeps two faults from adding partitions at once.
+	growing sync.Mutex
+}
+
+// outlet is where records come out. It tells the ledger of each.
+type outlet interface {
+	// look holds when the ledger knows of all that has come out so far.
+	look(context.Context) error
+	// close follows the last look. Afterwards the history has every arrival.
+	close()
+}
+
+func perform(t *lab.T, s *scenario.Scenario) {
+	r := &run{Scenario: s, t: t, rig: rig.Of(t.Context()), links: map[string]*network.Link{}}
+	r.records = scenario.NewRecords(s.Load, r.rig.Seed)
+	for _, limit := range s.Expect {
+		t.Measure(fates.LimitPrefix+limit.Name, limit.Most)
+	}
+
+	t.Step("make the topics")
+	r.makeTopics()
+	r.ledger = newLedger(t, s, r.records, r.program().Scrub)
+	r.feed = r.newFeed()
+	r.openOutlet()
+	r.startApp()
+
+	t.Step("warm up, until records come through")
+	r.warmUp()
+
+	t.Step("send the load, and inflict the faults")
+	r.ledger.begin(r.feed.sent.Load())
+	t.Go(r.ledger.keepBooks)
+	r.runTimeline()
+
+	t.Step("heal")
+	if len(r.rig.Faults) > 0 {
+		t.Reach("the cluster is whole again", fault.Healed)
+	}
+	r.feed.awaitReceipts()
+
+	t.Step("wait for the readers to catch up")
+	r.drain()
+}
+
+func (r *run) makeTopics() {
+	// Whatever the cluster's default, only a fault may take a record away.
+	spec := topic.Spec{
+		Partitions: r.Topic.Partitions, Replicas: r.Topic.Replicas, Config: r.Topic.Config,
+		Wishes: map[string]string{"cleanup.policy": "delete", "retention.ms": "-1"},
+	}
+	if r.input = topic.Create(r.t, spec); r.App != nil && r.Streams() {
+		r.output = topic.Create(r.t, spec)
+	}
+	var err error
+	r.group, err = r.rig.Name(manifest.Group, r.rig.Label("group"))
+	r.t.Must(err)
+
+	// A service in production has offsets. Without them, auto.offset.reset=latest would skip what was sent before it joined.
+	start := map[int32]int64{}
+	for partition := range int32(r.Topic.Partitions) {
+		start[partition] = 0
+	}
+	r.t.Reach("the group has offsets to start from", func(ctx context.Context) error {
+		return r.rig.Admin.SetCommitted(ctx, r.group, r.input.Name(), start)
+	})
+}
+
+// routed returns the T for a client to connect with: through a link of its own, if a fault on its role needs one.
+func (r *run) routed(role scenario.Role, name string) *lab.T {
+	for _, f := range r.Faults {
+		if f.Who == role && f.Linked() {
+			r.links[name] = network.NewLink(r.t)
+			return r.links[name].Through(r.t)
+		}
+	}
+	return r.t
+}
+
+func (r *run) caveat(sentence string) {
+	r.t.Record(history.Event{Type: history.Mark, Name: fates.CaveatMark, Error: sentence})
+}

@@ -1,0 +1,87 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"kafkalab/harness/client"
+)
+
+const (
+	// A broker needs this long to rejoin. Sooner, the next fault could take the quorum.
+	brokerRecovery = 8 * time.Second
+	clientRecovery = 2 * time.Second
+	// restartTakes is about one broker's part in a rolling restart.
+	restartTakes = 10 * time.Second
+)
+
+// Draw replaces the faults with a schedule that the seed, the duration and what the
+// target can do decide. Faults follow each other, so that a sound system loses nothing.
+func (s *Scenario) Draw(seed int64, target Target) error {
+	possible := s.possible(target)
+	if len(possible) == 0 {
+		return errors.New("no fault is possible here; give the scenario an app, or pass --faults FILE")
+	}
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	between := func(least, most time.Duration) time.Duration {
+		const step = 100 * time.Millisecond
+		return (least + time.Duration(random.Int64N(int64(most-least)))).Truncate(step)
+	}
+	// A long run spreads the faults out, to stay within their limit.
+	pause := s.Duration / mostFaults
+	s.Name, s.Faults = fmt.Sprintf("%s-seed-%d", s.Name, seed), nil
+	for at := between(0, min(4*time.Second, s.Duration/2)); at < s.Duration && len(s.Faults) < mostFaults; {
+		f := possible[random.IntN(len(possible))]
+		f.At = at
+		takes, recovery := time.Duration(0), clientRecovery
+		switch {
+		case f.Do == RollingRestart && f.Who == Brokers:
+			takes = time.Duration(target.brokers()) * restartTakes
+		case f.Do == RollingRestart:
+			takes = time.Duration(s.App.Instances) * clientRecovery
+		case f.Do != DropResponse:
+			f.For = between(time.Second, 8*time.Second)
+			takes = f.For
+		}
+		if f.Do == Delay {
+			f.By = between(100*time.Millisecond, time.Second)
+		}
+		if f.brokerFaults(target) != nil {
+			recovery = brokerRecovery
+		}
+		if f.Do == RollingRestart && at+takes > s.Duration && len(possible) > 1 {
+			possible = slices.DeleteFunc(possible, func(other Fault) bool { return other.Do == f.Do && other.Who == f.Who })
+			continue
+		}
+		s.Faults = append(s.Faults, f)
+		at += (takes + max(between(recovery, recovery+3*time.Second), pause)).Truncate(100 * time.Millisecond)
+	}
+	return nil
+}
+
+// possible leaves out adding partitions, which reorders keys on any cluster. The app stands for
+// as many victims as the brokers' roles together: it is what the user came to test.
+func (s *Scenario) possible(target Target) (possible []Fault) {
+	brokerRoles := []Role{Leader, Follower, Controller, Coordinator}
+	roles := brokerRoles
+	if s.App != nil {
+		roles = slices.Concat(roles, slices.Repeat([]Role{Instance}, len(brokerRoles)))
+		possible = append(possible, Fault{Do: RollingRestart, Who: Instance}, Fault{Do: DropResponse, Who: Instance})
+	}
+	for _, action := range []Action{Kill, Stop, Pause, Isolate, Delay} {
+		for _, who := range roles {
+			possible = append(possible, Fault{Do: action, Who: who})
+		}
+	}
+	possible = append(possible, Fault{Do: RollingRestart, Who: Brokers})
+	if s.Load.Producer.Acks != client.AcksNone {
+		possible = append(possible, Fault{Do: DropResponse, Who: Generator})
+	}
+	for i := range possible {
+		s.complete(&possible[i])
+	}
+	return slices.DeleteFunc(possible, func(f Fault) bool { return s.lacks(f, target) != "" })
+}

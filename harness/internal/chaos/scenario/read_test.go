@@ -1,0 +1,178 @@
+package scenario
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/internal/cluster"
+)
+
+func readText(t testing.TB, text string, overrides Overrides) (*Scenario, error) {
+	path := filepath.Join(t.TempDir(), "s.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return Read(path, overrides)
+}
+
+func mustRead(t testing.TB, text string) *Scenario {
+	s, err := readText(t, text, Overrides{})
+	require.NoError(t, err)
+	return s
+}
+
+var (
+	onJava   = Target{cluster.Target{Backend: "jvm", Tailors: true, Actions: cluster.Actions}, cluster.Combined.Nodes()}
+	onDocker = Target{cluster.Target{Backend: "docker", Actions: cluster.Actions}, cluster.Combined.Nodes()}
+	readOnly = Target{cluster.Target{Attached: true, NoFaults: "pass --faults FILE", Protocol: "SASL_SSL"}, []cluster.Node{{ID: 7, Broker: true}}}
+	killable = Target{cluster.Target{Attached: true, Actions: []cluster.Action{cluster.Kill}}, readOnly.Nodes}
+)
+
+const whole = `duration: 30s
+drain: 60s
+topic: {partitions: 6, replicas: 3, config: {min.insync.replicas: 2}}
+load: {rate: 500, acks: all}
+app:
+  command: [sh, relay.sh]
+  instances: 2
+faults:
+  - {at: 18s, do: kill, who: app, for: 1s}
+  - {at: 5s, do: kill, who: leader, for: 8s}
+expect: {lost: 0, reordered: 0, longest_outage: 15s}
+`
+
+func TestAScenarioIsRead(t *testing.T) {
+	s := mustRead(t, whole)
+	assert.Equal(t, Topic{6, 3, map[string]string{"min.insync.replicas": "2"}}, s.Topic)
+	assert.Equal(t, client.AcksAll, s.Load.Producer.Acks)
+	assert.EqualValues(t, 15000, s.Records())
+	assert.Equal(t, 2, s.App.Instances)
+	assert.Equal(t, filepath.Dir(s.file.Path), s.App.Dir)
+	assert.Equal(t, []Fault{
+		{At: 5 * time.Second, Do: Kill, Who: Leader, For: 8 * time.Second, line: 10},
+		{At: 18 * time.Second, Do: Kill, Who: Instance, For: time.Second, line: 9},
+	}, s.Faults)
+	assert.Equal(t, []Limit{{"lost", 0, 11}, {"reordered", 0, 11}, {"longest_outage", 15, 11}}, s.Expect)
+	assert.NoError(t, s.Fit(onJava))
+}
+
+func TestAScenarioAsPeopleTypeItMeansTheSame(t *testing.T) {
+	typed := strings.NewReplacer("\n", "\r\n", "duration: 30s", "\ufeff---\r\nDuration: 30 S", "500", "0.5k", "acks: all", "ACKS: -1",
+		"kill", "Kill", "leader", "'Leader'", "longest_outage", "longest-outage").Replace(whole)
+	clean, messy := mustRead(t, whole), mustRead(t, typed)
+	assert.Equal(t, clean.Params(), messy.Params())
+	assert.Equal(t, clean.Load, messy.Load)
+	assert.Equal(t, clean.Faults[0].String(), messy.Faults[0].String())
+	assert.Equal(t, clean.Expect[2].Name, messy.Expect[2].Name)
+}
+
+func TestWithoutExpectNothingMayBeLost(t *testing.T) {
+	assert.Equal(t, []Limit{{Name: "lost"}}, mustRead(t, "duration: 1s").Expect)
+}
+
+// mistakes each stand on line 2. The schema finds those that need no second key.
+var mistakes = []struct {
+	text, message string
+	inSchema      bool
+}{
+	{"durration: 5s", `unknown key "durration"; did you mean duration?`, true},
+	{"duration: 5", "duration: 5 has no unit; write 5s", true},
+	{"duration: 0s", "from 1s to 24h", false},
+	{"drain: 2s", "drain is already on line 1", false},
+	{"load: {rate: max}", "give records a second", true},
+	{"load: {rate: 100k}\nduration: 24h", "lower the rate or the duration", false},
+	{"load: {acks: 2}", "use one of -1, 0, 1, all", true},
+	{"load: {acks: 1, idempotence: true}", "idempotence needs acks: all", false},
+	{"load: {size: '1,5KB'}", "give a size", false},
+	{"load: {template: {order: 1}}", "it has no {id}", false},
+	{"load: {template: {order: '{idd}'}}", "unknown placeholder {idd}", false},
+	{`load: {template: '{"order": {id},}'}`, "not valid JSON", false},
+	{"load: {template: '{id}', size: 5}", "the template decides", false},
+	{"topic: {partitions: 0}", "from 1 to 1000", true},
+	{"topic: {config: {cleanup.policy: compact}}", "would count as lost", false},
+	{"topic: 6", "key: value", true},
+	{"app: {instances: 2}", "it has no command", true},
+	{"app: {command: python3 relay.py}", "give a list of arguments", true},
+	{"app: {command: [sh, {bootstrap}]}", "quote each one that has braces", true},
+	{"app: {command: [./missing]}", "the app cannot start", false},
+	{"app: {command: [sh], dir: missing}", "there is no folder", false},
+	{"app: {command: [sh], output: {json: a, header: b}}", "only one of them", true},
+	{"app: {command: [sh], output: order.id}", "give value, key, {json: PATH}", true},
+	{"faults: {at: 1s}", "give a list", true},
+	{"faults: [{at: 5, do: kill, who: leader}]", "at: 5 has no unit", true},
+	{"faults: [{at: 30s, do: kill, who: leader}]", "the load ends at 30s", false},
+	{"faults: [{at: 1s, do: pauze, who: leader}]", "did you mean pause?", true},
+	{"faults: [{at: 1s, do: kill}]", "has no who", true},
+	{"faults: [{do: kill, who: leader}]", "has no at", true},
+	{"faults: [{at: 1s, do: kill, who: leeder}]", "did you mean leader?", true},
+	{"faults: [{at: 1s, do: kill, who: leader, by: 1s}]", "kill takes no by", true},
+	{"faults: [{at: 1s, do: delay, who: leader}]", "has no by", true},
+	{"faults: [{at: 1s, do: kill, who: app}]", "the scenario has none", false},
+	{"faults: [{at: 1s, do: drop-response, who: leader}]", "use one of app, load", true},
+	{"faults: [{at: 1s, do: drop-response}]\nload: {acks: 0}", "no response to drop", false},
+	{"faults: [{at: 1s, do: kill, who: follower}]\ntopic: {replicas: 1}", "has no follower", false},
+	{"faults: [{at: 2s, do: add-partitions, to: 8}, {at: 1s, do: add-partitions, to: 9}]", "has 9 partitions by then", false},
+	{"expect: {}", "could not fail", true},
+	{"expect: {lost: none}", "give a whole number", true},
+	{"expect: {longest_outage: 15}", "has no unit", true},
+	{"expect: {crashed: 0}", "the scenario has no app", false},
+	{"expect: {reordered: 0}\nload: {keys: none}", "share none", false},
+	{"expect: {reordered: 0}\napp: {command: [sh], output: {command: [sh]}}", "not when or in what order", false},
+}
+
+func TestEachMistakeIsReportedWithItsLine(t *testing.T) {
+	for _, m := range mistakes {
+		_, err := readText(t, "drain: 1s\n"+m.text, Overrides{})
+		assert.ErrorContains(t, err, "s.yaml, line 2: ", m.text)
+		assert.ErrorContains(t, err, m.message, m.text)
+	}
+	_, err := readText(t, "# nothing yet\n", Overrides{})
+	assert.ErrorContains(t, err, "it is empty")
+	_, err = readText(t, whole, Overrides{Duration: 10 * time.Second})
+	assert.ErrorContains(t, err, "line 9: this fault is at 18s")
+}
+
+func TestWhatTheTargetLacksIsReportedWithItsLine(t *testing.T) {
+	for _, c := range []struct {
+		text    string
+		target  Target
+		message string
+	}{
+		{"topic: {replicas: 4}", onJava, "the target has 3 brokers"},
+		{"faults: [{at: 1s, do: kill, who: 4}]", onJava, "there is no node 4; the nodes are [1 2 3]"},
+		{"faults: [{at: 1s, do: delay, who: leader, by: 1s}]", onDocker, "use --backend jvm"},
+		{"faults: [{at: 1s, do: rolling-restart}]", readOnly, "pass --faults FILE"},
+		{"faults: [{at: 1s, do: drop-response}]", readOnly, "under TLS"},
+		{"faults: [{at: 1s, do: isolate, who: leader}]", killable, "someone else's brokers"},
+		{"faults: [{at: 1s, do: kill, who: controller}]", killable, "none of them is a controller"},
+		{"faults: [{at: 1s, do: kill, who: follower}]", killable, "has no follower"},
+	} {
+		err := mustRead(t, "drain: 1s\n"+c.text).Fit(c.target)
+		assert.ErrorContains(t, err, "line 2: ", c.text)
+		assert.ErrorContains(t, err, c.message, c.text)
+	}
+	assert.NoError(t, mustRead(t, "faults: [{at: 1s, do: kill, who: 7}]").Fit(killable))
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(whole)
+	for _, m := range mistakes {
+		f.Add(m.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := readText(t, text, Overrides{})
+		if err != nil {
+			require.ErrorContains(t, err, "s.yaml")
+			return
+		}
+		records := NewRecords(s.Load, 1)
+		require.EqualValues(t, 7, records.InValue(records.Value(7)))
+		_, err = s.Text(".", nil)
+		require.NoError(t, err)
+	})
+}

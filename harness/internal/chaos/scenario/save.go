@@ -1,0 +1,119 @@
+package scenario
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"kafkalab/harness/internal/secret"
+	"kafkalab/harness/internal/yamlfile"
+)
+
+// Text is the scenario as a file in a folder would have it, to run again from there.
+// It leaves out the app's secret variables, which the app then inherits from the environment.
+func (s *Scenario) Text(dir string, secrets []secret.Text) ([]byte, error) {
+	root := with(s.file.Root, "duration", plain(s.Duration))
+	root.Style = 0
+	if s.Load.Value != "" {
+		// As text, because YAML would not write a bare {id} again.
+		root = with(root, "load", with(valueOf(root, "load"), "template", text(s.Load.Value)))
+	}
+	if s.App != nil {
+		dir, errAbs := filepath.Abs(dir)
+		way, errRel := filepath.Rel(dir, s.App.Dir)
+		if err := errors.Join(errAbs, errRel); err != nil {
+			return nil, err
+		}
+		app := with(valueOf(root, "app"), "dir", text(way))
+		if env := valueOf(app, "env"); env != nil {
+			app = with(app, "env", without(env, secret.IsVariable))
+		}
+		root = with(root, "app", app)
+	}
+	faults := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, f := range s.Faults {
+		faults.Content = append(faults.Content, f.node())
+	}
+
+	var file bytes.Buffer
+	encoder := yaml.NewEncoder(&file)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(scrubbed(with(root, "faults", faults), secrets)), encoder.Close())
+	return file.Bytes(), err
+}
+
+func (f Fault) node() *yaml.Node {
+	n := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
+	add := func(key string, value any, given bool) {
+		if given {
+			n.Content = append(n.Content, plain(key), plain(value))
+		}
+	}
+	add("at", f.At, true)
+	add("do", f.Do, true)
+	add("who", f.Who, f.Who != "")
+	add("request", f.Request, f.Request != "")
+	add("by", f.By, f.By != 0)
+	add("for", f.For, f.For != 0)
+	add("to", f.To, f.To != 0)
+	return n
+}
+
+func plain(value any) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(value)} }
+
+func text(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+}
+
+func valueOf(mapping *yaml.Node, key string) *yaml.Node {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if strings.EqualFold(pair[0].Value, key) {
+			return yamlfile.Resolve(pair[1])
+		}
+	}
+	return nil
+}
+
+// with copies a mapping, with a key set to a value.
+func with(mapping *yaml.Node, key string, value *yaml.Node) *yaml.Node {
+	changed := *mapping
+	changed.Content = slices.Clone(mapping.Content)
+	for i := 0; i < len(changed.Content); i += 2 {
+		if strings.EqualFold(changed.Content[i].Value, key) {
+			changed.Content[i+1] = value
+			return &changed
+		}
+	}
+	changed.Content = append(changed.Content, plain(key), value)
+	return &changed
+}
+
+func without(mapping *yaml.Node, unwanted func(key string) bool) *yaml.Node {
+	changed := *mapping
+	changed.Content = nil
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if !unwanted(pair[0].Value) {
+			changed.Content = append(changed.Content, pair...)
+		}
+	}
+	return &changed
+}
+
+// scrubbed copies a tree without its secrets. Comments go too, as they may hold some, and so do
+// aliases, whose anchors may have been replaced.
+func scrubbed(n *yaml.Node, secrets []secret.Text) *yaml.Node {
+	n = yamlfile.Resolve(n)
+	clean := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: secret.ScrubURLs(secret.Scrub(n.Value, secrets...))}
+	if clean.Value != n.Value {
+		clean.Tag = "!!str"
+	}
+	for _, child := range n.Content {
+		clean.Content = append(clean.Content, scrubbed(child, secrets))
+	}
+	return clean
+}

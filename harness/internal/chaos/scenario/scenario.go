@@ -1,0 +1,104 @@
+// Package scenario reads, checks, draws and saves the files that `kafkalab chaos`
+// runs. docs/scenarios.md describes the format.
+package scenario
+
+import (
+	_ "embed" // For the schema.
+	"fmt"
+	"math"
+	"time"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/internal/yamlfile"
+)
+
+// Schema is the format as a JSON Schema, for editors.
+//
+//go:embed scenario.schema.json
+var Schema string
+
+// Scenario is a load, a timeline of faults, and what is expected of them.
+type Scenario struct {
+	// Name is the file's, without its folder and ending.
+	Name            string
+	Duration, Drain time.Duration
+	Topic           Topic
+	Load            Load
+	// App is nil if the lab's own consumer reads.
+	App *App
+	// Faults are in the order of their times.
+	Faults []Fault
+	Expect []Limit
+
+	file *yamlfile.File
+	// lines has the line of each key that was given, such as "topic.replicas".
+	lines map[string]int
+}
+
+// Topic describes the input topic, and the output topic too.
+type Topic struct {
+	// Replicas of zero means three, or what the target allows.
+	Partitions, Replicas int
+	Config               map[string]string
+}
+
+// Load is the records that the lab sends.
+type Load struct {
+	Rate     float64
+	Producer client.Producer
+	// Keys is how many keys the records take in turn. Zero sends none.
+	Keys, Size int
+	// Key and Value are templates. Without one, a value is the record's number and Size bytes in all.
+	Key, Value string
+}
+
+// App is the user's program.
+type App struct {
+	Command []string
+	Env     map[string]string
+	// Dir is where it starts.
+	Dir       string
+	Instances int
+	// Startup is how long it may take until a record comes through.
+	Startup time.Duration
+	// Settle is how long its output must stand still, with all input committed, before what is missing is lost.
+	Settle time.Duration
+	Output Output
+}
+
+// Output says where a record's id is found, once it has been through the app. The zero value is an unchanged value.
+type Output struct {
+	Key          bool
+	JSON, Header string
+	// Command prints the ids, and then there is no output topic.
+	Command []string
+}
+
+// Limit is the most that a count or a duration may be.
+type Limit struct {
+	Name string
+	// Most is in seconds for a duration.
+	Most float64
+	line int
+}
+
+// Records is how many fall due within the duration.
+func (s *Scenario) Records() int64 {
+	const roundingError = 1e-6
+	return int64(math.Ceil(s.Duration.Seconds()*s.Load.Rate - roundingError))
+}
+
+// Streams says whether records are seen as they arrive, and so have a time and an order.
+func (s *Scenario) Streams() bool { return s.App == nil || s.App.Output.Command == nil }
+
+// Params are the settings that run.json keeps, by which `compare` tells scenarios apart.
+func (s *Scenario) Params() map[string]string {
+	params := map[string]string{
+		"scenario": s.Name, "duration": s.Duration.String(), "rate": fmt.Sprint(s.Load.Rate),
+		"acks": string(s.Load.Producer.Acks), "partitions": fmt.Sprint(s.Topic.Partitions),
+	}
+	if s.App != nil {
+		params["instances"] = fmt.Sprint(s.App.Instances)
+	}
+	return params
+}

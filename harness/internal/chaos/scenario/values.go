@@ -1,0 +1,168 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/dustin/go-humanize"
+	"go.yaml.in/yaml/v3"
+
+	"kafkalab/harness/internal/yamlfile"
+)
+
+// A field reads one key's value.
+type field func(yamlfile.Entry) error
+
+// fields are the keys of one mapping.
+type fields map[string]field
+
+// read reads a mapping, and notes each key's line under a prefix such as "topic.".
+func (s *Scenario) read(mapping *yaml.Node, prefix string, known fields) error {
+	if mapping.Tag == "!!null" {
+		return nil
+	}
+	return s.file.Each(mapping, func(e yamlfile.Entry) error {
+		key := strings.ReplaceAll(e.Key, "-", "_")
+		read, ok := known[key]
+		if !ok {
+			return s.file.ErrorAt(e.Line, "unknown key %q; %s", e.Typed, choices(key, slices.Sorted(maps.Keys(known))))
+		}
+		s.lines[prefix+key] = e.Line
+		err := read(e)
+		if mistake, ok := errors.AsType[badValue](err); ok {
+			return s.file.ErrorAt(e.Line, "%s: %s", e.Typed, mistake)
+		}
+		return err
+	})
+}
+
+// badValue is a field's error, which read gives its line and key.
+type badValue string
+
+func (b badValue) Error() string { return string(b) }
+
+func bad(format string, args ...any) error { return badValue(fmt.Sprintf(format, args...)) }
+
+func choices(typed string, allowed []string) string {
+	const slip = 2
+	list := "use one of " + strings.Join(allowed, ", ")
+	for _, word := range allowed {
+		if len(typed) > slip+1 && len(typed) < 2*len(word) && levenshtein.ComputeDistance(typed, word) <= slip {
+			return fmt.Sprintf("did you mean %s? If not, %s", word, list)
+		}
+	}
+	return list
+}
+
+// scalar makes a field of a parser, which gets the value in lower case and without spaces.
+func scalar[T any](into *T, parse func(string) (T, error)) field {
+	return func(e yamlfile.Entry) (err error) {
+		if e.Value.Kind != yaml.ScalarNode {
+			return bad("give one value, not a list or a mapping")
+		}
+		*into, err = parse(strings.ToLower(strings.Join(strings.Fields(e.Value.Value), "")))
+		return err
+	}
+}
+
+func timeUpTo(least, most time.Duration) func(string) (time.Duration, error) {
+	return func(text string) (time.Duration, error) {
+		d, err := time.ParseDuration(text)
+		if _, isNumber := strconv.ParseFloat(text, 64); err != nil && isNumber == nil {
+			return 0, bad("%s has no unit; write %[1]ss for seconds, or %[1]sms", text)
+		}
+		if err != nil || d < least || d > most {
+			return 0, bad("cannot use %q; give a time from %v to %v with its unit, such as 500ms, 5s or 2m", text, least, most)
+		}
+		return d, nil
+	}
+}
+
+// number reads 5000, 5_000 and 5k alike.
+func number(text string) (float64, bool) {
+	digits, thousands := strings.CutSuffix(strings.ReplaceAll(text, "_", ""), "k")
+	n, err := strconv.ParseFloat(digits, 64)
+	if thousands {
+		n *= 1000
+	}
+	return n, err == nil && !math.IsNaN(n)
+}
+
+func wholeUpTo(least, most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, ok := number(text)
+		if !ok || n != math.Trunc(n) || n < float64(least) || n > float64(most) {
+			return 0, bad("cannot use %q; give a whole number from %d to %d", text, least, most)
+		}
+		return int(n), nil
+	}
+}
+
+func bytesUpTo(most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := humanize.ParseBytes(text)
+		// The parser drops commas, which would read 1,5KB as 15KB.
+		if err != nil || n > uint64(most) || strings.Contains(text, ",") {
+			return 0, bad("cannot use %q; give a size up to %s, such as 100 or 10KB", text, humanize.Bytes(uint64(most)))
+		}
+		return int(n), nil
+	}
+}
+
+func wordOf[T any](meanings map[string]T) func(string) (T, error) {
+	return func(text string) (T, error) {
+		meaning, ok := meanings[strings.ReplaceAll(text, "_", "-")]
+		if !ok {
+			return meaning, bad("cannot use %q; %s", text, choices(text, slices.Sorted(maps.Keys(meanings))))
+		}
+		return meaning, nil
+	}
+}
+
+// verbatim keeps the value's letter case and spaces.
+func verbatim(into *string) field {
+	return func(e yamlfile.Entry) error {
+		if *into = e.Value.Value; e.Value.Kind != yaml.ScalarNode || *into == "" {
+			return bad("give some text; quote it if it has braces")
+		}
+		return nil
+	}
+}
+
+// settings reads a mapping of names to text.
+func (s *Scenario) settings(into *map[string]string, spell func(string) string) field {
+	return func(e yamlfile.Entry) error {
+		if *into = map[string]string{}; e.Value.Tag == "!!null" {
+			return nil
+		}
+		return s.file.Each(e.Value, func(setting yamlfile.Entry) error {
+			if setting.Value.Kind != yaml.ScalarNode || strings.Contains(setting.Typed, "=") {
+				return s.file.ErrorAt(setting.Line, "write each entry of %s as name: value, and quote a value that has braces", e.Key)
+			}
+			(*into)[spell(setting.Typed)] = setting.Value.Value
+			return nil
+		})
+	}
+}
+
+func arguments(into *[]string) field {
+	return func(e yamlfile.Entry) error {
+		if e.Value.Kind != yaml.SequenceNode || len(e.Value.Content) == 0 {
+			return bad(`give a list of arguments, such as [python3, relay.py]; no shell splits it. For a shell, write [sh, -c, "..."]`)
+		}
+		for _, item := range e.Value.Content {
+			if item = yamlfile.Resolve(item); item.Kind != yaml.ScalarNode {
+				return bad("an argument is not text; quote each one that has braces or a colon, as in %s", format.Quoting)
+			}
+			*into = append(*into, item.Value)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,65 @@
+package picture
+
+import (
+	"fmt"
+	"slices"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/chaos/fates"
+	"kafkalab/harness/internal/journal"
+	"kafkalab/harness/internal/report/chart"
+)
+
+// Table is rows of text, the first of which is the heading.
+type Table struct {
+	Title string
+	Rows  [][]string
+}
+
+// scenario draws a history of fates. It reads the file again, as a long run has too many to hold.
+func (p *painter) scenario(path string) {
+	y := fates.Count(check.NewEvidence(journal.Read(path), nil))
+	if y.Began == 0 {
+		return
+	}
+	p.show(p.fateTimeline(y))
+	if rows := y.LatencyTable(); rows != nil {
+		p.Tables = append(p.Tables, Table{"Latency around each fault", rows})
+	}
+	examples := Table{"Examples", [][]string{{"Count", "Records"}}}
+	for _, count := range fates.Counts {
+		if n := y.Counts[count]; n > 0 {
+			examples.Rows = append(examples.Rows, []string{fmt.Sprint(n, " ", y.Word(count)), y.Describe(count)})
+		}
+	}
+	if len(examples.Rows) > 1 {
+		p.Tables = append(p.Tables, examples)
+	}
+}
+
+// fateTimeline has the same axis as the latency over time, which is drawn below it.
+func (p *painter) fateTimeline(y *fates.Tally) chart.Chart {
+	began := chart.Number(y.Began.Seconds())
+	c := chart.Chart{
+		Title: "What became of the records", Caption: "Each at the time when it was due.",
+		X: timeAxis(0, p.end), Bands: append([]chart.Band{{Label: "load begins", From: began, To: began}}, p.faults(0, p.end)...),
+	}
+	for lane, fate := range []struct {
+		name string
+		look chart.Look
+	}{
+		{fates.Arrived, chart.Good}, {fates.Lost, chart.Bad}, {fates.Duplicated, chart.Warning}, {fates.Reordered, chart.Warning},
+		{fates.Failed, chart.Faint}, {fates.Unknown, chart.Faint},
+	} {
+		var spans []chart.Point
+		for from, to := range y.Records[fate.name].Ranges() {
+			spans = append(spans, chart.Span(lane, y.Due(int64(from)).Seconds(), y.Due(int64(to)).Seconds()))
+			if len(spans) == 10*chart.MostPoints {
+				spans = slices.Clone(chart.Join(spans))
+			}
+		}
+		c.Y.Labels = append(c.Y.Labels, y.Word(fate.name))
+		c.Add(fmt.Sprint(y.Counts[fate.name], " ", y.Word(fate.name)), chart.Spans, fate.look, chart.Join(spans))
+	}
+	return c
+}

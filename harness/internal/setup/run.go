@@ -1,0 +1,105 @@
+// Package setup turns flags into a target and a run that is ready to start, for the program and
+// for labtest alike. It is the only package that chooses backends and client libraries.
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/store"
+)
+
+const mostRepetitions = 1000
+
+// Run is the flags of anything that writes a run folder.
+type Run struct {
+	Target *Target
+	Out    string
+	// Parallel is the most jobs that run at once.
+	Repeat, Parallel int
+	Seed             int64
+	Prefix           *Prefix
+	maxBytes         option.Size
+	// Furnish, unless nil, adds files to the new run folder.
+	Furnish func(*store.Folder) error
+}
+
+// AddFlags adds the flags to a command. Log is told what the user should know meanwhile.
+func (f *Run) AddFlags(cmd *cobra.Command, log func(string)) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.Repeat, "repeat", 1, "run everything `N` times, interleaved")
+	flags.Int64Var(&f.Seed, "seed", 0, "seed the records' contents with `N` (default random)")
+	flags.StringVar(&f.Out, "out", "", "the run folder, a new or empty `DIR` (default results/ID)")
+	flags.Var(&f.maxBytes, "max-bytes", "write at most this much, such as 500MB (default 5GB on someone else's cluster, else what the disk allows)")
+	f.Target, f.Prefix = AddTargetFlags(cmd, log), AddPrefixFlag(cmd)
+}
+
+// Check also draws the seed.
+func (f *Run) Check(cmd *cobra.Command) error {
+	if !cmd.Flags().Changed("seed") {
+		f.Seed = rand.Int64N(1 << 31)
+	}
+	if f.Repeat < 1 || f.Repeat > mostRepetitions {
+		return fmt.Errorf("--repeat must be from 1 to %d", mostRepetitions)
+	}
+	return nil
+}
+
+// Plan is jobs, and the prepared backend to run them on.
+type Plan struct {
+	Jobs    []runner.Job
+	Backend cluster.Backend
+	Target  cluster.Target
+	Started time.Time
+}
+
+// Begin makes the run folder: in a parent folder, unless --out names it. The caller
+// gives the config its Progress, and closes its Folder.
+func (f *Run) Begin(plan Plan, parent string) (runner.Config, error) {
+	budget, err := f.Budget(plan.Target, plan.Jobs)
+	if err != nil {
+		return runner.Config{}, err
+	}
+	id := store.NewID(plan.Started)
+	folder, err := store.Create(cmp.Or(f.Out, filepath.Join(parent, id)), store.Run{
+		ID: id, Started: plan.Started.UTC(), Seed: f.Seed, Versions: Versions(), Machine: store.ThisMachine(), Target: plan.Target, Planned: len(plan.Jobs),
+	})
+	if err == nil && f.Furnish != nil {
+		if err = f.Furnish(folder); err != nil {
+			folder.Close()
+		}
+	}
+	return runner.Config{
+		Jobs: plan.Jobs, Backend: plan.Backend, Folder: folder, Libraries: Libraries, Parallel: f.Parallel, Prefix: string(*f.Prefix), Budget: budget,
+	}, err
+}
+
+// Budget refuses a run that is planned to exceed it, before anything is written.
+func (f *Run) Budget(target cluster.Target, jobs []runner.Job) (*rig.Budget, error) {
+	limit := uint64(f.maxBytes)
+	if limit == 0 {
+		var err error
+		if limit, err = rig.DefaultLimit(target); err != nil {
+			return nil, err
+		}
+	}
+	if planned := uint64(runner.Writes(jobs).Bytes); planned > limit {
+		remedy := "raise --max-bytes"
+		if f.maxBytes == 0 && !target.Attached {
+			remedy = "that is a quarter of the free disk, so free some space, point KAFKALAB_HOME at another disk, " + remedy
+		}
+		return nil, fmt.Errorf("the run would write up to %s, and its limit is %s; %s, or run less (--dry-run shows what writes most)",
+			humanize.Bytes(planned), humanize.Bytes(limit), remedy)
+	}
+	return &rig.Budget{Limit: int64(limit)}, nil
+}
