@@ -2,6 +2,7 @@ package broker
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -69,3 +70,6 @@ func CPU(t *lab.T) time.Duration {
 	}
 	return time.Duration(seconds * float64(time.Second))
 }
+
+// Bootstrap is the addresses for a client of your own. From a T that a network.Link gave, they lead through that link.
+func Bootstrap(t *lab.T) []string { return slices.Clone(rig.Route(t.Context()).Bootstrap) }

@@ -1,0 +1,74 @@
+// Package labtest runs experiments and scenarios from your own `go test`, on a cluster that the tests share.
+// docs/labtest.md has an example.
+//
+// The variable KAFKALAB_FLAGS takes the flags of `kafkalab run` that choose a target and a client,
+// such as "--backend kfake" or "--config client.properties --client librdkafka".
+package labtest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/catalogue"
+	"kafkalab/harness/internal/chaos"
+	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/member"
+	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/setup"
+	"kafkalab/harness/lab"
+)
+
+// Main runs the tests, stops the cluster, and exits. Call it from TestMain: workers are the
+// test binary, started again. List the experiments that have Handlers, for workers to find them.
+func Main(m *testing.M, experiments ...*lab.Experiment) {
+	if os.Getenv(member.Variable) != "" {
+		os.Exit(member.Main(setup.Libraries, experiments))
+	}
+	current = &suite{}
+	status := m.Run()
+	if err := current.close(); err != nil {
+		fmt.Fprintln(os.Stderr, "labtest:", err)
+		status = cmp.Or(status, 1)
+	}
+	os.Exit(status)
+}
+
+// Run runs an experiment, and ends the test unless it passes. If the target lacks what it needs,
+// the test is skipped. An experiment without a Name or a Claim takes them from the test.
+//
+// It returns the verdict of the last client, for its counts and metrics.
+func Run(t testing.TB, experiment *lab.Experiment) check.Verdict {
+	t.Helper()
+	e := *experiment
+	e.Name, e.Claim = cmp.Or(e.Name, "test/"+slug(t.Name())), cmp.Or(e.Claim, t.Name())
+	if err := (catalogue.Catalogue{&e}).Validate(); err != nil {
+		t.Fatal(err)
+	}
+	return current.run(t, func(u *suite) ([]runner.Job, error) {
+		return runner.Plan([]*lab.Experiment{&e}, u.clients, u.flags.Repeat, nil), nil
+	}, nil)
+}
+
+// Chaos is Run for a scenario file, as `kafkalab chaos` takes it.
+func Chaos(t testing.TB, path string) check.Verdict {
+	t.Helper()
+	s, err := scenario.Read(path, scenario.Overrides{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return current.run(t, func(u *suite) ([]runner.Job, error) {
+		target, err := chaos.Survey(t.Context(), u.shared.Backend, u.shared.target)
+		return chaos.Jobs(s, target, u.clients, u.flags.Repeat), cmp.Or(err, s.Fit(target))
+	}, s)
+}
+
+var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+
+func slug(test string) string {
+	return fmt.Sprintf("%.100s", cmp.Or(strings.Trim(notInNames.ReplaceAllString(strings.ToLower(test), "-"), "-"), "test"))
+}

@@ -1,0 +1,166 @@
+package labtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/chaos"
+	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/console"
+	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/home"
+	"kafkalab/harness/internal/report"
+	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/setup"
+	"kafkalab/harness/internal/store"
+)
+
+const flagsVariable = "KAFKALAB_FLAGS"
+
+// current is nil unless Main was called.
+var current *suite
+
+// suite is what the tests of one binary share.
+type suite struct {
+	// mu lets one test run at a time: another's faults would spoil its verdict.
+	mu      sync.Mutex
+	flags   setup.Run
+	clients []string
+	// shared is nil until the first test.
+	shared *shared
+	// broken is why no test can run.
+	broken error
+}
+
+func (u *suite) prepare(ctx context.Context) (err error) {
+	cmd := &cobra.Command{}
+	u.flags.AddFlags(cmd, func(text string) { fmt.Fprintln(os.Stderr, "labtest:", console.Plain(text)) })
+	cmd.Flags().StringSliceVar(&u.clients, "client", []string{driver.Franz}, "")
+	words, err := shellquote.Split(os.Getenv(flagsVariable))
+	if err == nil {
+		err = errors.Join(cmd.ParseFlags(words), u.flags.Check(cmd))
+	}
+	if err == nil {
+		u.clients, err = setup.ChosenClients(u.clients)
+	}
+	if err == nil && (cmd.Flags().NArg() > 0 || len(u.clients) == 0) {
+		err = errors.New("give only flags, each with its value")
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", flagsVariable, err)
+	}
+	backend, err := u.flags.Target.Choose(ctx)
+	if err == nil {
+		u.shared, err = share(ctx, backend)
+	}
+	return err
+}
+
+// run takes a scenario if the jobs are one's.
+func (u *suite) run(t testing.TB, plan func(*suite) ([]runner.Job, error), s *scenario.Scenario) check.Verdict {
+	t.Helper()
+	if u == nil {
+		t.Fatal("labtest needs this in the test's package: func TestMain(m *testing.M) { labtest.Main(m) }")
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.shared == nil && u.broken == nil {
+		u.broken = u.prepare(t.Context())
+	}
+	if u.broken != nil {
+		t.Fatal(u.broken)
+	}
+	jobs, err := plan(u)
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder, err := u.perform(t, jobs, s)
+	if folder == nil {
+		t.Fatal(err)
+	}
+	return u.conclude(t, folder, err, s != nil)
+}
+
+// perform gives each test a run folder of its own, inside the one that --out names.
+func (u *suite) perform(t testing.TB, jobs []runner.Job, s *scenario.Scenario) (_ *store.Folder, err error) {
+	flags, parent := u.flags, u.flags.Out
+	if flags.Out, flags.Parallel = "", 1; parent == "" {
+		if parent, err = home.Dir("results"); err != nil {
+			return nil, err
+		}
+	}
+	if s != nil {
+		flags.Furnish = func(folder *store.Folder) error { return chaos.Keep(s, folder) }
+	}
+	config, err := flags.Begin(setup.Plan{Jobs: jobs, Backend: u.shared, Target: u.shared.asShared(), Started: time.Now()}, parent)
+	if err != nil {
+		return nil, err
+	}
+	defer config.Folder.Close()
+	config.Progress = testLog{t}
+	// Ctrl-C must not end the process before the run has undone its faults.
+	ctx, restore := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
+	defer restore()
+	if err = runner.Run(ctx, config); ctx.Err() != nil {
+		u.broken = errors.New("interrupted")
+	}
+	return config.Folder, errors.Join(err, u.broken, report.Write(config.Folder))
+}
+
+// conclude keeps the run folder of a test that failed, or if --out asks for that.
+func (u *suite) conclude(t testing.TB, folder *store.Folder, broke error, isScenario bool) check.Verdict {
+	t.Helper()
+	var verdicts strings.Builder
+	if console.Verdicts(&verdicts, console.Style{}, &folder.Run); isScenario {
+		chaos.Summarise(&verdicts, folder)
+	}
+	skipped := broke == nil && folder.Count(check.Skip) == folder.Planned
+	passed := broke == nil && folder.Outcome() == check.Pass
+	if (passed || skipped) && u.flags.Out == "" {
+		broke = os.RemoveAll(folder.Dir)
+	} else {
+		fmt.Fprintln(&verdicts, "Report:", folder.Path(report.HTMLFile))
+	}
+	switch {
+	case broke != nil:
+		t.Fatalf("%v\n%s", broke, &verdicts)
+	case skipped:
+		t.Skip(folder.Results[0].Reason)
+	case !passed:
+		t.Fatal(verdicts.String())
+	}
+	t.Log(verdicts.String())
+	return folder.Results[len(folder.Results)-1].Verdict
+}
+
+func (u *suite) close() error {
+	if u.shared == nil {
+		return nil
+	}
+	return u.shared.close()
+}
+
+// testLog shows a run's progress under `go test -v`.
+type testLog struct{ t testing.TB }
+
+func (l testLog) Begin(string) (step func(string), done func()) { return l.Note, func() {} }
+
+func (l testLog) Result(result store.Result, retried bool) {
+	if retried {
+		l.Note("trying again, as it was inconclusive: " + result.Reason)
+	}
+}
+
+func (l testLog) Note(text string) { fmt.Fprintln(l.t.Output(), console.Plain(text)) }

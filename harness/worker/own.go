@@ -1,0 +1,40 @@
+package worker
+
+import (
+	"context"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/manifest"
+	"kafkalab/harness/internal/payload"
+	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/lab"
+	"kafkalab/harness/topic"
+)
+
+// Own is a consumer group whose members are your own code, in the experiment's process.
+type Own struct {
+	group *Group
+}
+
+// NewOwn names a group on a topic, which the run deletes afterwards. It needs lab.Needs.Groups.
+func NewOwn(t *lab.T, from *topic.Topic) *Own {
+	r := rig.Of(t.Context())
+	g := &Group{t: t, rig: r, label: r.Label("group"), topics: []*topic.Topic{from}, ends: map[*topic.Topic][]int64{}}
+	var err error
+	g.job.Membership.Group, err = r.Name(manifest.Group, g.label)
+	t.Must(err)
+	return &Own{g}
+}
+
+// Name is the group.id for your consumers.
+func (o *Own) Name() string { return o.group.name() }
+
+// Process records that your code has finished with a value that package load sent, for check.Delivery
+// to follow. It is safe for concurrent use.
+func (o *Own) Process(value []byte) {
+	g := o.group
+	g.t.Record(history.Event{Type: history.Process, Actor: "own", Group: g.label, Topic: g.topics[0].Label(), ID: payload.ID(value), Offset: -1})
+}
+
+// CaughtUp holds when the group has committed the end of every partition.
+func (o *Own) CaughtUp(ctx context.Context) error { return o.group.CaughtUp(ctx) }
