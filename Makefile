@@ -3,7 +3,7 @@ ACTIONLINT_VERSION := v1.7.12
 GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: lab build test test-unit test-docker test-oracles lint docs cross nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
+.PHONY: lab build test test-unit test-docker test-kube test-oracles test-dist fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -26,14 +26,26 @@ test-unit:
 test-docker: build
 	scripts/test-docker.sh
 
+test-kube:
+	scripts/test-kube.sh
+
 # Holds each partitioner's model against the real library.
 test-oracles:
 	scripts/test-oracles.sh
 
+# Runs the core suite from an unpacked archive, as a user who is not root.
+test-dist: dist
+	scripts/test-dist.sh
+
+fuzz:
+	scripts/fuzz.sh
+
 lint: $(GOLANGCI) $(ACTIONLINT)
 	go vet ./...
 	$(GOLANGCI) run
-	cd scripts/oracles/go && go vet ./... && "$(CURDIR)/$(GOLANGCI)" run
+	for module in scripts/oracles/go examples/labtest; do (cd $$module && go vet ./... && "$(CURDIR)/$(GOLANGCI)" run) || exit; done
+	tools=$$(scripts/python-env.sh) && cd examples/chaos/python && \
+		"$$tools/ruff" check --no-cache . && "$$tools/mypy" --strict --cache-dir /dev/null .
 	shellcheck -x .ci/run scripts/*.sh
 	$(ACTIONLINT)
 
@@ -50,6 +62,10 @@ docs: build
 # Checks that macOS builds. Without cgo there is no librdkafka.
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o bin/darwin-arm64/kafkalab ./cmd/kafkalab
+
+# Builds the release archives; see docs/install.md.
+dist:
+	scripts/dist.sh
 
 nightly: build
 	@scripts/nightly.sh
