@@ -3,7 +3,7 @@ ACTIONLINT_VERSION := v1.7.12
 GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: lab build test test-unit test-docker test-kube test-oracles test-dist fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
+.PHONY: lab build test test-unit test-docker test-kube test-oracles test-dist test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -36,6 +36,14 @@ test-oracles:
 # Runs the core suite from an unpacked archive, as a user who is not root.
 test-dist: dist
 	scripts/test-dist.sh
+
+# The same tests under the race detector, which makes the program that they start stop at a race.
+test-race:
+	GORACE=halt_on_error=1 go test -race -p 1 -timeout 60m ./...
+
+# Runs the suites again and again; see docs/endurance.md.
+endurance: build
+	scripts/endurance.sh
 
 fuzz:
 	scripts/fuzz.sh
