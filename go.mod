@@ -37,6 +37,7 @@ require (
 	github.com/vbauerster/mpb/v8 v8.17.0
 	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78
 	github.com/yuin/goldmark v1.8.7
+	go.uber.org/goleak v1.3.0
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/oauth2 v0.38.0
 	golang.org/x/perf v0.0.0-20260929162123-406019bb8b68
