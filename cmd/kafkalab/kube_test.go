@@ -64,7 +64,7 @@ func TestKubeWorkersAddUpWithEveryEngine(t *testing.T) {
 			r := k.results(0)[0]
 			k.requireItAddsUp(r, 10000)
 			t.Logf("the workers started within %d µs", r.Counts["start_spread_us"])
-			require.Regexp(t, `2 s +offered .* acked .* read .* backlog`, run.stderr.String())
+			require.Regexp(t, `\d s +offered .* acked .* read .* backlog`, run.stderr.String())
 			require.NotContains(t, run.stderr.String(), "Kubernetes warns")
 			require.Regexp(t, `(?m)^worker-2 +\S+ +3334 +0 +0 `, run.stdout.String())
 			require.Contains(t, k.read("out/report.html"), `<td class="whole">worker-2`)
@@ -128,8 +128,9 @@ func TestKubeReportsAPodThatIsLost(t *testing.T) {
 func TestKubeSaysWhyPodsDoNotStart(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ flags, patch, given, reason string }{
-		"unschedulable": {flags: "--worker-cpu 9000 --start-timeout 20s", reason: `Unschedulable: 0/\d+ nodes are available.* Insufficient cpu`},
-		"no such image": {flags: "--worker-image localhost/kafkalab:absent", reason: `(ErrImagePull|ImagePullBackOff): .*localhost/kafkalab:absent.*check --worker-image`},
+		"unschedulable":     {flags: "--worker-cpu 9000 --start-timeout 20s", reason: `Unschedulable: 0/\d+ nodes are available.* Insufficient cpu`},
+		"no such image":     {flags: "--worker-image localhost/kafkalab:absent", reason: `(ErrImagePull|ImagePullBackOff): .*localhost/kafkalab:absent.*check --worker-image`},
+		"past the deadline": {flags: "--worker-cpu 9000 --job-deadline 5s", reason: `DeadlineExceeded: Job was active longer than specified deadline`},
 		"another program": {
 			patch: `spec: {containers: [{name: worker, args: [nonsense]}]}`, reason: `Error, with exit status 2: kafkalab: unknown command "nonsense"`,
 		},

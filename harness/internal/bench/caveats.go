@@ -46,6 +46,9 @@ func caveats(f figures) (said []string) {
 	if f.throttledSeconds > 0 {
 		said = append(said, fmt.Sprintf("The brokers' quotas throttled it for %.1f s.", f.throttledSeconds))
 	}
+	if f.startSpread.Seconds() > tolerance*f.seconds {
+		said = append(said, fmt.Sprintf("The workers started up to %.0f ms apart, which is much for so short a run.", 1000*f.startSpread.Seconds()))
+	}
 	if limit := bottleneck(f); limit != "" && (f.offered == 0 || behind || growing) {
 		said = append(said, strings.ToUpper(limit[:1])+limit[1:])
 	}

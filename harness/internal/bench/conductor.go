@@ -43,6 +43,8 @@ type distantWorker struct {
 	// instance is empty until it is ready, and round is the last that it has answered.
 	instance string
 	round    int
+	// audible is set once any line of its output has arrived.
+	audible bool
 
 	// queue has the reports of the seconds for which other workers' are awaited. A final one stays at its end.
 	queue []*bulletin
@@ -59,6 +61,8 @@ func (w *distantWorker) String() string {
 	}
 	return fmt.Sprintf("%s (pod %s)", w.name, w.place.Pod)
 }
+
+func (w *distantWorker) awaited(round int) bool { return w.round < round || !w.audible }
 
 func (w *distantWorker) finished() bool { return w.newest != nil && w.newest.final() }
 
@@ -125,7 +129,7 @@ func (c *conductor) start(topic string, timeout time.Duration) (trouble string) 
 // awaitAnswers returns when the last was heard.
 func (c *conductor) awaitAnswers(signals *signals, round int, timeout time.Duration) (last time.Duration, trouble string) {
 	expired := time.After(timeout)
-	for trouble == "" && slices.ContainsFunc(c.workers, func(w *distantWorker) bool { return w.round < round }) {
+	for trouble == "" && slices.ContainsFunc(c.workers, func(w *distantWorker) bool { return w.awaited(round) }) {
 		select {
 		case <-c.t.Context().Done():
 			c.t.Must(context.Cause(c.t.Context()))
@@ -152,9 +156,9 @@ func (c *conductor) whoIsSilent(round int, timeout time.Duration) string {
 	const mostShown = 3
 	byReason := map[string][]*distantWorker{}
 	for _, w := range c.workers {
-		if w.round < round {
+		if w.awaited(round) {
 			reason := cmp.Or(w.waiting, c.waiting, "no reason is given")
-			if w.place.Node != "" {
+			if w.audible {
 				reason = "it runs, but has not answered through the brokers"
 			}
 			byReason[reason] = append(byReason[reason], w)
@@ -214,6 +218,7 @@ func (c *conductor) hear(news remote.News) (trouble string) {
 			w.place, w.waiting = *news.Place, ""
 			return ""
 		case news.Line != "":
+			w.audible = true
 			return c.take(w, reportIn(news.Line))
 		}
 		who, waiting = w.String(), &w.waiting

@@ -3,6 +3,7 @@ package bench
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
@@ -33,7 +34,8 @@ type figures struct {
 	drained, drainSeconds, drainCPUSeconds float64
 
 	// pooled says that these are several workers' figures. lost is then only what is proven.
-	pooled bool
+	pooled      bool
+	startSpread time.Duration
 }
 
 func (f *figures) byName() map[string]*float64 {

@@ -122,7 +122,7 @@ func (p *pooled) ledger(keep func(*workerHistory) bool) ledger {
 
 // pool gives the figures of the workers that finished, as if one process had sent it all.
 func (p *pooled) pool() figures {
-	f := figures{pooled: true, offered: p.measures[plannedRate]}
+	f := figures{pooled: true, offered: p.measures[plannedRate], startSpread: p.startSpread()}
 	for _, w := range p.workers {
 		if !w.finished {
 			continue

@@ -97,9 +97,6 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	})
 
 	f := c.history.pool()
-	if spread := c.history.startSpread(); spread.Seconds() > tolerance*f.seconds {
-		noteCaveat(t, "The workers started up to "+spread.Round(time.Millisecond).String()+" apart, which is much for so short a run.")
-	}
 	if s.charge(r, c); f.limitReached == 1 {
 		_ = r.Budget.Spend(r.Budget.Limit + 1) // That ends the run, as it does when the lab sends.
 	}

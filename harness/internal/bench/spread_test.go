@@ -45,10 +45,11 @@ func TestMain(m *testing.M) {
 
 // goroutines launches workers in this process.
 type goroutines struct {
-	// run may start a worker late, twice or never. pass may change, drop or replace what it says.
+	// run may start a worker late, twice or never. pass may change, drop or replace its reports.
 	run     func(index int, worker func())
 	pass    func(remote.News) remote.News
 	engines map[string]traffic.Engine
+	muted   bool
 
 	launches int
 	news     chan remote.News
@@ -86,7 +87,13 @@ type output struct {
 }
 
 func (o output) Write(line []byte) (int, error) {
-	o.tell(o.pass(remote.News{Worker: o.index, Line: strings.TrimSpace(string(line))}))
+	news := remote.News{Worker: o.index, Line: strings.TrimSpace(string(line))}
+	if reportIn(news.Line) != nil {
+		news = o.pass(news)
+	} else if o.muted {
+		news.Line, news.Waiting = "", "its log cannot be read"
+	}
+	o.tell(news)
 	return len(line), nil
 }
 
@@ -214,13 +221,16 @@ func TestLostAndTornLinesChangeNoFigure(t *testing.T) {
 	require.Greater(t, finals[0].Load(), int32(1))
 }
 
-// forgetful skips the first 40 records of partition 0.
-type forgetful struct{ batch.Engine }
+// forgetful skips the first records of partition 0.
+type forgetful struct {
+	batch.Engine
+	skip int64
+}
 
 func (f forgetful) NewReader(ctx context.Context, c driver.Connection, job traffic.Reading, sink *traffic.Sink) (traffic.Client, error) {
 	if job.Partitions[0] == 0 {
 		sink.Begin()
-		sink.Reached(0, 40)
+		sink.Reached(0, f.skip)
 		sink.End()
 	}
 	return f.Engine.NewReader(ctx, c, job, sink)
@@ -228,14 +238,23 @@ func (f forgetful) NewReader(ctx context.Context, c driver.Connection, job traff
 
 func TestOneWorkersLossFailsTheRun(t *testing.T) {
 	s := newSpreadRun(t)
-	s.engines[batch.Name] = forgetful{}
+	s.engines[batch.Name] = forgetful{skip: 40}
 	r := s.result(check.Fail, "workers=2 partitions=2 records=200 backlog=all")
 	require.Equal(t, []int64{40, 40, 0}, []int64{r.Counts["lost"], r.Counts["worker-0.lost"], r.Counts["worker-1.lost"]})
 }
 
+func TestALossInTooManyPiecesToListIsStillCounted(t *testing.T) {
+	s := newSpreadRun(t)
+	s.engines[batch.Name] = forgetful{skip: 4 * mostRanges}
+	r := s.result(check.Fail, "workers=2 partitions=4 keys=random:1000 size=16 records=240000 backlog=all")
+	require.EqualValues(t, 4*mostRanges, r.Counts["lost"])
+	_, unlisted := s.evidence(r).Actor("worker-0").First(history.Mark, unlistedMark)
+	require.True(t, unlisted)
+}
+
 func TestAProvenLossOutranksAMissingWorker(t *testing.T) {
 	s := newSpreadRun(t)
-	s.engines[batch.Name] = forgetful{}
+	s.engines[batch.Name] = forgetful{skip: 40}
 	s.pass = func(news remote.News) remote.News {
 		if news.Worker == 1 {
 			return remote.News{Worker: 1, Line: "unheard"}
@@ -310,6 +329,14 @@ func TestWorkersThatNeverStartAreWaitedForOnce(t *testing.T) {
 		require.Contains(t, r.Reason, "worker-0 and 1 more: Unschedulable: 0/9 nodes")
 	}
 	require.Equal(t, 1, s.launches)
+}
+
+func TestNoLoadIsSentThatCouldNotBeReported(t *testing.T) {
+	s := newSpreadRun(t)
+	s.spread.StartTimeout, s.muted = 2*time.Second, true
+	r := s.result(check.Inconclusive, "workers=1 records=100")
+	require.Contains(t, r.Reason, "worker-0: its log cannot be read")
+	require.Zero(t, r.Wrote.Bytes)
 }
 
 func TestWorkersShareMaxBytes(t *testing.T) {

@@ -39,6 +39,10 @@ func (w Worker) Obey(ctx context.Context, file []byte) error {
 	if w.Index < 0 || w.Index >= o.Workload.Workers {
 		return fmt.Errorf("there is no worker %d among %d", w.Index, o.Workload.Workers)
 	}
+	// The lab starts no load until it has read a line of every worker's.
+	if _, err := fmt.Fprintln(w.Out, workerName(w.Index)); err != nil {
+		return err
+	}
 	final, err := w.work(ctx, o)
 	if err != nil {
 		return err

@@ -125,7 +125,8 @@ func podsOf(job string) meta.ListOptions {
 
 // Remove deletes the Job. Kubernetes then deletes the pods and the Secret.
 func (l *launched) Remove(ctx context.Context) error {
-	const patience = 30 * time.Second
+	// Together they are within what a cleanup may take.
+	const patience, patienceWithPods = 30 * time.Second, 75 * time.Second
 	l.stop()
 	l.watchers.Wait()
 	if l.removed {
@@ -146,7 +147,7 @@ func (l *launched) Remove(ctx context.Context) error {
 		return fmt.Errorf("the Job is left behind: %w; run `kubectl delete job %s --namespace %s`", errors.Join(failure, ctx.Err()), l.name, l.namespace)
 	}
 	l.removed = true
-	err = await.Until(ctx, patience, func(ctx context.Context) error {
+	err = await.Until(ctx, patienceWithPods, func(ctx context.Context) error {
 		pods, err := l.pods.List(ctx, podsOf(l.name))
 		if err == nil && slices.ContainsFunc(pods.Items, mayRun) {
 			err = errors.New("a node has not confirmed that its pod has ended")

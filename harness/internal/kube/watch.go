@@ -2,7 +2,7 @@ package kube
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +33,8 @@ type watcher struct {
 type watchedPod struct {
 	name string
 	condition
-	followed bool
+	// followed is said of its log, and told of its loss.
+	followed, told bool
 }
 
 // watchPods outlasts an API server that is away for a while.
@@ -126,18 +127,34 @@ func (w *watcher) count(is func(*watchedPod) bool) (n int) {
 	return n
 }
 
-// lose adds the Job's own reason, if that is why the pod has gone.
+// lose tells of a worker once. It adds the Job's own reason, if that is why the pod has gone.
 func (w *watcher) lose(ctx context.Context, index int, reason string) {
-	asking, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	job, err := w.jobs.Get(asking, w.name, meta.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		reason += ", as was its Job"
+	if known := w.known[index]; !known.told {
+		if known.told = true; reason == deleted {
+			reason += w.whyDeleted(ctx)
+		}
+		w.tell(ctx, remote.News{Worker: index, Lost: reason})
 	}
-	if err == nil && slices.ContainsFunc(job.Status.Conditions, func(c batch.JobCondition) bool { return c.Reason == batch.JobReasonDeadlineExceeded }) {
-		reason += fmt.Sprintf(" (%s: the Job ran for longer than %d s; raise --job-deadline)", batch.JobReasonDeadlineExceeded, *job.Spec.ActiveDeadlineSeconds)
-	}
-	w.tell(ctx, remote.News{Worker: index, Lost: reason})
+}
+
+// whyDeleted waits for the Job controller, which deletes the pods before it says why. Any lost pod fails the Job.
+func (w *watcher) whyDeleted(ctx context.Context) (why string) {
+	const patience = 5 * time.Second
+	_ = await.Until(ctx, patience, func(ctx context.Context) error {
+		job, err := w.jobs.Get(ctx, w.name, meta.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err):
+			why = ", as was its Job"
+		case err != nil:
+			return err
+		case len(job.Status.Conditions) == 0:
+			return errors.New("the Job has not failed yet")
+		case job.Status.Conditions[0].Reason == batch.JobReasonDeadlineExceeded:
+			why = ": " + because(job.Status.Conditions[0].Reason, job.Status.Conditions[0].Message) + "; raise --job-deadline"
+		}
+		return nil
+	})
+	return why
 }
 
 // passOnWarnings is for what no pod's status shows: a quota or a policy that refuses the pods, or a volume or a network that fails.
