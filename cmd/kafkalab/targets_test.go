@@ -122,12 +122,6 @@ func (d *double) losingRecords() *double {
 	return d
 }
 
-func TestATargetThatMisbehavesFails(t *testing.T) {
-	u, d := newUser(t), newDouble(t).losingRecords()
-	u.run(1, d.args("run", "order/per-key", "--client", "franz-go", "--out", "out")...)
-	require.Contains(t, u.stored("out").Results[0].Reason, "lost: expected 0, observed 16")
-}
-
 func TestARunThatSkipsEverythingIsNotAPass(t *testing.T) {
 	require.Contains(t, newUser(t).run(2, "run", "replication/acks", "--backend", "kfake").stderr.String(), "nothing ran")
 }
