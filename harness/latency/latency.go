@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
@@ -95,18 +96,27 @@ func WriteLog(w io.Writer, start time.Time, intervals []Interval) error {
 	return err
 }
 
+// ReadIntervals hands over the intervals of a log, one at a time.
+func ReadIntervals(r io.Reader, each func(Interval)) error {
+	// With no base time, the library would add the header's start time to each interval's.
+	log := hdrhistogram.NewHistogramLogReader(io.MultiReader(strings.NewReader("#[BaseTime: 0]\n"), r))
+	for {
+		hdr, err := log.NextIntervalHistogram()
+		if err != nil {
+			return fmt.Errorf("not an HdrHistogram log: %w", err)
+		}
+		if hdr == nil {
+			return nil
+		}
+		each(Interval{time.Duration(hdr.StartTimeMs()) * time.Millisecond, time.Duration(hdr.EndTimeMs()) * time.Millisecond, &Histogram{hdr}})
+	}
+}
+
 // ReadLog merges all the intervals of a log.
 func ReadLog(r io.Reader) (*Histogram, error) {
 	total := New()
-	log := hdrhistogram.NewHistogramLogReader(r)
-	for {
-		interval, err := log.NextIntervalHistogram()
-		if err != nil {
-			return nil, fmt.Errorf("not an HdrHistogram log: %w", err)
-		}
-		if interval == nil {
-			return total, nil
-		}
-		total.hdr.Merge(interval)
+	if err := ReadIntervals(r, func(interval Interval) { total.Merge(interval.Histogram) }); err != nil {
+		return nil, err
 	}
+	return total, nil
 }

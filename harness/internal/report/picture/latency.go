@@ -1,17 +1,13 @@
 package picture
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/HdrHistogram/hdrhistogram-go"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
@@ -19,11 +15,14 @@ import (
 	"kafkalab/harness/latency"
 )
 
+// mostIntervals is how many points of a series are held before they are thinned: some 8 hours' worth.
+const mostIntervals = 100 * chart.MostPoints
+
 // histogram is one .hlog file.
 type histogram struct {
 	name  string
 	total *latency.Histogram
-	// medians and maxima have a point for each interval.
+	// medians and maxima have a point for each interval, up to mostIntervals.
 	medians, maxima []chart.Point
 }
 
@@ -35,7 +34,7 @@ func (p *painter) loadHistograms(dir string) []histogram {
 		if !isHistogram {
 			continue
 		}
-		h, path := histogram{name: name}, filepath.Join(dir, file.Name())
+		h, path := histogram{name: name, total: latency.New()}, filepath.Join(dir, file.Name())
 		if err := h.read(path); err != nil {
 			p.gap("%s is damaged (%s), and is left out.", file.Name(), withoutFolder(err, path))
 		} else if h.total.Count() == 0 {
@@ -47,27 +46,23 @@ func (p *painter) loadHistograms(dir string) []histogram {
 	return firstOf(p, histograms, chart.Looks, "histograms")
 }
 
-var logComment = regexp.MustCompile(`(?m)^#.*\n`)
-
 func (h *histogram) read(path string) error {
-	log, err := os.ReadFile(path)
+	log, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	if h.total, err = latency.ReadLog(bytes.NewReader(log)); err != nil {
-		return err
+	defer log.Close()
+	return latency.ReadIntervals(log, h.add)
+}
+
+func (h *histogram) add(interval latency.Interval) {
+	h.total.Merge(interval.Histogram)
+	if len(h.maxima) == mostIntervals {
+		h.medians, h.maxima = chart.Peaks(h.medians), chart.Peaks(h.maxima)
 	}
-	// Without the header's start time, the reader leaves times as they are: from the start of the attempt.
-	intervals := hdrhistogram.NewHistogramLogReader(bytes.NewReader(logComment.ReplaceAll(log, nil)))
-	for {
-		interval, err := intervals.NextIntervalHistogram()
-		if interval == nil || err != nil {
-			return err
-		}
-		middle := float64(interval.StartTimeMs()+interval.EndTimeMs()) / 2000
-		h.medians = append(h.medians, chart.At(middle, millis(time.Duration(interval.ValueAtPercentile(50)))))
-		h.maxima = append(h.maxima, chart.At(middle, millis(time.Duration(interval.Max()))))
-	}
+	middle := float64((interval.From + interval.To).Milliseconds()) / 2000
+	h.medians = append(h.medians, chart.At(middle, millis(interval.Histogram.Percentile(50))))
+	h.maxima = append(h.maxima, chart.At(middle, millis(interval.Histogram.Max())))
 }
 
 // millis is never zero, which a log axis cannot show.

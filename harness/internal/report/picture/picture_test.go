@@ -206,6 +206,22 @@ func TestBulkLoadIsDrawnFromItsHistograms(t *testing.T) {
 	require.InEpsilonSlice(t, []float64{4.5, 1000}, floats(series["send, slowest"][0]), 0.001)
 }
 
+func TestALongHistogramIsThinnedAndKeepsItsStall(t *testing.T) {
+	h, second := histogram{total: latency.New()}, latency.New()
+	second.Record(s)
+	for i := range mostIntervals {
+		usual := chart.At(float64(i), 1)
+		h.medians, h.maxima = append(h.medians, usual), append(h.maxima, usual)
+	}
+	stall := chart.At(77, 900)
+	h.maxima[77] = stall
+	h.add(latency.Interval{From: mostIntervals * s, To: (mostIntervals + 1) * s, Histogram: second})
+
+	require.LessOrEqual(t, max(len(h.medians), len(h.maxima)), chart.MostPoints+1)
+	require.Contains(t, h.maxima, stall)
+	require.InEpsilonSlice(t, []float64{mostIntervals + 0.5, 1000}, floats(h.maxima[len(h.maxima)-1]), 0.001)
+}
+
 func floats(p chart.Point) []float64 { return []float64{float64(p[0]), float64(p[1])} }
 
 func TestGrowingATopicShowsKeysBeforeAndAfter(t *testing.T) {
