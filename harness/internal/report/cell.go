@@ -129,7 +129,7 @@ func pairsOf[V any](values map[string]V) []pair {
 // measurement is a metric, count or fact.
 type measurement struct{ Kind, Name, Value string }
 
-// measurementsOf leaves out the facts that a check shows already, and the counts in the workers' table.
+// measurementsOf leaves out the facts that a check shows already, and the figures of its parts.
 func measurementsOf(r store.Result) []measurement {
 	facts := map[string]any{}
 	for name, value := range r.Facts {
@@ -146,16 +146,13 @@ func measurementsOf(r store.Result) []measurement {
 			delete(facts, c.Name)
 		}
 	}
-	// A name with a dot is of one part of the result, such as a fault, which has a table of its own.
-	metrics := maps.Clone(r.Metrics)
-	maps.DeleteFunc(metrics, func(name string, _ check.Metric) bool { return strings.Contains(name, ".") })
 	var all []measurement
 	for _, group := range []struct {
 		kind  string
 		pairs []pair
-	}{{"metric", pairsOf(metrics)}, {"count", pairsOf(r.Counts)}, {"fact", pairsOf(facts)}} {
+	}{{"metric", pairsOf(r.Metrics)}, {"count", pairsOf(r.Counts)}, {"fact", pairsOf(facts)}} {
 		for _, p := range group.pairs {
-			if !workerCount.MatchString(p.Name) {
+			if !partFigure.MatchString(p.Name) {
 				all = append(all, measurement{group.kind, p.Name, p.Value})
 			}
 		}

@@ -181,5 +181,8 @@ func (c *card) PreconditionsHeld() []check.Check {
 // Measurements are the metrics, counts and facts.
 func (c *card) Measurements() []measurement { return measurementsOf(c.Result) }
 
+// AllTables are the result's own, and its story's.
+func (c *card) AllTables() []table { return tablesOf(c.Result, c.Tables) }
+
 // Share is the words on the badge.
 func (c *card) Share() string { return c.Cell.Share(c.Outcome) }

@@ -7,6 +7,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/page"
+	"kafkalab/harness/internal/report/picture"
 	"kafkalab/harness/internal/store"
 )
 
@@ -42,7 +43,7 @@ func drawMarkdown(out io.Writer, folder *store.Folder) error {
 			md.block("Parameters: %s", params)
 		}
 		for _, c := range e.Cells {
-			md.cell(c)
+			md.cell(folder, c)
 		}
 		md.cure(e.Cure)
 	}
@@ -87,7 +88,7 @@ func (md *markdown) pairs(heading string, pairs []pair) {
 	md.table([]string{heading, ""}, rows)
 }
 
-func (md *markdown) cell(c *cell) {
+func (md *markdown) cell(folder *store.Folder, c *cell) {
 	for _, r := range c.Examples() {
 		md.block("### %s: %s %s", c.Name(), page.Symbol(r.Outcome), c.Share(r.Outcome))
 		if r.Reason != "" {
@@ -102,8 +103,11 @@ func (md *markdown) cell(c *cell) {
 			measured = append(measured, []string{m.Name, m.Value, m.Kind})
 		}
 		md.table([]string{"Measured", "Value", "Kind"}, measured)
-		if workers := WorkerTable(r); workers != nil {
-			md.table(workers[0], workers[1:])
+		for _, t := range tablesOf(r, picture.Tables(folder, r)) {
+			if t.Title != "" {
+				md.block("**%s**", t.Title)
+			}
+			md.table(t.Rows[0], t.Rows[1:])
 		}
 		if r.History != "" {
 			md.block("Evidence: %s", r.History)

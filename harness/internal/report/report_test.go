@@ -1,12 +1,14 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/yuin/goldmark"
@@ -15,6 +17,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/store"
 )
@@ -262,4 +265,35 @@ func TestFailuresGetTheirPicturesFirst(t *testing.T) {
 	cards := strings.Split(out.String(), "<article")
 	require.Contains(t, cards[8], "<canvas")
 	require.Equal(t, 7, strings.Count(out.String(), "to keep the report small"))
+}
+
+func TestTheFiguresOfPartsStandInTables(t *testing.T) {
+	r := result("a/b", check.Pass)
+	r.History = "history.jsonl"
+	r.Count(fates.Arrived, 1)
+	r.Count("worker-0.acked", 4321)
+	r.Duration(fates.FaultCase(0)+".e2e_p99_during", time.Second)
+	r.Rate("at1.5x", 7)
+	folder := finished(t, r)
+	var lines bytes.Buffer
+	for _, e := range []history.Event{
+		{T: time.Second, Type: history.Mark, Name: fates.BeganMark, Value: 10},
+		{T: 2 * time.Second, Type: history.Fate, Name: fates.Arrived},
+		{T: 3 * time.Second, Start: 2 * time.Second, Type: history.Mark, Name: fates.FaultMark, Case: fates.FaultCase(0), Actor: "thevictim"},
+		{Type: history.End, Status: history.Completed},
+	} {
+		require.NoError(t, json.NewEncoder(&lines).Encode(e))
+	}
+	require.NoError(t, folder.WriteFile(r.History, lines.Bytes()))
+
+	got := written(t, folder)
+	require.Contains(t, got.html, `<td class="whole">4321`)
+	require.Contains(t, got.html, "<td>thevictim")
+	for _, report := range []string{got.html, strings.ReplaceAll(got.markdown, `\`, "")} {
+		for _, shown := range []string{"4321", "Latency around each fault", "thevictim", "at1.5x"} {
+			require.Contains(t, report, shown)
+		}
+		require.NotContains(t, report, "worker-0.acked")
+		require.NotContains(t, report, "e2e_p99_during")
+	}
 }

@@ -2,15 +2,11 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/store"
 )
-
-// workerCount is the name of a count that belongs in a worker's row.
-var workerCount = regexp.MustCompile(`^worker-\d+\.`)
 
 var workerColumns = []struct{ heading, count string }{
 	{"Acked", "acked"}, {"Failed", "failed"}, {"Lost", "lost"}, {"Records/s", "rate"},
@@ -57,6 +53,3 @@ func nodeOf(worker string, checks []check.Check) string {
 	}
 	return "-"
 }
-
-// Workers is the table of a result that has any.
-func (c *card) Workers() [][]string { return WorkerTable(c.Result) }

@@ -15,6 +15,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/journal"
 	"kafkalab/harness/internal/report/chart"
 	"kafkalab/harness/internal/store"
@@ -71,6 +72,15 @@ func Tell(folder *store.Folder, r store.Result) Story {
 	p.keys()
 	p.logs()
 	return p.Story
+}
+
+// Tables is those of Tell, at less cost: it reads only a scenario's history, and holds none of it.
+func Tables(folder *store.Folder, r store.Result) []Table {
+	p := &painter{all: inMemory(nil)}
+	if _, isScenario := r.Counts[fates.Arrived]; isScenario && r.History != "" {
+		p.scenario(folder.Path(r.History))
+	}
+	return p.Tables
 }
 
 func (p *painter) load(path string) {

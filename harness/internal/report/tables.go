@@ -1,0 +1,31 @@
+package report
+
+import (
+	"regexp"
+
+	"kafkalab/harness/internal/report/picture"
+	"kafkalab/harness/internal/store"
+)
+
+// partFigure is the name of a figure of one part of a result: a benchmark's
+// worker, or a scenario's fault. It stands in that part's row of a table.
+var partFigure = regexp.MustCompile(`^(worker-|fault_)\d+\.`)
+
+// table is shown by both the HTML and the Markdown. Its title may be empty.
+type table struct {
+	picture.Table
+	// Whole keeps its cells from wrapping.
+	Whole bool
+}
+
+// tablesOf is the table of a result's workers, if it has any, and then those from its history.
+func tablesOf(r store.Result, fromHistory []picture.Table) []table {
+	var tables []table
+	if rows := WorkerTable(r); rows != nil {
+		tables = append(tables, table{Table: picture.Table{Rows: rows}, Whole: true})
+	}
+	for _, t := range fromHistory {
+		tables = append(tables, table{Table: t})
+	}
+	return tables
+}
