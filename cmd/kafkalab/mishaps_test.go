@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -55,6 +56,26 @@ func TestATargetThatVanishesEndsTheRun(t *testing.T) {
 	require.Contains(t, said, "kafkalab: the target is gone or unhealthy, so the run stops; run again once it is back")
 	require.Contains(t, said, "stopped answering")
 	require.Contains(t, said, "`kafkalab clean`")
+	u.keptItsFirstResult("out")
+}
+
+func TestDownDuringARunLeavesNothingToClean(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run(0, "up", "--backend", "kfake")
+	t.Cleanup(func() { u.run(0, "down") })
+	manifests := func() []string {
+		found, err := filepath.Glob(filepath.Join(u.home, "manifests", "*"))
+		require.NoError(t, err)
+		return found
+	}
+	run := u.midRun()
+	require.Len(t, manifests(), 1)
+	u.run(0, "down")
+	said := run.exits(2).stderr.String()
+	require.Contains(t, said, "the cluster that was up has gone down")
+	require.NotContains(t, said, "`kafkalab clean`")
+	require.Empty(t, manifests())
 	u.keptItsFirstResult("out")
 }
 

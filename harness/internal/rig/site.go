@@ -124,16 +124,30 @@ func (s *Site) AwaitHealth(ctx context.Context) error {
 	return nil
 }
 
-// Close deletes what the run made on a cluster that lives on, and lets go of
-// the cluster. It has a context of its own, because it must work after Ctrl-C.
+// Close deletes what the run made on a cluster that lives on, and lets go of the cluster.
 func (s *Site) Close() (err error) {
 	if s.manifest != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), sweepTimeout)
-		defer cancel()
-		err = s.manifest.Sweep(ctx, s.Admin)
+		err = s.sweep()
 	}
 	if s.Admin != nil {
 		s.Admin.Close()
 	}
 	return errors.Join(err, s.Cluster.Close())
+}
+
+// sweep has a context of its own, because it must work after Ctrl-C.
+func (s *Site) sweep() error {
+	if s.isGone() {
+		return s.manifest.Remove()
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), sweepTimeout)
+	defer cancel()
+	return s.manifest.Sweep(ctx, s.Admin)
+}
+
+// isGone says whether the cluster has taken its data with it. Someone else's may always come back.
+func (s *Site) isGone() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), surveyTimeout)
+	defer cancel()
+	return !s.Target.Attached && errors.Is(s.Cluster.Check(ctx), cluster.ErrGone)
 }

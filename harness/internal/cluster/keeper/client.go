@@ -52,8 +52,9 @@ func Connect(ctx context.Context) (*Client, error) {
 func (c *Client) call(ctx context.Context, method string, argument, reply any) error {
 	select {
 	case call := <-c.rpc.Go("Keeper."+method, argument, reply, nil).Done:
-		if errors.Is(call.Error, rpc.ErrShutdown) || errors.Is(call.Error, io.ErrUnexpectedEOF) {
-			return errors.New("the cluster that was up has gone down")
+		goingDown := rpc.ServerError(cluster.ErrGone.Error()) // Only an error's text crosses the socket.
+		if errors.Is(call.Error, rpc.ErrShutdown) || errors.Is(call.Error, io.ErrUnexpectedEOF) || errors.Is(call.Error, goingDown) {
+			return cluster.ErrGone
 		}
 		return call.Error
 	case <-ctx.Done():

@@ -115,7 +115,12 @@ func (s *service) Do(order Order, _ *struct{}) error {
 	return s.cluster.Do(s.ctx, order.Action, order.Node)
 }
 
-func (s *service) Check(_ struct{}, _ *struct{}) error { return s.cluster.Check(s.ctx) }
+func (s *service) Check(_ struct{}, _ *struct{}) error {
+	if s.ctx.Err() != nil {
+		return cluster.ErrGone
+	}
+	return s.cluster.Check(s.ctx)
+}
 
 func (s *service) SaveLogs(dir string, _ *struct{}) error { return s.cluster.SaveLogs(s.ctx, dir) }
 
