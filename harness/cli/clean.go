@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/keeper"
 	"kafkalab/harness/internal/manifest"
+	"kafkalab/harness/internal/setup"
 )
 
 func newClean() *cobra.Command {

@@ -9,14 +9,13 @@ import (
 	"os/signal"
 	"syscall"
 
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/catalogue"
 	"kafkalab/harness/internal/console"
 	"kafkalab/harness/internal/member"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/lab"
 )
 

@@ -6,13 +6,12 @@ import (
 	"os"
 	"strings"
 
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/compare"
 	"kafkalab/harness/internal/console"
+	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/store"
 )
 

@@ -8,8 +8,6 @@ import (
 	"os"
 	"time"
 
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
@@ -17,6 +15,7 @@ import (
 	"kafkalab/harness/internal/console"
 	"kafkalab/harness/internal/report"
 	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/store"
 )
 

@@ -6,11 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"kafkalab/harness/internal/setup"
-
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/internal/catalogue"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/lab"
 )
 

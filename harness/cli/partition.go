@@ -7,15 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/setup"
-
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"kafkalab/harness/internal/keyfile"
+	"kafkalab/harness/internal/option"
 	"kafkalab/harness/internal/partition"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/survey"
 )
 

@@ -9,13 +9,12 @@ import (
 	"os"
 	"time"
 
-	"kafkalab/harness/internal/setup"
-
 	"golang.org/x/term"
 
 	"kafkalab/harness/internal/console"
 	"kafkalab/harness/internal/keyfile"
 	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/store"
 	"kafkalab/harness/internal/survey"
 )

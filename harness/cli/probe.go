@@ -4,14 +4,13 @@ import (
 	"os"
 	"time"
 
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/catalogue"
+	"kafkalab/harness/internal/option"
 	"kafkalab/harness/internal/probe"
 	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/store"
 )
 

@@ -4,13 +4,12 @@ import (
 	"errors"
 	"runtime"
 
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/catalogue"
+	"kafkalab/harness/internal/option"
 	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/setup"
 )
 
 type runFlags struct {

@@ -8,14 +8,13 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kafkalab/harness/internal/input"
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/keeper"
+	"kafkalab/harness/internal/input"
+	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/setup"
 )
 
 func newUp() *cobra.Command {

@@ -3,11 +3,10 @@ package cli
 import (
 	"fmt"
 
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/setup"
 )
 
 func newVersion() *cobra.Command {
