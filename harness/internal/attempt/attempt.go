@@ -179,9 +179,6 @@ func (a *Attempt) Clock() journal.Clock { return a.run.clock }
 // Case returns a view that labels its events with a case.
 func (a *Attempt) Case(name string) *Attempt { return &Attempt{run: a.run, ctx: a.ctx, caseName: name} }
 
-// CaseName is this view's label.
-func (a *Attempt) CaseName() string { return a.caseName }
-
 // Record adds an event, stamped now unless it has a time.
 func (a *Attempt) Record(e history.Event) {
 	if e.T == 0 {

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// KeyLimit is the size from which a key is refused. A broker's default limit
+	// keyLimit is the size from which a key is refused. A broker's default limit
 	// for a whole batch is about the same.
-	KeyLimit = 1 << 20
+	keyLimit = 1 << 20
 	// rowLimit leaves room for a key in hex, and for a record's value beside it.
 	rowLimit = 16 << 20
 )
@@ -158,13 +158,13 @@ func (r *reader) take(text []byte, line int) error {
 
 func (r *reader) decode(text []byte, line int) (key []byte, err error) {
 	if r.Encoding != Text {
-		if r.decoded, err = r.Encoding.decode(r.decoded[:0], text); err == nil && len(r.decoded) >= KeyLimit {
+		if r.decoded, err = r.Encoding.decode(r.decoded[:0], text); err == nil && len(r.decoded) >= keyLimit {
 			err = errKeyTooLong
 		}
 		return r.decoded, err
 	}
 	switch {
-	case len(text) >= KeyLimit:
+	case len(text) >= keyLimit:
 		return nil, errKeyTooLong
 	case !utf8.Valid(text):
 		return nil, fmt.Errorf("%s is not UTF-8; save the file as UTF-8, or give binary keys with --encoding hex or base64", excerpt(text))

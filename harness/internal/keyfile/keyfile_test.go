@@ -161,8 +161,8 @@ func TestErrorsNameTheCauseAndTheLine(t *testing.T) {
 		{Options{}, "\n\n", "no keys"},
 		{Options{}, "a\nZo\xeb\n", `line 2: "Zo\xeb" is not UTF-8`},
 		{Options{}, "a\x00\n\x00", "line 1 holds a NUL byte"},
-		{Options{}, "a\n" + strings.Repeat("x", KeyLimit), "line 2: the key is 1 MiB or longer"},
-		{Options{Encoding: Hex}, strings.Repeat("00", KeyLimit), "line 1: the key is 1 MiB or longer"},
+		{Options{}, "a\n" + strings.Repeat("x", keyLimit), "line 2: the key is 1 MiB or longer"},
+		{Options{Encoding: Hex}, strings.Repeat("00", keyLimit), "line 1: the key is 1 MiB or longer"},
 		{Options{Encoding: Hex}, "00\nabc", `line 2: "abc" is not pairs of hex digits`},
 		{Options{Encoding: Int32}, "2147483648", "fits in 32 bits"},
 		{id, "Title\na;b\n1;2", `no column "id" in the first 3 lines (line 2 is "a;b")`},
@@ -240,14 +240,14 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestTheLimit(t *testing.T) {
-	keys, _, err := readAll(strings.NewReader(strings.Repeat("x", KeyLimit-1)+"\r\n"), Options{})
+	keys, _, err := readAll(strings.NewReader(strings.Repeat("x", keyLimit-1)+"\r\n"), Options{})
 	require.NoError(t, err)
-	require.Len(t, keys[0], KeyLimit-1)
+	require.Len(t, keys[0], keyLimit-1)
 
 	var line endless
 	_, _, err = readAll(&line, Options{})
 	require.ErrorContains(t, err, "line 1 is over 16 MiB")
-	require.Less(t, line.read, rowLimit+KeyLimit)
+	require.Less(t, line.read, rowLimit+keyLimit)
 }
 
 func TestAHeaderPastTheLimitIsNamedAsSuch(t *testing.T) {

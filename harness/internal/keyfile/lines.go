@@ -104,7 +104,7 @@ func (l *lines) opening() []line {
 		return l.ahead
 	}
 	var one line
-	for size := 0; len(l.ahead) < openingLines && size < KeyLimit && l.scan(&one); {
+	for size := 0; len(l.ahead) < openingLines && size < keyLimit && l.scan(&one); {
 		raw := bytes.Clone(one.raw)
 		l.ahead = append(l.ahead, line{number: one.number, raw: raw, text: raw[:len(one.text)]})
 		size += len(raw)

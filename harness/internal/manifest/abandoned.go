@@ -18,9 +18,9 @@ import (
 // An item takes about 100 bytes, so this is room for some 600,000.
 const largestManifest = 64 << 20
 
-// Abandoned takes over the manifests whose runs have ended, and counts those
+// takeOver takes over the manifests whose runs have ended, and counts those
 // whose runs have not. A damaged one is left alone, and named in the error.
-func Abandoned() (abandoned []*Manifest, running int, err error) {
+func takeOver() (abandoned []*Manifest, running int, err error) {
 	dir, err := home.Dir("manifests")
 	if err != nil {
 		return nil, 0, err

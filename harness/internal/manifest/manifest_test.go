@@ -20,7 +20,7 @@ func noted(t *testing.T, extra string) *Manifest {
 
 func TestALiveRunIsNotAbandoned(t *testing.T) {
 	noted(t, "")
-	abandoned, running, err := Abandoned()
+	abandoned, running, err := takeOver()
 	require.NoError(t, err)
 	require.Empty(t, abandoned)
 	require.Equal(t, 1, running)
@@ -28,14 +28,14 @@ func TestALiveRunIsNotAbandoned(t *testing.T) {
 
 func TestATornLineNamesNothing(t *testing.T) {
 	require.NoError(t, noted(t, `{"kind":"topic","name":"kafkalab-run1`).Keep())
-	abandoned, _, err := Abandoned()
+	abandoned, _, err := takeOver()
 	require.NoError(t, err)
 	require.Equal(t, []Item{{Topic, "kafkalab-run1-a"}}, abandoned[0].Items())
 }
 
 func TestANameWithoutTheRunsIDIsNeverOurs(t *testing.T) {
 	require.NoError(t, noted(t, `{"kind":"topic","name":"orders"}`+"\n").Keep())
-	abandoned, _, err := Abandoned()
+	abandoned, _, err := takeOver()
 	require.ErrorContains(t, err, "line 3")
 	require.Empty(t, abandoned)
 }

@@ -52,8 +52,8 @@ func (m *Manifest) unseen(hidden []Item) error {
 	return fmt.Errorf("this login may not see %s; clean with one that may, or remove %s if they are gone", strings.Join(names, ", "), m.path)
 }
 
-// Delete removes items from the cluster, and returns those that it could.
-func Delete(ctx context.Context, client *admin.Client, items []Item) (deleted []Item, failures error) {
+// deleteItems removes items from the cluster, and returns those that it could.
+func deleteItems(ctx context.Context, client *admin.Client, items []Item) (deleted []Item, failures error) {
 	for _, item := range items {
 		remove := client.DeleteTopic
 		if item.Kind == Group {
@@ -73,7 +73,7 @@ func Delete(ctx context.Context, client *admin.Client, items []Item) (deleted []
 func (m *Manifest) Sweep(ctx context.Context, client *admin.Client) error {
 	existing, hidden, err := m.find(ctx, client)
 	if err == nil {
-		_, err = Delete(ctx, client, existing)
+		_, err = deleteItems(ctx, client, existing)
 		// A run may go on without rights on groups, and then has made none. It has seen its topics.
 		err = errors.Join(err, m.unseen(slices.DeleteFunc(hidden, func(item Item) bool { return item.Kind == Group })))
 	}
@@ -97,7 +97,7 @@ func Clean(ctx context.Context, client *admin.Client, bootstrap []string, dryRun
 	if err != nil {
 		return Cleaning{}, err
 	}
-	abandoned, running, failures := Abandoned()
+	abandoned, running, failures := takeOver()
 	cleaning := Cleaning{Running: running}
 	for _, m := range abandoned {
 		if len(m.items) > 0 && m.Owner.ClusterID != cluster.ID {
@@ -114,7 +114,7 @@ func Clean(ctx context.Context, client *admin.Client, bootstrap []string, dryRun
 			cleaning.Elsewhere++
 		}
 		if err == nil && !dryRun {
-			items, err = Delete(ctx, client, items)
+			items, err = deleteItems(ctx, client, items)
 		}
 		err = errors.Join(err, m.unseen(hidden))
 		cleaning.Items = append(cleaning.Items, items...)

@@ -15,8 +15,8 @@ import (
 	"kafkalab/harness/internal/manifest"
 )
 
-// ClassicGroupAPIs are those that the lab's consumers, and its watch on them, need.
-var ClassicGroupAPIs = []kmsg.Key{
+// classicGroupAPIs are those that the lab's consumers, and its watch on them, need.
+var classicGroupAPIs = []kmsg.Key{
 	kmsg.FindCoordinator, kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup,
 	kmsg.OffsetCommit, kmsg.OffsetFetch, kmsg.DescribeGroups,
 }
@@ -39,7 +39,7 @@ func (r *Rig) LacksProtocol(consumer client.Consumer) Lack {
 // surveyGroups finds out whether the run may use groups. Asking also warms the
 // coordinator, which on a new cluster must first make its own topic.
 func (s *Site) surveyGroups(ctx context.Context) error {
-	if s.NoGroups = s.LacksAPIs(ClassicGroupAPIs...); s.NoGroups != "" {
+	if s.NoGroups = s.LacksAPIs(classicGroupAPIs...); s.NoGroups != "" {
 		return nil
 	}
 	group, err := s.Claim(manifest.Group, "survey")
