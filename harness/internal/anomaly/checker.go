@@ -12,8 +12,8 @@ import (
 )
 
 // mostFolded bounds the records that ranges may stand for. Each costs memory,
-// and one corrupt Count could ask for any number. So many fit into 2 GiB; see docs/limits.md.
-const mostFolded = 5_000_000
+// and one corrupt Count could ask for any number.
+const mostFolded = 50_000_000
 
 // foreign is the ID of a value that the lab did not number.
 const foreign = -1
