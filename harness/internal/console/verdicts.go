@@ -54,8 +54,7 @@ func printChecks(out io.Writer, v check.Verdict) {
 
 	var measured []string
 	for _, name := range slices.Sorted(maps.Keys(v.Metrics)) {
-		// A name with a dot is of one part of the result, such as a fault, which the command sums up by itself.
-		if !shown[name] && !strings.Contains(name, ".") {
+		if !shown[name] && !store.OfPart(name) {
 			measured = append(measured, fmt.Sprintf("%s %s", name, v.Metrics[name]))
 		}
 	}

@@ -152,7 +152,7 @@ func measurementsOf(r store.Result) []measurement {
 		pairs []pair
 	}{{"metric", pairsOf(r.Metrics)}, {"count", pairsOf(r.Counts)}, {"fact", pairsOf(facts)}} {
 		for _, p := range group.pairs {
-			if !partFigure.MatchString(p.Name) {
+			if !store.OfPart(p.Name) {
 				all = append(all, measurement{group.kind, p.Name, p.Value})
 			}
 		}

@@ -1,15 +1,9 @@
 package report
 
 import (
-	"regexp"
-
 	"kafkalab/harness/internal/report/picture"
 	"kafkalab/harness/internal/store"
 )
-
-// partFigure is the name of a figure of one part of a result: a benchmark's
-// worker, or a scenario's fault. It stands in that part's row of a table.
-var partFigure = regexp.MustCompile(`^(worker-|fault_)\d+\.`)
 
 // table is shown by both the HTML and the Markdown. Its title may be empty.
 type table struct {

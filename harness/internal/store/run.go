@@ -4,6 +4,7 @@ package store
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -88,6 +89,12 @@ type Writes struct {
 	Partitions int64 `json:"partitions"`
 	Bytes      int64 `json:"bytes"`
 }
+
+var partFigure = regexp.MustCompile(`^(worker-|fault_)\d+\.`)
+
+// OfPart says whether a count or a metric is of one part of a result: a benchmark's
+// worker, or a scenario's fault. It is shown in that part's row of a table.
+func OfPart(name string) bool { return partFigure.MatchString(name) }
 
 // Cell is the client, with its variant in a sweep.
 func (r Result) Cell() string { return strings.TrimSpace(r.Client + " " + r.Variant) }
