@@ -30,6 +30,8 @@ func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) 
 
 	ctx, cancel := context.WithTimeoutCause(ctx, queryTimeout, fmt.Errorf("it did not end within %v", queryTimeout))
 	defer cancel()
+	// A process that left the group could hold the pipe for ever.
+	defer context.AfterFunc(ctx, func() { _ = printed.SetReadDeadline(time.Now()) })()
 	failed := make(chan error)
 	go func() { failed <- errors.Join(l.child.Wait(ctx), l.kill()) }()
 	lines := bufio.NewScanner(printed)
