@@ -42,7 +42,17 @@ func beApp(habit string) {
 		for _, r := range batch {
 			results = append(results, handle(habit, r)...)
 		}
+		if habit == "commits, and writes later" && loadBegan() {
+			_ = client.CommitRecords(ctx, batch...)
+			time.AfterFunc(8*time.Second, func() { exitOn(client.ProduceSync(ctx, results...).FirstErr()) })
+			continue
+		}
 		exitOn(client.ProduceSync(ctx, results...).FirstErr())
+		if habit == "commits one short" {
+			for _, r := range batch {
+				r.Offset--
+			}
+		}
 		if habit != "never commits" {
 			_ = client.CommitRecords(ctx, batch...)
 		}

@@ -55,6 +55,7 @@ func TestChaosTellsLossFromAllElse(t *testing.T) {
 		"a crash":          {app(t, "crashes once", "") + "expect: {lost: 0, crashed: 0}", 1, map[string]int{"lost": 0, "crashed": 1}, "app-1 exited (exit status 2)"},
 		"lag":              {app(t, "hangs", ""), 3, map[string]int{"acked": 200}, "the app still has lag"},
 		"no commits":       {app(t, "never commits", ""), 3, map[string]int{"lag": 20}, "has committed nothing"},
+		"copies to come":   {app(t, "commits one short", "") + "expect: {duplicated: 0}", 3, map[string]int{"arrived": 200}, "more copies may follow"},
 		"a wrong path":     {app(t, "relays", "startup: 8s, output: {json: id}"), 3, nil, "Say where the id is"},
 		"never reads":      {"app: {command: [sleep, 600], startup: 1s}", 3, nil, "the app never read"},
 		"never starts":     {`app: {command: [sh, -c, "echo no such module; exit 7"]}`, 2, nil, "did not start: it exited (exit status 7)"},
@@ -77,6 +78,13 @@ func TestChaosTellsLossFromAllElse(t *testing.T) {
 			assert.Contains(t, u.run(c.status, "verify", "out").stdout.String(), "Every stored verdict follows")
 		})
 	}
+}
+
+func TestAShortDrainDoesNotCutTheSettlingShort(t *testing.T) {
+	t.Parallel()
+	slow := strings.Replace(app(t, "commits, and writes later", ""), "settle: 1s", "settle: 1m", 1)
+	result := newUser(t).chaos(0, "duration: 2s\ndrain: 4s\n"+orders+slow, "--backend", "kfake")
+	assert.Equal(t, 200, result.Counts["arrived"])
 }
 
 func TestChaosEndsTheAppsWholeGroupAndKeepsItsOutput(t *testing.T) {

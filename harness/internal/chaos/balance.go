@@ -15,13 +15,13 @@ import (
 )
 
 // totals is how far the warm-up, or after it the load, has come.
-type totals struct{ acked, arrived, missing, unmatched int }
+type totals struct{ acked, arrived, missing, unmatched, copies int }
 
 func (l *ledger) totals() totals {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	acked := int(l.acked.GetCardinality())
-	return totals{acked, int(l.arrived.GetCardinality()), acked - int(l.acked.AndCardinality(l.arrived)), l.unmatched}
+	return totals{acked, int(l.arrived.GetCardinality()), acked - int(l.acked.AndCardinality(l.arrived)), l.unmatched, l.copies}
 }
 
 // missing is the acknowledged records that have not arrived.

@@ -15,16 +15,24 @@ import (
 	"kafkalab/harness/internal/driver"
 )
 
-// drain waits for the readers, and records whether what is still missing is lost.
-//
-// It is lost only if nobody will deliver it: the group has committed past it, the lab has read the
-// output to its end, and that has stood still for a while. Anything less is lag.
+// drain waits for the readers, and records whether the counts are final.
 func (r *run) drain() {
-	watch := drainWatch{run: r, settle: scenario.DefaultSettle, changed: r.t.Now()}
+	watch := drainWatch{settle: scenario.DefaultSettle, changed: r.t.Now()}
 	if r.App != nil {
-		watch.settle = r.App.Settle
+		watch.settle, watch.judgesCopies = r.App.Settle, r.Expects(fates.Duplicated)
 	}
-	unproven := await.Until(r.t.Context(), r.Drain, watch.over)
+	over := func(ctx context.Context) error {
+		view, err := r.view(ctx)
+		if err != nil {
+			return err
+		}
+		return watch.over(view)
+	}
+	unproven := await.Until(r.t.Context(), r.Drain, over)
+	if errors.Is(unproven, errUnsettled) {
+		// A short drain must not shorten the proof.
+		unproven = await.Until(r.t.Context(), watch.settle, over)
+	}
 	if errors.Is(unproven, errTailMissing) {
 		unproven = nil
 	}
@@ -32,6 +40,8 @@ func (r *run) drain() {
 	r.ledger.close()
 
 	switch missing := r.ledger.missing(); {
+	case missing.IsEmpty() && unproven != nil && watch.judgesCopies:
+		unproven = fmt.Errorf("every acknowledged record arrived, but more copies may follow: %w", unproven)
 	case missing.IsEmpty() && unproven != nil:
 		r.caveat(fmt.Sprintf("Every acknowledged record arrived, but more copies may follow: %v.", unproven))
 		unproven = nil
@@ -47,56 +57,76 @@ func (r *run) drain() {
 	r.t.Record(drained)
 }
 
-// errTailMissing makes the drain take its whole time. An app that commits first and
-// writes in batches would look the same as one that lost its last records.
-var errTailMissing = errors.New("the last records are missing")
+var (
+	errUnsettled = errors.New("the output has not stood still for long enough; raise drain")
+	// errTailMissing makes the drain take its whole time. An app that commits first and
+	// writes in batches would look the same as one that lost its last records.
+	errTailMissing = errors.New("the last records are missing")
+)
 
-type drainWatch struct {
-	*run
-	settle time.Duration
-	// changed is when arrived last did.
-	changed time.Duration
-	arrived int
+// drainView is the readers at one moment, with the output read to its end.
+type drainView struct {
+	totals
+	at                   time.Duration
+	commits, tailMissing bool
+	lag                  error
 }
 
-// over asks for the group's offsets before it looks at the output, so that the look covers all that was committed.
-func (w *drainWatch) over(ctx context.Context) error {
-	commits, lag := w.lag(ctx)
-	if err := w.outlet.look(ctx); err != nil {
-		return fmt.Errorf("the lab has not read to the end: %w", err)
+// view asks for the group's offsets before it looks at the output, so that the look covers all that was committed.
+func (r *run) view(ctx context.Context) (drainView, error) {
+	commits, lag := r.lag(ctx)
+	if err := r.outlet.look(ctx); err != nil {
+		return drainView{}, fmt.Errorf("the lab has not read to the end: %w", err)
 	}
-	sum, now := w.ledger.totals(), w.t.Now()
-	if sum.arrived != w.arrived {
-		w.arrived, w.changed = sum.arrived, now
+	return drainView{totals: r.ledger.totals(), at: r.t.Now(), commits: commits, lag: lag, tailMissing: r.App != nil && r.ledger.tailMissing()}, nil
+}
+
+// drainWatch decides when the counts are final.
+//
+// A missing record is lost only if nobody will deliver it: the group has committed past it, and the
+// output has stood still since then for a while. Anything less is lag. The last copy of a record takes the
+// same proof, as an instance that has lost its partitions still puts out what it held.
+type drainWatch struct {
+	settle       time.Duration
+	judgesCopies bool
+
+	last drainView
+	// changed is when the readers were last seen to get on.
+	changed time.Duration
+}
+
+func (w *drainWatch) over(v drainView) error {
+	caughtUp := v.lag == nil && w.last.lag != nil
+	if caughtUp || v.arrived != w.last.arrived || w.judgesCopies && v.copies != w.last.copies {
+		w.changed = v.at
 	}
-	// A drain that is shorter than the settling could never end in a verdict.
-	settle := min(w.settle, w.Drain/2)
+	w.last = v
 	switch {
-	case sum.missing == 0 && (lag == nil || !commits):
+	case v.lag != nil && (v.commits || v.missing > 0):
+		return v.lag
+	case v.missing == 0 && !w.judgesCopies:
 		return nil
-	case lag != nil:
-		return lag
-	case now-w.changed < settle:
-		return errors.New("records are still arriving; raise drain")
-	case w.App != nil && w.ledger.tailMissing():
+	case v.at-w.changed < w.settle:
+		return errUnsettled
+	case v.tailMissing:
 		return errTailMissing
 	}
 	return nil
 }
 
 // lag is nil once the app's group has committed all of its input. An app that has never committed has lag that means nothing.
-func (w *drainWatch) lag(ctx context.Context) (commits bool, lag error) {
-	if w.App == nil {
+func (r *run) lag(ctx context.Context) (commits bool, lag error) {
+	if r.App == nil {
 		return false, nil
 	}
-	committed, err := w.rig.Admin.Committed(ctx, w.group, w.input.Name())
+	committed, err := r.rig.Admin.Committed(ctx, r.group, r.input.Name())
 	if err != nil {
 		return true, fmt.Errorf("the group's offsets are not known: %w", err)
 	}
 	if !moved(committed) {
 		return false, errors.New("the app has committed nothing as $KAFKALAB_GROUP, and only commits show that it is done with a record")
 	}
-	if err := w.rig.Admin.Reached(ctx, w.input.Name(), committed); err != nil {
+	if err := r.rig.Admin.Reached(ctx, r.input.Name(), committed); err != nil {
 		return true, fmt.Errorf("the app still has lag: %w; raise drain, or look at its log", err)
 	}
 	return true, nil

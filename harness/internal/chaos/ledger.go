@@ -34,7 +34,8 @@ type ledger struct {
 	began       time.Duration
 	// These have the warm-up's records until it ends, and then only the load's.
 	acked, arrived *roaring.Bitmap
-	unmatched      int
+	// copies counts the arrivals beyond a record's first.
+	unmatched, copies int
 	// unwritten has the ids that met each fate since the last flush.
 	unwritten map[string]*roaring.Bitmap
 	examples  map[string][]string
@@ -130,13 +131,17 @@ func (l *ledger) arrive(s sighting) {
 	switch {
 	case l.closed:
 	case s.id < 0 || s.id >= l.sent:
-		l.unmatched++
-		l.addExample(fates.Unmatched, "%.200q", s.text)
+		if l.unmatched++; l.unmatched <= mostExamples {
+			// Once quoted or cut short, a secret would not be known again.
+			l.addExample(fates.Unmatched, "%.200q", l.scrub(string(s.text)))
+		}
 	case l.warming():
 		l.arrived.Add(uint32(s.id))
 	case s.id >= l.first:
 		l.note(fates.Arrived, s.id)
-		if l.arrived.CheckedAdd(uint32(s.id)) && l.scenario.Streams() {
+		if !l.arrived.CheckedAdd(uint32(s.id)) {
+			l.copies++
+		} else if l.scenario.Streams() {
 			l.checkOrder(s)
 			due, now := l.due(s.id), l.t.Now()
 			l.timing.arrival(l.records.Turn(s.id), due, now)

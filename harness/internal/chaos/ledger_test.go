@@ -91,6 +91,15 @@ func TestOnlyWhatIsExpectedAndProvenFails(t *testing.T) {
 	}
 }
 
+func TestAnExampleHasNoPartOfASecret(t *testing.T) {
+	judged(t, nil, "", func(l *ledger) {
+		l.scrub = strings.NewReplacer(`s3cret"word`, "[hidden]").Replace
+		l.arrive(sighting{id: scenario.NoID, text: []byte(`s3cret"word` + strings.Repeat(".", 182) + `s3cret"word`)})
+		assert.Contains(t, l.firstExample(fates.Unmatched), "[hidden]")
+		assert.NotContains(t, l.firstExample(fates.Unmatched), "s3c")
+	})
+}
+
 func TestTheRangesGiveTheCountsOfAPlainTally(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -6,6 +6,7 @@ import (
 	_ "embed" // For the schema.
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"kafkalab/harness/client"
@@ -90,6 +91,11 @@ func (s *Scenario) Records() int64 {
 
 // Streams says whether records are seen as they arrive, and so have a time and an order.
 func (s *Scenario) Streams() bool { return s.App == nil || s.App.Output.Command == nil }
+
+// Expects says whether a count or a duration is judged.
+func (s *Scenario) Expects(name string) bool {
+	return slices.ContainsFunc(s.Expect, func(l Limit) bool { return l.Name == name })
+}
 
 // Params are the settings that run.json keeps, by which `compare` tells scenarios apart.
 func (s *Scenario) Params() map[string]string {
