@@ -62,20 +62,25 @@ func (f *File) ErrorAt(line int, format string, args ...any) error {
 
 // Entry is a key and its value.
 type Entry struct {
-	// Key is in lower case, and Typed as the file has it.
+	// Key is in its one spelling, and Typed as the file has it.
 	Key, Typed string
 	Line       int
 	Value      *yaml.Node
 }
 
-// Each reads a mapping's entries in order, and refuses a key that comes twice.
+// Each reads a mapping's entries in order, with keys in lower case, and refuses a key that comes twice.
 func (f *File) Each(mapping *yaml.Node, read func(Entry) error) error {
+	return f.EachSpelled(mapping, strings.ToLower, read)
+}
+
+// EachSpelled is Each with another rule for which keys are the same.
+func (f *File) EachSpelled(mapping *yaml.Node, spell func(string) string, read func(Entry) error) error {
 	if mapping.Kind != yaml.MappingNode {
 		return f.ErrorAt(mapping.Line, "expected lines of the form key: value; see %s", f.Doc)
 	}
 	seen := map[string]int{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		e := Entry{strings.ToLower(pair[0].Value), pair[0].Value, pair[0].Line, Resolve(pair[1])}
+		e := Entry{spell(pair[0].Value), pair[0].Value, pair[0].Line, Resolve(pair[1])}
 		if first, again := seen[e.Key]; again {
 			return f.ErrorAt(e.Line, "%s is already on line %d; remove one of them", e.Key, first)
 		}

@@ -71,6 +71,11 @@ func TestAScenarioAsPeopleTypeItMeansTheSame(t *testing.T) {
 	assert.Equal(t, clean.Expect[2].Name, messy.Expect[2].Name)
 }
 
+func TestVariablesMayDifferInLetterCaseAlone(t *testing.T) {
+	s := mustRead(t, "app: {command: [sh], env: {no_proxy: a, NO_PROXY: b}}")
+	assert.Equal(t, map[string]string{"no_proxy": "a", "NO_PROXY": "b"}, s.App.Env)
+}
+
 func TestWithoutExpectNothingMayBeLost(t *testing.T) {
 	assert.Equal(t, []Limit{{Name: "lost"}}, mustRead(t, "duration: 1s").Expect)
 }
@@ -84,6 +89,7 @@ var mistakes = []struct {
 	{"duration: 5", "duration: 5 has no unit; write 5s", true},
 	{"duration: 0s", "from 1s to 24h", false},
 	{"drain: 2s", "drain is already on line 1", false},
+	{"expect: {e2e-p99: 1s, e2e_p99: 2s}", "e2e_p99 is already on line 2", false},
 	{"load: {rate: max}", "give records a second", true},
 	{"load: {rate: 100k}\nduration: 24h", "lower the rate or the duration", false},
 	{"load: {acks: 2}", "use one of -1, 0, 1, all", true},

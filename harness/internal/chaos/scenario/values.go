@@ -28,13 +28,13 @@ func (s *Scenario) read(mapping *yaml.Node, prefix string, known fields) error {
 	if mapping.Tag == "!!null" {
 		return nil
 	}
-	return s.file.Each(mapping, func(e yamlfile.Entry) error {
-		key := strings.ReplaceAll(e.Key, "-", "_")
-		read, ok := known[key]
+	spell := func(typed string) string { return strings.ReplaceAll(strings.ToLower(typed), "-", "_") }
+	return s.file.EachSpelled(mapping, spell, func(e yamlfile.Entry) error {
+		read, ok := known[e.Key]
 		if !ok {
-			return s.file.ErrorAt(e.Line, "unknown key %q; %s", e.Typed, choices(key, slices.Sorted(maps.Keys(known))))
+			return s.file.ErrorAt(e.Line, "unknown key %q; %s", e.Typed, choices(e.Key, slices.Sorted(maps.Keys(known))))
 		}
-		s.lines[prefix+key] = e.Line
+		s.lines[prefix+e.Key] = e.Line
 		err := read(e)
 		if mistake, ok := errors.AsType[badValue](err); ok {
 			return s.file.ErrorAt(e.Line, "%s: %s", e.Typed, mistake)
@@ -142,11 +142,11 @@ func (s *Scenario) settings(into *map[string]string, spell func(string) string) 
 		if *into = map[string]string{}; e.Value.Tag == "!!null" {
 			return nil
 		}
-		return s.file.Each(e.Value, func(setting yamlfile.Entry) error {
+		return s.file.EachSpelled(e.Value, spell, func(setting yamlfile.Entry) error {
 			if setting.Value.Kind != yaml.ScalarNode || strings.Contains(setting.Typed, "=") {
 				return s.file.ErrorAt(setting.Line, "write each entry of %s as name: value, and quote a value that has braces", e.Key)
 			}
-			(*into)[spell(setting.Typed)] = setting.Value.Value
+			(*into)[setting.Key] = setting.Value.Value
 			return nil
 		})
 	}
