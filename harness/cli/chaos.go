@@ -7,16 +7,15 @@ import (
 	"os"
 	"time"
 
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/chaos"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/option"
 	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/store"
 )
 
@@ -64,7 +63,10 @@ gets a scenario.yaml that runs the same faults again.`,
 	flags.Lookup("seed").Usage = "seed the random faults and victims with `N` (default random)"
 	f.Parallel, f.fit = 1, f.plan
 	f.Furnish = func(folder *store.Folder) error { return chaos.Keep(f.scenario, folder) }
-	f.summary = func(folder *store.Folder) { chaos.Summarise(os.Stdout, folder) }
+	f.summary = func(folder *store.Folder) {
+		chaos.Summarise(os.Stdout, folder)
+		fmt.Println("\nScenario:", folder.Path(chaos.ScenarioFile))
+	}
 	return cmd
 }
 

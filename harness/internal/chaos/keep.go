@@ -6,8 +6,8 @@ import (
 	"kafkalab/harness/internal/store"
 )
 
-// scenarioFile is the copy of its scenario that a run folder has.
-const scenarioFile = "scenario.yaml"
+// ScenarioFile is the copy of its scenario that a run folder has.
+const ScenarioFile = "scenario.yaml"
 
 // Text is a scenario without its secrets, as a file that runs it from a folder.
 func Text(s *scenario.Scenario, dir string) ([]byte, error) { return s.Text(dir, app.Secrets(s.App)) }
@@ -18,5 +18,5 @@ func Keep(s *scenario.Scenario, folder *store.Folder) error {
 	if err != nil {
 		return err
 	}
-	return folder.WriteFile(scenarioFile, text)
+	return folder.WriteFile(ScenarioFile, text)
 }

@@ -30,5 +30,4 @@ func Summarise(out io.Writer, folder *store.Folder) {
 		}
 		_ = table.Flush()
 	}
-	fmt.Fprintln(out, "\nScenario:", folder.Path(scenarioFile))
 }
