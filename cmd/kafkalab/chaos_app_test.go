@@ -42,6 +42,14 @@ func beApp(habit string) {
 		for _, r := range batch {
 			results = append(results, handle(habit, r)...)
 		}
+		if habit == "starts slowly" && len(results) > 0 {
+			first := results[0]
+			habit, results = "relays", results[1:]
+			time.AfterFunc(3*time.Second, func() {
+				fmt.Println("the load began before the warm-up ended:", loadBegan())
+				exitOn(client.ProduceSync(ctx, first).FirstErr())
+			})
+		}
 		if habit == "commits, and writes later" && loadBegan() {
 			_ = client.CommitRecords(ctx, batch...)
 			time.AfterFunc(8*time.Second, func() { exitOn(client.ProduceSync(ctx, results...).FirstErr()) })

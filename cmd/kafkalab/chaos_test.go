@@ -80,10 +80,21 @@ func TestChaosTellsLossFromAllElse(t *testing.T) {
 	}
 }
 
+// patientApp is app with more time to settle than a test ever takes.
+func patientApp(t testing.TB, habit string) string {
+	return strings.Replace(app(t, habit, ""), "settle: 1s", "settle: 1m", 1)
+}
+
+func TestTheLoadWaitsForTheWholeWarmUp(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	result := u.chaos(0, "duration: 1s\n"+orders+patientApp(t, "starts slowly"), "--backend", "kfake")
+	assert.Contains(t, u.appLog(result, 1), "the load began before the warm-up ended: false")
+}
+
 func TestAShortDrainDoesNotCutTheSettlingShort(t *testing.T) {
 	t.Parallel()
-	slow := strings.Replace(app(t, "commits, and writes later", ""), "settle: 1s", "settle: 1m", 1)
-	result := newUser(t).chaos(0, "duration: 2s\ndrain: 4s\n"+orders+slow, "--backend", "kfake")
+	result := newUser(t).chaos(0, "duration: 2s\ndrain: 4s\n"+orders+patientApp(t, "commits, and writes later"), "--backend", "kfake")
 	assert.Equal(t, 200, result.Counts["arrived"])
 }
 

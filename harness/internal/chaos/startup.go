@@ -79,12 +79,31 @@ func (r *run) warmUp() {
 	})
 	switch {
 	case err == nil:
+		r.awaitBacklog()
 	case r.ledger.totals().arrived == 0:
 		(*attempt.Attempt)(r.t).Abort(attempt.Ending{Status: history.Unreached, Reason: r.diagnose(patience, err)})
 	default:
 		r.caveat(fmt.Sprintf("The load began though, after %v, %v.", patience, err))
 	}
 	r.ready.Store(true)
+}
+
+// awaitBacklog lets the app finish the warm-up. An early fault would otherwise cost only records that are not judged.
+func (r *run) awaitBacklog() {
+	if r.App == nil {
+		return
+	}
+	watch := drainWatch{settle: r.App.Settle, changed: r.t.Now()}
+	err := await.Until(r.t.Context(), r.App.Startup, func(ctx context.Context) error {
+		if err := r.outlet.look(ctx); err != nil && !r.Streams() {
+			return err
+		}
+		arrived := r.ledger.totals().arrived
+		return watch.over(drainView{totals: totals{arrived: arrived, missing: int(r.feed.sent.Load()) - arrived}, at: r.t.Now()})
+	})
+	if err != nil {
+		r.caveat(fmt.Sprintf("The load began though, after %v, the app was not through with the warm-up, whose records are not judged.", r.App.Startup))
+	}
 }
 
 // atWork holds when records come through from every partition that has some, and every instance has joined the group.
