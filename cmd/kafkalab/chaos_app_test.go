@@ -50,7 +50,7 @@ func beApp(habit string) {
 				exitOn(client.ProduceSync(ctx, first).FirstErr())
 			})
 		}
-		if habit == "commits, and writes later" && loadBegan() {
+		if habit == "commits and writes later" && loadBegan() {
 			_ = client.CommitRecords(ctx, batch...)
 			time.AfterFunc(8*time.Second, func() { exitOn(client.ProduceSync(ctx, results...).FirstErr()) })
 			continue

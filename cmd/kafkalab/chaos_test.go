@@ -94,7 +94,7 @@ func TestTheLoadWaitsForTheWholeWarmUp(t *testing.T) {
 
 func TestAShortDrainDoesNotCutTheSettlingShort(t *testing.T) {
 	t.Parallel()
-	result := newUser(t).chaos(0, "duration: 2s\ndrain: 4s\n"+orders+patientApp(t, "commits, and writes later"), "--backend", "kfake")
+	result := newUser(t).chaos(0, "duration: 2s\ndrain: 4s\n"+orders+patientApp(t, "commits and writes later"), "--backend", "kfake")
 	assert.Equal(t, 200, result.Counts["arrived"])
 }
 
