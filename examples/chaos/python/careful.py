@@ -10,7 +10,7 @@ import time
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer
 
-CHARGE_SECONDS = 1.0  # Stands for a batch of slow calls to another service, made side by side.
+CHARGE_SECONDS = 3.0  # Stands for a batch of slow calls to another service, made side by side.
 
 
 def require_delivery(error: KafkaError | None, _: Message) -> None:

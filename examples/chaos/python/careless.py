@@ -10,7 +10,7 @@ from collections import deque
 
 from confluent_kafka import Consumer, Producer
 
-CHARGE_SECONDS = 1.0  # Stands for a slow call to another service.
+CHARGE_SECONDS = 3.0  # Stands for a slow call to another service.
 
 
 def main() -> None:

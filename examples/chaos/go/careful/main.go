@@ -43,4 +43,4 @@ func main() {
 }
 
 // chargeCards stands for a batch of slow calls to another service, made side by side.
-func chargeCards() { time.Sleep(time.Second) }
+func chargeCards() { time.Sleep(3 * time.Second) }

@@ -35,4 +35,4 @@ func main() {
 }
 
 // chargeCard stands for a slow call to another service.
-func chargeCard() { time.Sleep(time.Second) }
+func chargeCard() { time.Sleep(3 * time.Second) }
