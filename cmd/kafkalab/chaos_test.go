@@ -59,7 +59,7 @@ func TestChaosTellsLossFromAllElse(t *testing.T) {
 		"a wrong path":     {app(t, "relays", "startup: 8s, output: {json: id}"), 3, nil, "Say where the id is"},
 		"never reads":      {"app: {command: [sleep, 600], startup: 1s}", 3, nil, "the app never read"},
 		"never starts":     {`app: {command: [sh, -c, "echo no such module; exit 7"]}`, 2, nil, "did not start: it exited (exit status 7)"},
-		"ids that are old": {app(t, "stores", "output: {command: [echo, 5]}"), 2, nil, "would hide a loss"},
+		"ids that are old": {app(t, "stores", "output: {command: [echo, 1000005]}"), 2, nil, "would hide a loss"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

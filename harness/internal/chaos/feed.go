@@ -18,6 +18,7 @@ type feed struct {
 	// via is the T that the producer connects with.
 	via         *lab.T
 	producer    *sender.Sender
+	// sent is the next id. ended equals it once every send has ended.
 	sent, ended atomic.Int64
 	// stale means that the topic has grown, which a running producer would notice only minutes later.
 	stale atomic.Bool
@@ -25,6 +26,8 @@ type feed struct {
 
 func (r *run) newFeed() *feed {
 	f := &feed{run: r, via: r.routed(scenario.Generator, string(scenario.Generator))}
+	f.sent.Store(scenario.FirstID)
+	f.ended.Store(scenario.FirstID)
 	f.connect()
 	return f
 }
@@ -71,7 +74,7 @@ func (f *feed) send() {
 func (f *feed) awaitReceipts() {
 	f.t.Reach("every send has ended", func(context.Context) error {
 		if sent, ended := f.sent.Load(), f.ended.Load(); ended < sent {
-			return fmt.Errorf("%d of %d have", ended, sent)
+			return fmt.Errorf("%d have not", sent-ended)
 		}
 		return nil
 	})

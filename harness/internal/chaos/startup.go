@@ -99,7 +99,7 @@ func (r *run) awaitBacklog() {
 			return err
 		}
 		arrived := r.ledger.totals().arrived
-		return watch.over(drainView{totals: totals{arrived: arrived, missing: int(r.feed.sent.Load()) - arrived}, at: r.t.Now()})
+		return watch.over(drainView{totals: totals{arrived: arrived, missing: int(r.feed.sent.Load()-scenario.FirstID) - arrived}, at: r.t.Now()})
 	})
 	if err != nil {
 		r.caveat(fmt.Sprintf("The load began though, after %v, the app was not through with the warm-up, whose records are not judged.", r.App.Startup))

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,6 +50,9 @@ func (s *Scenario) checkApp() error {
 	if info, err := os.Stat(s.App.Dir); err != nil || !info.IsDir() {
 		return s.errorAt("app.dir", "there is no folder %s for the app to start in; dir counts from the scenario's folder", s.App.Dir)
 	}
+	if err := s.checkPlaceholders("app.env", slices.Collect(maps.Values(s.App.Env))); err != nil {
+		return err
+	}
 	return cmp.Or(s.checkProgram("app.command", s.App.Command), s.checkProgram("app.output.command", s.App.Output.Command))
 }
 
@@ -62,6 +66,19 @@ func (s *Scenario) checkProgram(key string, command []string) error {
 	}
 	if _, err := exec.LookPath(program); err != nil {
 		return s.errorAt(key, "the app cannot start: %w. Build or install it; a program in the scenario's folder is written ./NAME, and each argument is an item of the list", err)
+	}
+	return s.checkPlaceholders(key, command)
+}
+
+// appPlaceholders are those that package app fills in.
+var appPlaceholders = []string{"{bootstrap}", "{input}", "{output}", "{group}", "{instance}", "{dir}"}
+
+// checkPlaceholders looks only at texts that are one word in braces: in a longer one, such as awk's, braces may be the program's own.
+func (s *Scenario) checkPlaceholders(key string, texts []string) error {
+	for _, text := range texts {
+		if nearest, slipped := slipOf(strings.ToLower(text), appPlaceholders); slipped && !slices.Contains(appPlaceholders, text) && anyMark.FindString(text) == text {
+			return s.errorAt(key, "unknown placeholder %s; did you mean %s?", text, nearest)
+		}
 	}
 	return nil
 }

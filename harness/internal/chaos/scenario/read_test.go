@@ -105,6 +105,7 @@ var mistakes = []struct {
 	{"app: {instances: 2}", "it has no command", true},
 	{"app: {command: python3 relay.py}", "give a list of arguments", true},
 	{"app: {command: [sh, {bootstrap}]}", "quote each one that has braces", true},
+	{"app: {command: [sh, '{print}', '{output}', '{inptu}']}", "unknown placeholder {inptu}; did you mean {input}?", false},
 	{"app: {command: [./missing]}", "the app cannot start", false},
 	{"app: {command: [sh], dir: missing}", "there is no folder", false},
 	{"app: {command: [sh], output: {json: a, header: b}}", "only one of them", true},

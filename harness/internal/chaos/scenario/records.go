@@ -16,6 +16,9 @@ import (
 // NoID is the id of what the lab did not send.
 const NoID = -1
 
+// FirstID is above every key's number and most amounts, so that a path to the wrong field finds no id there.
+const FirstID = 1_000_000
+
 // uuidPrefix leaves twelve digits for the id, in a well-formed UUID of version 4.
 const uuidPrefix = "00000000-0000-4000-8000-"
 
@@ -105,11 +108,14 @@ func (r *Records) InValue(value []byte) int64 {
 // takes no other digits for one, or the key "key-7" would pass for record 7.
 func (r *Records) InText(text []byte) int64 {
 	for _, shape := range r.shapes {
-		if id := capture(shape, text); id != NoID {
+		if id := capture(shape, text); id >= FirstID {
 			return id
 		}
 	}
-	return r.InValue(text)
+	if id := r.InValue(text); id >= FirstID {
+		return id
+	}
+	return NoID
 }
 
 // InJSON is the id at a path in a JSON value.

@@ -35,13 +35,13 @@ func TestATemplateBecomesJSON(t *testing.T) {
 func TestAnIDIsFoundOnlyAsTheLoadSpellsIt(t *testing.T) {
 	records := recordsOf(t, `{template: {order: "order-{id}-v2", user: "user-{n}"}}`)
 	for text, id := range map[string]int64{
-		"42": 42, "order-42-v2": 42, "00000000-0000-4000-8000-000000000042": 42, "key-42": NoID, "user-42": NoID, "-42": NoID, "": NoID,
+		"1000042": 1000042, "order-1000042-v2": 1000042, "00000000-0000-4000-8000-000001000042": 1000042, "key-1000042": NoID, "user-1000042": NoID, "-1000042": NoID, "": NoID, "42": NoID,
 	} {
 		assert.Equal(t, id, records.InText([]byte(text)), text)
 	}
 	for value, id := range map[string]int64{
-		`{"a":[{"b":42}]}`: 42, `{"a":[{"b":42.0}]}`: 42, `{"a":[{"b":"order-42-v2"}]}`: 42, "\x00\x00\x00\x00{" + `{"a":[{"b":42}]}`: 42,
-		`{"a":[{"b":42.5}]}`: NoID, `{"a":[]}`: NoID, `not JSON`: NoID,
+		`{"a":[{"b":1000042}]}`: 1000042, `{"a":[{"b":1000042.0}]}`: 1000042, `{"a":[{"b":"order-1000042-v2"}]}`: 1000042, "\x00\x00\x00\x00{" + `{"a":[{"b":1000042}]}`: 1000042,
+		`{"a":[{"b":1000042.5}]}`: NoID, `{"a":[]}`: NoID, `not JSON`: NoID,
 	} {
 		assert.Equal(t, id, records.InJSON([]byte(value), Output{JSON: "$.a[0].b"}.Path()), value)
 	}

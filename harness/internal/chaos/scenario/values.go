@@ -51,14 +51,22 @@ func (b badValue) Error() string { return string(b) }
 func bad(format string, args ...any) error { return badValue(fmt.Sprintf(format, args...)) }
 
 func choices(typed string, allowed []string) string {
-	const slip = 2
 	list := "use one of " + strings.Join(allowed, ", ")
-	for _, word := range allowed {
-		if len(typed) > slip+1 && len(typed) < 2*len(word) && levenshtein.ComputeDistance(typed, word) <= slip {
-			return fmt.Sprintf("did you mean %s? If not, %s", word, list)
-		}
+	if word, slipped := slipOf(typed, allowed); slipped {
+		return fmt.Sprintf("did you mean %s? If not, %s", word, list)
 	}
 	return list
+}
+
+// slipOf finds a word that is at most two keystrokes from what was typed.
+func slipOf(typed string, allowed []string) (word string, found bool) {
+	const slip = 2
+	for _, word := range allowed {
+		if len(typed) > slip+1 && len(typed) < 2*len(word) && levenshtein.ComputeDistance(typed, word) <= slip {
+			return word, true
+		}
+	}
+	return "", false
 }
 
 // scalar makes a field of a parser, which gets the value in lower case and without spaces.

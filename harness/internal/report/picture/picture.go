@@ -39,6 +39,12 @@ type Story struct {
 	Gaps []string
 }
 
+// Table is rows of text, the first of which is the heading.
+type Table struct {
+	Title string
+	Rows  [][]string
+}
+
 // painter holds a history in memory, because each picture makes several passes.
 type painter struct {
 	Story

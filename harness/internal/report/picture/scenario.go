@@ -10,12 +10,6 @@ import (
 	"kafkalab/harness/internal/report/chart"
 )
 
-// Table is rows of text, the first of which is the heading.
-type Table struct {
-	Title string
-	Rows  [][]string
-}
-
 // scenario draws a history of fates. It reads the file again, as a long run has too many to hold.
 func (p *painter) scenario(path string) {
 	y := fates.Count(check.NewEvidence(journal.Read(path), nil))
