@@ -8,15 +8,13 @@ import (
 	"strconv"
 	"time"
 
-	"kafkalab/harness/internal/setup"
-
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/connfile"
-	"kafkalab/harness/internal/input"
 	"kafkalab/harness/internal/kube"
+	"kafkalab/harness/internal/setup"
 )
 
 // kubeOnly are the flags that mean nothing without --kube.
@@ -26,7 +24,6 @@ var kubeOnly = []string{"workers", "worker-image", "worker-cpu", "worker-memory"
 type kubeFlags struct {
 	on      bool
 	options kube.Options
-	podFile string
 	spread  bench.Spread
 }
 
@@ -36,7 +33,7 @@ func (k *kubeFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&k.options.Image, "worker-image", "", "the pods' image, a `REF` to one built from kafkalab's Dockerfile")
 	flags.StringVar(&k.options.CPU, "worker-cpu", "1", "the `CORES` that each pod requests")
 	flags.StringVar(&k.options.Memory, "worker-memory", "512Mi", "the `MEMORY` that each pod requests")
-	flags.StringVar(&k.podFile, "worker-pod", "", "lay this YAML `FILE` over the pods' template, for tolerations, pull secrets and the like")
+	flags.StringVar(&k.options.PodFile, "worker-pod", "", "lay this YAML `FILE` over the pods' template, for tolerations, pull secrets and the like")
 	flags.StringVar(&k.options.Kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default as for kubectl)")
 	flags.StringVar(&k.options.Context, "context", "", "the kubeconfig's context, by `NAME` (default the current one)")
 	flags.StringVarP(&k.options.Namespace, "namespace", "n", "", "the Job's namespace, by `NAME` (default the context's)")
@@ -64,12 +61,6 @@ func (k *kubeFlags) check(target *setup.Target) error {
 }
 
 func (k *kubeFlags) open() (*kube.Cluster, error) {
-	if k.podFile != "" {
-		var err error
-		if k.options.PodPatch, err = input.ReadFile(k.podFile, 1<<20); err != nil {
-			return nil, fmt.Errorf("--worker-pod: cannot read %s: %w", k.podFile, err)
-		}
-	}
 	k.options.Args, k.options.Note = []string{"bench", workerCommand}, note
 	return kube.New(k.options)
 }

@@ -25,8 +25,8 @@ type Options struct {
 	Kubeconfig, Context, Namespace string
 
 	Image, CPU, Memory string
-	// PodPatch is YAML, which is laid over the pods' template.
-	PodPatch []byte
+	// PodFile names YAML, which is laid over the pods' template.
+	PodFile string
 	// Args are the worker's, up to the path of its orders.
 	Args []string
 	// Note shows the user a line.

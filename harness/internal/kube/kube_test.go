@@ -1,6 +1,9 @@
 package kube
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,8 +51,25 @@ func TestPodsCannotReachLoopback(t *testing.T) {
 	require.NoError(t, new(Cluster).CanReach("kafka.example.com:9092", "10.0.0.1:9092", "[fd00::1]:9092"))
 }
 
+func fileOf(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "pod.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func TestASpreadThatAPatchDemandsCountsTheJobsPods(t *testing.T) {
+	for _, patch := range []string{"", "spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}"} {
+		template, err := podTemplate(Options{CPU: "1", Memory: "1Gi", PodFile: fileOf(t, patch)})
+		require.NoError(t, err)
+		spreads := (&Cluster{template: template}).job(remote.Job{Name: "one"}).Spec.Template.Spec.TopologySpreadConstraints
+		require.Len(t, spreads, 1)
+		require.NotNil(t, spreads[0].LabelSelector)
+		require.Equal(t, map[string]string{jobLabel: "one"}, spreads[0].LabelSelector.MatchLabels)
+	}
+}
+
 func TestAPatchAddsToThePodsButCannotHaveThemRunTwice(t *testing.T) {
-	options := Options{Image: "lab:1", CPU: "2", Memory: "1Gi", PodPatch: []byte(`
+	options := Options{Image: "lab:1", CPU: "2", Memory: "1Gi", PodFile: fileOf(t, `
 metadata: {labels: {team: data, kafkalab/job: other}}
 spec:
   restartPolicy: OnFailure
@@ -67,9 +87,13 @@ spec:
 	for patch, want := range map[string]string{
 		"spec: {toleration: []}":                               `unknown field "toleration"`,
 		"spec: {containers: [{name: worker, $patch: delete}]}": "removes the container",
-		"- a list": "--worker-pod",
+		"- a list":                               "--worker-pod",
+		"spec: {containers: [{name: [worker]}]}": "each name is plain text",
+		"spec: {}\n---\nmetadata: {}":            "a second YAML document starts on line 2",
+		"spec: {volumes: [" + strings.Repeat("{name: v},", mostEntries+1) + "]}": "limit of 1000 entries",
+		"- &a " + strings.Repeat("x", 50_000) + strings.Repeat("\n- *a", 100):    "aliases written out",
 	} {
-		options.PodPatch = []byte(patch)
+		options.PodFile = fileOf(t, patch)
 		_, err := podTemplate(options)
 		assert.ErrorContains(t, err, want)
 	}

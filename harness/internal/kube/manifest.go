@@ -1,8 +1,6 @@
 package kube
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -14,7 +12,6 @@ import (
 	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/yaml"
 
 	"kafkalab/harness/internal/bench/remote"
@@ -80,33 +77,14 @@ func podTemplate(options Options) (template core.PodTemplateSpec, _ error) {
 	template.Annotations = map[string]string{
 		"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true",
 	}
-	if len(bytes.TrimSpace(options.PodPatch)) == 0 {
+	if options.PodFile == "" {
 		return template, nil
 	}
-	template, err := patched(template, options.PodPatch)
+	template, err := patched(template, options.PodFile)
 	if err != nil {
 		err = fmt.Errorf("--worker-pod: %w; it takes a part of a pod's template, with metadata and spec, in which the container is called %s", err, container)
 	}
 	return template, err
-}
-
-// patched merges as `kubectl patch` does, but refuses a field that Kubernetes would not know.
-func patched(template core.PodTemplateSpec, patchYAML []byte) (result core.PodTemplateSpec, _ error) {
-	patch, err := yaml.YAMLToJSONStrict(patchYAML)
-	if err != nil {
-		return result, err
-	}
-	text, err := json.Marshal(template)
-	if err == nil {
-		text, err = strategicpatch.StrategicMergePatch(text, patch, template)
-	}
-	if err == nil {
-		err = yaml.UnmarshalStrict(text, &result)
-	}
-	if err == nil && !slices.ContainsFunc(result.Spec.Containers, func(c core.Container) bool { return c.Name == container }) {
-		err = fmt.Errorf("it removes the container %s", container)
-	}
-	return result, err
 }
 
 // job adds to the template what no patch may change: a worker that ran twice would be counted twice.
@@ -124,8 +102,13 @@ func (c *Cluster) job(planned remote.Job) *batch.Job {
 	if len(pod.TopologySpreadConstraints) == 0 {
 		pod.TopologySpreadConstraints = []core.TopologySpreadConstraint{{
 			MaxSkew: 1, TopologyKey: core.LabelHostname, WhenUnsatisfiable: core.ScheduleAnyway,
-			LabelSelector: &meta.LabelSelector{MatchLabels: map[string]string{jobLabel: planned.Name}},
 		}}
+	}
+	for i := range pod.TopologySpreadConstraints {
+		// Without a selector it would count no pod, and so spread none. A patch cannot know the Job's name.
+		if spread := &pod.TopologySpreadConstraints[i]; spread.LabelSelector == nil {
+			spread.LabelSelector = &meta.LabelSelector{MatchLabels: map[string]string{jobLabel: planned.Name}}
+		}
 	}
 	return &batch.Job{
 		TypeMeta:   meta.TypeMeta{APIVersion: batch.SchemeGroupVersion.String(), Kind: "Job"},
