@@ -81,7 +81,7 @@ func (d *decoder) readRecords(partition int32, first int64, header *kmsg.RecordB
 		alike := 1
 		if int64(delta) >= first {
 			if keySize == 0 {
-				alike = countAlike(records, end, body+1, deltaEnd, value, left)
+				alike = countAlike(records, layout{size: end, framing: value, from: body + 1, to: deltaEnd}, left)
 			}
 			for i := range alike {
 				d.sink.See(partition, records[i*end+value:][:valueSize])
@@ -92,15 +92,19 @@ func (d *decoder) readRecords(partition int32, first int64, header *kmsg.RecordB
 	return max(left, 0)
 }
 
-// countAlike is how many records in a row, at most, have the first one's size and framing. Between
-// two places they have their timestamps and offsets, of which only the widths must be the same.
-func countAlike(records []byte, size, from, to, framing, most int) (n int) {
+// layout is a record's size, and that of the framing before its value. Its timestamp and offset lie between from and to.
+type layout struct{ size, framing, from, to int }
+
+// countAlike is how many records in a row, at most, have the first one's size and framing.
+// Of their timestamps and offsets, only the widths must be the same.
+func countAlike(records []byte, first layout, most int) (n int) {
+	size, framing := first.size, first.framing
 	var mask [16]byte
 	if framing > len(mask) || size < len(mask) {
 		return 1
 	}
 	for i := range framing {
-		if mask[i] = 0xff; from <= i && i < to {
+		if mask[i] = 0xff; first.from <= i && i < first.to {
 			mask[i] = 0x80
 		}
 	}
