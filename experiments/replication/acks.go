@@ -17,7 +17,8 @@ var acks = &lab.Experiment{
 	Name:  "replication/acks",
 	Claim: "acks=all is slower than acks=1 by a round of replication, and a 5 ms linger hides most of that difference.",
 	Method: "For acks=1 and acks=all, each with linger 5 ms and linger 0: 50 sends to warm up, then 500 sends of 200 bytes, each awaited. " +
-		"The four producers take turns of 50 sends, so that the machine's noise falls on all alike. None is idempotent, as acks=1 cannot be.",
+		"The four producers take turns of 50 sends, so that the machine's noise falls on all alike. None is idempotent, as acks=1 cannot be. " +
+		"The settings are compared at their 10th percentiles, which other work on the machine hardly moves.",
 	Core:   true,
 	Takes:  11 * time.Second,
 	Needs:  lab.Needs{Replicas: replicas, Quiet: true},
@@ -76,31 +77,44 @@ func judgeAcks(e *check.Evidence, v *check.Verdict) {
 	lingered := min(median[ackSetting{client.AcksLeader, linger}], median[ackSetting{client.AcksAll, linger}])
 	v.ExpectThat("median with linger", lingered >= linger, "at least 5ms", lingered)
 
+	expectCost(e, v, uncontended, fmt.Sprintf(", at p%d", uncontended))
+	v.Formerly(func(v *check.Verdict) { expectCost(e, v, 50, "") })
+}
+
+// uncontended is the percentile at which the settings are compared. Waiting for a core only ever adds time, and adds
+// more to a producer that has just lingered, so on a busy machine the medians show the scheduler and not Kafka.
+const uncontended = 10
+
+func expectCost(e *check.Evidence, v *check.Verdict, percentile int, suffix string) {
 	cost := func(linger time.Duration) float64 {
-		return float64(median[ackSetting{client.AcksAll, linger}]) / float64(median[ackSetting{client.AcksLeader, linger}])
+		took := func(acks client.Acks) float64 {
+			return float64(e.Latency(ackSetting{acks, linger}.String()).Percentile(float64(percentile)))
+		}
+		return took(client.AcksAll) / took(client.AcksLeader)
 	}
 	// Were the two equally fast, noise would give nine turns of ten in one run of a hundred.
 	slower, turns := 0, timedSends/turn
-	leader, all := turnMedians(e, ackSetting{client.AcksLeader, 0}), turnMedians(e, ackSetting{client.AcksAll, 0})
+	leader, all := byTurn(e, ackSetting{client.AcksLeader, 0}, percentile), byTurn(e, ackSetting{client.AcksAll, 0}, percentile)
 	for i := range min(len(leader), len(all)) {
 		if all[i] > leader[i] {
 			slower++
 		}
 	}
-	v.ExpectThat("turns in which all was slower, linger 0", slower >= turns-1, fmt.Sprintf("at least %d of %d", turns-1, turns), slower)
-	v.ExpectThat("all against 1, linger 0", cost(0) > 1, "more than 1x", fmt.Sprintf("%.2fx", cost(0)))
+	v.ExpectThat("turns in which all was slower, linger 0"+suffix, slower >= turns-1, fmt.Sprintf("at least %d of %d", turns-1, turns), slower)
+	v.ExpectThat("all against 1, linger 0"+suffix, cost(0) > 1, "more than 1x", fmt.Sprintf("%.2fx", cost(0)))
 	hidden := 1 + (cost(0)-1)/2
-	v.ExpectThat("all against 1, linger 5 ms", cost(linger) < hidden, fmt.Sprintf("less than %.2fx", hidden), fmt.Sprintf("%.2fx", cost(linger)))
+	v.ExpectThat("all against 1, linger 5 ms"+suffix, cost(linger) < hidden, fmt.Sprintf("less than %.2fx", hidden), fmt.Sprintf("%.2fx", cost(linger)))
 }
 
-func turnMedians(e *check.Evidence, s ackSetting) (medians []time.Duration) {
+// byTurn is a percentile of each turn's sends.
+func byTurn(e *check.Evidence, s ackSetting, percentile int) (turns []time.Duration) {
 	var took []time.Duration
 	for send := range e.Case(s.String()).Events(history.Send) {
 		took = append(took, send.Took())
 	}
 	for sends := range slices.Chunk(took, turn) {
 		slices.Sort(sends)
-		medians = append(medians, sends[len(sends)/2])
+		turns = append(turns, sends[len(sends)*percentile/100])
 	}
-	return medians
+	return turns
 }
