@@ -60,7 +60,10 @@ func delayCommit(t *lab.T, replace bool) {
 	}
 	producer.Begin(t)
 	producer.Send(t, one)
-	delayed.Forward()
+	if delayed.Forward(); delayed.Accepted() {
+		// The coordinator answers before it writes the marker, and the next record could slip in ahead of that.
+		t.Reach("the late commit has taken effect", ledger.Settled)
+	}
 	producer.Send(t, one)
 	producer.Abort(t)
 	topic.ReadCommitted(t, ledger, "final")

@@ -69,6 +69,12 @@ func (p *Trap) DropResponse() { p.release("drop-response", p.trap.DropResponse) 
 // request. The fault is called "refuse".
 func (p *Trap) Refuse(code int16) { p.release("refuse", func() error { return p.trap.Refuse(code) }) }
 
+// Accepted says whether the request has been answered without an error.
+func (p *Trap) Accepted() bool {
+	code, answered := p.trap.Answer()
+	return answered && code == 0
+}
+
 func (p *Trap) awaitCatch() { p.t.Reach(fmt.Sprint("the ", p.api, " is caught"), p.Caught) }
 
 func (p *Trap) release(name string, how func() error) {

@@ -36,6 +36,9 @@ func (topic *Topic) replicated(committed bool) lab.Condition {
 	})
 }
 
+// Settled holds when the topic is replicated to its end, and has no open transaction.
+func (topic *Topic) Settled(ctx context.Context) error { return topic.replicated(true)(ctx) }
+
 // Stored holds when each partition's leader has that many records, replicated or not.
 func (topic *Topic) Stored(records int64) lab.Condition {
 	return topic.eachPartition(func(ctx context.Context, p admin.Partition) error {

@@ -25,7 +25,7 @@ func Peek(t *lab.T, topic *Topic, pass string) { record(t, topic, pass, false) }
 
 // ReadCommitted is Read under read_committed. It also waits until no transaction is open.
 func ReadCommitted(t *lab.T, topic *Topic, pass string) {
-	t.Reach(topic.label+" is replicated, and has no open transaction", topic.replicated(true))
+	t.Reach(topic.label+" is replicated, and has no open transaction", topic.Settled)
 	PeekCommitted(t, topic, pass)
 }
 
