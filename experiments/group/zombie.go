@@ -66,6 +66,10 @@ func judgeZombie(e *check.Evidence, v *check.Verdict) {
 	v.Given("records acknowledged", check.Sends(e).Acked, 2*zombieBatch)
 	v.GivenThat("its first commit", commit.T > woken.Start && commit.Offset == zombieBatch, "of the whole batch, after waking", commit.Offset)
 	v.Given("evictions in the control", check.Ownership(control).Evictions(), 0)
+	v.Given("evictions of the successor", check.Ownership(e.Actor("expired-second")).Evictions(), 0)
+	// A zombie whose heartbeat is still unanswered after the batch goes on with the next, which it had fetched already.
+	told, _ := undead.First(history.Lose, "")
+	v.Given("records that it processed between that commit and finding out", undead.Between(commit.T, told.T).Count(history.Process), 0)
 
 	v.ExpectAtLeast("processed_as_zombie", undead.Between(woken.Start, commit.T).Count(history.Process), 1)
 	v.Expect("repeated", len(check.Delivery(e.Group("expired")).Duplicated()), zombieBatch)
