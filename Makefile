@@ -34,7 +34,7 @@ test-oracles:
 	scripts/test-oracles.sh
 
 # Runs the core suite from an unpacked archive, as a user who is not root.
-test-dist: dist
+test-dist:
 	scripts/test-dist.sh
 
 # The same tests under the race detector, which makes the program that they start stop at a race.
