@@ -72,3 +72,12 @@ func TestABenchmarkOfFormat1IsReportedAndVerified(t *testing.T) {
 	require.Contains(t, u.read("old/report.html"), "Publish latency against throughput")
 	require.Contains(t, u.run(0, "verify", "old").stdout.String(), "Every stored verdict follows from its history.")
 }
+
+func TestAScenarioOfFormat1IsReportedAndVerified(t *testing.T) {
+	u := newUser(t)
+	require.NoError(t, os.CopyFS(u.path("old"), os.DirFS("../../harness/internal/store/testdata/format-1-chaos")))
+	u.run(0, "report", "old")
+	require.Contains(t, u.read("old/report.html"), "What became of the records")
+	require.Contains(t, u.run(1, "verify", "old").stdout.String(), "Every stored verdict follows from its history.")
+	u.run(0, "chaos", "old/scenario.yaml", "--backend", "kfake", "--dry-run")
+}
