@@ -16,8 +16,8 @@ import (
 type feed struct {
 	*run
 	// via is the T that the producer connects with.
-	via         *lab.T
-	producer    *sender.Sender
+	via      *lab.T
+	producer *sender.Sender
 	// sent is the next id. ended equals it once every send has ended.
 	sent, ended atomic.Int64
 	// stale means that the topic has grown, which a running producer would notice only minutes later.
