@@ -21,7 +21,9 @@ func TestNoOrderIsLostWhenTheLeaderDies(t *testing.T) {
 		Run: func(t *lab.T) {
 			orders := topic.Create(t, topic.Spec{Partitions: 3})
 			group := worker.NewOwn(t, orders)
-			t.Go(func() error { return Consume(t.Context(), broker.Bootstrap(t), orders.Name(), group.Name(), group.Process) })
+			t.Go(func() error {
+				return Consume(t.Context(), broker.Bootstrap(t), orders.Name(), group.Name(), group.Process)
+			})
 			load.Send(t, orders, load.Spec{Count: 500, Key: load.Numbered("customer-")})
 			fault.Kill(t, fault.Broker(topic.Leaders(t, orders)[0]))
 			load.Send(t, orders, load.Spec{Count: 500, Key: load.Numbered("customer-")})
