@@ -36,8 +36,10 @@ func (f *launch) addFlags(cmd *cobra.Command) {
 
 func (f *launch) run(ctx context.Context, jobs []runner.Job) error {
 	plan := setup.Plan{Jobs: jobs, Started: time.Now()}
-	if err := store.CheckUnused(f.Out); f.Out != "" && err != nil {
-		return err
+	if f.Out != "" {
+		if err := store.CheckUnused(f.Out); err != nil {
+			return err
+		}
 	}
 	var err error
 	if plan.Backend, err = f.Target.Choose(ctx); err != nil {

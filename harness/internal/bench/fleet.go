@@ -133,11 +133,10 @@ func (f *fleet) plan(r *rig.Rig, producer int, values traffic.Values) traffic.Pl
 		Clock: f.clock, Schedule: &f.schedule, Producer: f.Part.FirstProducer + producer, Seed: r.Seed + nth, Values: values, Keys: f.Keys, FirstKey: f.Part.FirstKey,
 		Rate: f.Rate / float64(of), Phase: (float64(nth) + f.Part.Phase) / float64(of), Records: math.MaxInt64, Window: f.window(),
 		Spend: func(bytes int64) bool {
-			if r.Budget.Spend(bytes) != nil {
+			if r.Spend(bytes) != nil {
 				f.limitReached.Store(true)
 				return false
 			}
-			r.Bytes.Add(bytes)
 			return true
 		},
 	}

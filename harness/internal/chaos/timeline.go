@@ -68,7 +68,7 @@ func (b *blow) inflict() string {
 		b.dropResponse(string(b.Who))
 		return "the lab's producer"
 	}
-	victim := b.choose(b.t, b.Who)
+	victim := b.choose()
 	defer b.cast.release(victim)
 	switch {
 	case b.Do == scenario.DropResponse:
@@ -143,7 +143,10 @@ func (b *blow) addPartitions() {
 // restartEach waits for each to be back at work before it stops the next, as an operator would.
 func (b *blow) restartEach() {
 	for _, victim := range b.everyone(b.Who) {
-		b.t.Reach(victim.Name()+" is free of other faults", func(context.Context) error { return b.cast.take(victim) })
+		b.t.Reach(victim.Name()+" is free of other faults", func(context.Context) error {
+			_, err := b.cast.take(victim)
+			return err
+		})
 		b.announce(victim.Name())
 		strike(b.t, victim, cluster.Stop)
 		b.t.Elapse(b.For)

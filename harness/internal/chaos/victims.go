@@ -28,12 +28,7 @@ type cast struct {
 }
 
 // take reserves the first candidate that is free.
-func (c *cast) take(candidates ...fault.Victim) error {
-	_, err := c.takeFirst(candidates)
-	return err
-}
-
-func (c *cast) takeFirst(candidates []fault.Victim) (fault.Victim, error) {
+func (c *cast) take(candidates ...fault.Victim) (fault.Victim, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, victim := range candidates {
@@ -66,13 +61,13 @@ func (c *cast) nextTurn() int {
 }
 
 // choose waits until someone has the role: after another fault, an election may be under way.
-func (b *blow) choose(t *lab.T, role scenario.Role) (victim fault.Victim) {
-	t.Reach(fmt.Sprintf("there is a victim for %q", b.Fault), func(ctx context.Context) error {
+func (b *blow) choose() (victim fault.Victim) {
+	b.t.Reach(fmt.Sprintf("there is a victim for %q", b.Fault), func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
-		candidates, err := b.holders(ctx, role)
+		candidates, err := b.holders(ctx, b.Who)
 		if err == nil {
-			victim, err = b.cast.takeFirst(candidates)
+			victim, err = b.cast.take(candidates...)
 		}
 		return err
 	})
