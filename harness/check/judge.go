@@ -23,6 +23,7 @@ func Judge(e *Evidence, judge func(*Evidence, *Verdict)) Verdict {
 
 	v := bare(Pass, "")
 	panicked := runJudge(e, &v, judge)
+	v.blameStalls(e)
 	switch {
 	case *e.unreadable != nil:
 		return bare(Error, fmt.Sprint("the history is unreadable: ", *e.unreadable))

@@ -77,6 +77,9 @@ type Verdict struct {
 	Metrics map[string]Metric `json:"metrics"`
 	// Superseded is the checks that Formerly stated. They decide nothing, and are not stored.
 	Superseded []Check `json:"-"`
+
+	// overruns are the durations that ExpectBetween found too long.
+	overruns []overrun
 }
 
 // Formerly states checks as an earlier release had them. A judge that moves a bound, or
@@ -137,7 +140,8 @@ func show(observed any) string {
 	}
 }
 
-// ExpectBetween bounds a duration, and keeps it as a metric.
+// ExpectBetween bounds a duration, and keeps it as a metric. If it is too long by no more than
+// the lab itself stalled, and no other expectation is unmet, the attempt is inconclusive.
 func (v *Verdict) ExpectBetween(name string, observed, least, most time.Duration) {
 	expected := fmt.Sprintf("%v to %v", round(least), round(most))
 	if least <= 0 {
@@ -145,6 +149,9 @@ func (v *Verdict) ExpectBetween(name string, observed, least, most time.Duration
 	}
 	v.ExpectThat(name, least <= observed && observed <= most, expected, observed)
 	v.Duration(name, observed)
+	if observed > most {
+		v.overruns = append(v.overruns, overrun{name: name, took: observed, by: observed - most})
+	}
 }
 
 // Never states that there are no such anomalies, and keeps their number as a

@@ -76,6 +76,8 @@ const (
 	Row Type = "row"
 	// Fate says that Count records from ID on met the fate called Name, some time before T. Scenarios record these in place of sends and reads.
 	Fate Type = "fate"
+	// Stall says that the lab should have woken at Start, and got no CPU until T.
+	Stall Type = "stall"
 	// End closes the history. Status says how the attempt ended, and Error why.
 	End Type = "end"
 )
@@ -155,7 +157,7 @@ type Event struct {
 // Records is how many records a send or a read stands for.
 func (e Event) Records() int64 { return max(e.Count, 1) }
 
-// Took is the length of a send or a fault.
+// Took is the length of a send, a fault or a stall.
 func (e Event) Took() time.Duration { return e.T - e.Start }
 
 // MarshalJSON writes partition, offset and id even when they are zero, on the

@@ -105,6 +105,7 @@ func runOn(here *site, t *lab.T, e *lab.Experiment) {
 			t.Must(err)
 		}
 	}()
+	defer watchStalls(t)()
 	e.Run(t)
 }
 

@@ -104,6 +104,7 @@ func (p *painter) load(path string) {
 			return
 		case e.Type == history.End:
 			ended, p.completed = true, e.Status == history.Completed
+		case e.Type == history.Stall: // The verdict tells of those that matter.
 		case e.Type == history.Fate:
 			p.hasFates = true
 		case e.Type == history.Step, e.Type == history.Settings, e.Type == history.Timer:

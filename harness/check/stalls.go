@@ -1,0 +1,54 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kafkalab/harness/history"
+)
+
+// overrun is a duration that passed its upper bound.
+type overrun struct {
+	name     string
+	took, by time.Duration
+}
+
+// blameStalls adds an unmet precondition for each overrun, if the lab's own stalls can
+// account for all of them. Whatever else is unmet keeps the fail: no stall loses a record.
+func (v *Verdict) blameStalls(e *Evidence) {
+	overruns, unmet := v.overruns, 0
+	v.overruns = nil // A verdict equals its stored copy.
+	for _, c := range v.Checks {
+		if c.Kind != Precondition && !c.Held {
+			unmet++
+		}
+	}
+	if unmet == 0 || unmet > len(overruns) {
+		return
+	}
+	stalls := slices.Collect(e.Events(history.Stall))
+	if slices.ContainsFunc(overruns, func(o overrun) bool { return mostStalled(stalls, o.took) < o.by }) {
+		return
+	}
+	for _, o := range overruns {
+		v.GivenThat("the time that this machine gave the lab no CPU", false,
+			fmt.Sprintf("less than the %v by which %s ran over", round(o.by), o.name), mostStalled(stalls, o.took))
+	}
+}
+
+// mostStalled looks at every stretch of that length, since a bound does not say when its duration began.
+func mostStalled(stalls []history.Event, length time.Duration) (most time.Duration) {
+	for i, first := range stalls {
+		var stalled time.Duration
+		end := first.Start + length
+		for _, stall := range stalls[i:] {
+			if stall.Start >= end {
+				break
+			}
+			stalled += min(stall.T, end) - stall.Start
+		}
+		most = max(most, stalled)
+	}
+	return most
+}
