@@ -27,14 +27,7 @@ func killed(takenOver, sendsTook time.Duration) *check.Evidence {
 	for id := range int64(records) {
 		events = append(events, history.Event{T: takenOver, Type: history.Process, Actor: "survivor", ID: id})
 	}
-	events = append(events, history.Event{Type: history.End, Status: history.Completed})
-	return check.NewEvidence(func(yield func(history.Event, error) bool) {
-		for _, e := range events {
-			if !yield(e, nil) {
-				return
-			}
-		}
-	}, nil)
+	return completed(events)
 }
 
 func TestKillHoldsTheTakeoverToTheSession(t *testing.T) {

@@ -75,19 +75,23 @@ type Verdict struct {
 	// Counts vary between runs, and are only shown.
 	Counts  map[string]int64  `json:"counts"`
 	Metrics map[string]Metric `json:"metrics"`
-	// Superseded is the checks that Formerly stated. They decide nothing, and are not stored.
-	Superseded []Check `json:"-"`
+	// Superseded and SupersededMetrics are what Formerly stated. They decide nothing, and are not stored.
+	Superseded        []Check           `json:"-"`
+	SupersededMetrics map[string]Metric `json:"-"`
 
 	// overruns are the durations that ExpectBetween found too long.
 	overruns []overrun
 }
 
-// Formerly states checks as an earlier release had them. A judge that moves a bound, or
-// rewords or renames a check, keeps the old one here, so that stored runs still verify.
+// Formerly states checks and metrics as an earlier release had them. A judge that moves a bound,
+// measures anew, or rewords or renames a check, keeps the old one here, so that stored runs still verify.
 func (v *Verdict) Formerly(state func(*Verdict)) {
 	var former Verdict
 	state(&former)
 	v.Superseded = append(v.Superseded, former.Checks...)
+	for name, m := range former.Metrics {
+		put(&v.SupersededMetrics, name, m)
+	}
 }
 
 func (v *Verdict) add(kind Kind, name, expected, observed string, held bool) {

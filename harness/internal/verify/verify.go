@@ -47,8 +47,13 @@ func compare(stored, fresh check.Verdict) []string {
 	if stored.Outcome != fresh.Outcome {
 		return []string{fmt.Sprintf("run.json says %s, and the history says %s", stored.Outcome, fresh.Outcome)}
 	}
+	metrics := maps.Clone(stored.Metrics)
+	maps.DeleteFunc(metrics, func(name string, m check.Metric) bool {
+		former, superseded := fresh.SupersededMetrics[name]
+		return superseded && former == m
+	})
 	return slices.Concat(differingChecks(stored.Checks, fresh),
-		differing(stored.Facts, fresh.Facts), differing(stored.Counts, fresh.Counts), differing(stored.Metrics, fresh.Metrics))
+		differing(stored.Facts, fresh.Facts), differing(stored.Counts, fresh.Counts), differing(metrics, fresh.Metrics))
 }
 
 // differingChecks pairs the checks by kind and name, and in order where a name repeats.
