@@ -57,6 +57,9 @@ func runFirstBatch(t *lab.T) {
 			t.Elapse(time.Second) // franz-go should keep the second back, and gets the time not to.
 		}
 		if name == "broker_error" {
+			// The second's answer makes librdkafka take the first off the new leader's queue, without a lock.
+			// If it is connected to that leader, it may be sending from the queue, and aborts the process.
+			failing.DisconnectOthers()
 			topic.Place(t, orders, away)
 			failing.Forward()
 			t.Reach("the next request is held", following.Caught)

@@ -58,6 +58,12 @@ func (p *Trap) Disconnect() {
 	p.t.Record(history.Event{Type: history.Fault, Name: "disconnect", Actor: p.victim, Start: p.caught, Count: 1})
 }
 
+// DisconnectOthers closes every connection on the link but the one that the request came on.
+func (p *Trap) DisconnectOthers() {
+	p.awaitCatch()
+	p.t.Must(p.trap.DisconnectOthers())
+}
+
 // Forward lets the request reach the broker. The history has a fault called "hold", with the broker's code.
 func (p *Trap) Forward() { p.release("hold", p.trap.Forward) }
 

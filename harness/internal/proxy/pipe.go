@@ -54,6 +54,9 @@ func (p *Proxy) serve(caller, node net.Conn, route Route) {
 		proxy: p, route: route, caller: caller, node: node, toNode: newWindow(), toCaller: newWindow(),
 		ended: ended, broken: broken, arrived: map[kmsg.Key]int{},
 	}
+	p.mu.Lock()
+	p.pipes[c] = true
+	p.mu.Unlock()
 
 	requests, awaiting, responses := make(chan *exchange, windowFrames), make(chan *exchange, windowFrames), make(chan parcel, windowFrames)
 	nodeGone := make(chan struct{})
@@ -65,6 +68,9 @@ func (p *Proxy) serve(caller, node net.Conn, route Route) {
 	<-ended.Done()
 	_, _ = caller.Close(), node.Close()
 	running.Wait()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.pipes, c)
 }
 
 func (c *pipe) readRequests(requests chan<- *exchange) {

@@ -106,6 +106,21 @@ func (t *Trap) Disconnect() error {
 	return t.act(func() error { return t.pipe.caller.Close() })
 }
 
+// DisconnectOthers closes the client's side of every connection but the caught request's.
+func (t *Trap) DisconnectOthers() error {
+	return t.act(func() error {
+		p := t.pipe.proxy
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for other := range p.pipes {
+			if other != t.pipe {
+				_ = other.caller.Close() // It may have ended by itself.
+			}
+		}
+		return nil
+	})
+}
+
 // Forward lets the request go on.
 func (t *Trap) Forward() error { return t.act(func() error { t.release(nil); return nil }) }
 

@@ -99,6 +99,23 @@ func TestAHeldEndTxnOutlivesItsClient(t *testing.T) {
 	node.getsNothingMore()
 }
 
+func TestATrapCanLeaveItsClientOneConnection(t *testing.T) {
+	s := newLink(t)
+	idle, idleNode := s.pair()
+	heartbeat("app", 1).goes(idle, idleNode)
+	trap := s.Catch(kmsg.Produce, 1)
+	caller, node := s.pair()
+	caller.send(produce(1).request)
+	s.caught(trap, 0)
+	require.NoError(t, trap.DisconnectOthers())
+	idle.getsNothingMore()
+
+	require.NoError(t, trap.Forward())
+	node.gets(produce(1).request)
+	node.send(produce(1).response)
+	caller.gets(produce(1).response)
+}
+
 func TestATrapIsDecidedOnce(t *testing.T) {
 	s := newLink(t)
 	trap := s.Catch(kmsg.Produce, 1)
