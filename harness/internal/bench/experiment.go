@@ -27,7 +27,8 @@ var (
 	findMax = lab.Experiment{
 		Name:  "bench/find-max",
 		Claim: "There is a rate at which the backlog does not grow and any latency goals hold, with nothing failed or lost.",
-		Method: "Trials raise the rate fourfold until one does not hold, and then close in to within a tenth. The highest that held is " +
+		Method: "Brokers that the lab has just booted are first warmed until they meet any latency goals. " +
+			"Trials raise the rate fourfold until one does not hold, and then close in to within a tenth. The highest that held is " +
 			"confirmed by a longer run, which gives the figures. " + method,
 		Needs: lab.Needs{Quiet: true},
 		Judge: judge,
@@ -43,13 +44,14 @@ func Jobs(cells []Cell, repeat int, engines map[string]traffic.Engine) []runner.
 }
 
 func plan(cells []Cell, repeat int, runnerFor func(Workload) trialRunner) (jobs []runner.Job) {
+	brokers := new(warmth)
 	for _, cell := range cells {
 		w, e := cell.Workload, offer
 		if w.FindMax {
 			e = findMax
 		}
 		e.Writes = w.writes()
-		e.Run = func(t *lab.T) { run(t, w, runnerFor(w)) }
+		e.Run = func(t *lab.T) { run(t, w, runnerFor(w), brokers) }
 		for repetition := 1; repetition <= repeat; repetition++ {
 			jobs = append(jobs, runner.Job{Experiment: &e, Client: w.Client, Repetition: repetition, Cell: cell.Params, Variant: cell.Variant})
 		}
@@ -60,15 +62,16 @@ func plan(cells []Cell, repeat int, runnerFor func(Workload) trialRunner) (jobs 
 // limitPrefix starts the name of the timer that holds a metric's goal.
 const limitPrefix = "slo."
 
-func run(t *lab.T, w Workload, runTrial trialRunner) {
+func run(t *lab.T, w Workload, runTrial trialRunner, brokers *warmth) {
 	w.Producer.NoIdempotence = w.Producer.NoIdempotence || rig.Of(t.Context()).LacksAPIs(kmsg.InitProducerID) != ""
 	limits := w.limits()
 	for _, metric := range slices.Sorted(maps.Keys(limits)) {
 		t.Record(history.Event{Type: history.Timer, Name: limitPrefix + metric, Duration: limits[metric]})
 	}
-	if w.FindMax {
-		search(t, w, runTrial)
-	} else {
+	switch {
+	case !w.FindMax:
 		runTrial(t, w)
+	case brokers.warm(t, w, runTrial):
+		search(t, w, runTrial)
 	}
 }

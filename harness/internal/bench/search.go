@@ -79,6 +79,8 @@ func holds(f figures, latencies, limits map[string]time.Duration) bool {
 	return f.intact() && f.keptUp() && f.limitReached == 0
 }
 
+func (f *figures) endsASearch() bool { return !f.intact() || f.limitReached == 1 }
+
 func search(t *lab.T, w Workload, runTrial trialRunner) {
 	t.Mark(searchMark)
 	trials, note := 0, rig.Of(t.Context()).Note
@@ -96,7 +98,7 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 		t.Measure("trial_held", flag(ok))
 		note(fmt.Sprintf("%s at %s records/s: %s", kind, rounded(rate), map[bool]string{true: "held", false: "did not hold"}[ok]))
 		switch last = f; {
-		case !f.intact() || f.limitReached == 1:
+		case f.endsASearch():
 			return final
 		case ok:
 			highestHeld = f
@@ -108,6 +110,10 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 	})
 	if last.limitReached == 1 && highestHeld.offered > 0 {
 		noteCaveat(t, fmt.Sprintf("A trial held at %s records/s, which is not confirmed.", rounded(highestHeld.offered)))
+	}
+	if lowestMissed.offered > 0 && lowestMissed.offered <= firstRate && lowestMissed.keptUp() && !rig.Of(t.Context()).Target.Disposable {
+		noteCaveat(t, "Only the latency goal bounded this search, at a low rate. Brokers that have had little load since they started are slow at any rate; "+
+			"if these are such, give them a few minutes of `bench --rate 4k --linger 0`, and search again.")
 	}
 	if limit := bottleneck(lowestMissed); limit != "" && lowestMissed.offered > last.offered {
 		noteCaveat(t, fmt.Sprintf("At %s records/s, %s", rounded(lowestMissed.offered), limit))

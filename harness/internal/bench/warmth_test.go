@@ -1,0 +1,50 @@
+package bench
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/lab"
+)
+
+func TestNewBrokersAreWarmedUntilTheyMeetTheGoal(t *testing.T) {
+	booted, goals := cluster.Target{Disposable: true}, []Goal{{Percentile: "p99", Limit: 20 * time.Millisecond}}
+	for name, c := range map[string]struct {
+		target                 cluster.Target
+		goals                  []Goal
+		coldRounds, wantRounds int
+		lost                   float64
+		wantNote               string
+	}{
+		"until they do":            {target: booted, goals: goals, coldRounds: 2, wantRounds: 3, wantNote: "warming"},
+		"but not for ever":         {target: booted, goals: goals, coldRounds: 1000, wantRounds: 16, wantNote: "may be cold"},
+		"a loss is the finding":    {target: booted, goals: goals, coldRounds: 2, lost: 1, wantRounds: 1},
+		"not without a goal":       {target: booted, coldRounds: 2},
+		"never on another cluster": {target: cluster.Target{Attached: true}, goals: goals, coldRounds: 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rounds, note, goOn := 0, "", false
+			runTrial := func(*lab.T, Workload) (figures, map[string]time.Duration) {
+				p99 := time.Millisecond
+				if rounds++; rounds <= c.coldRounds {
+					p99 = time.Second
+				}
+				return figures{lost: c.lost}, map[string]time.Duration{"publish_p99": p99}
+			}
+			ctx := rig.With(t.Context(), &rig.Rig{Site: &rig.Site{Target: c.target}, Note: func(text string) { note = text }})
+			require.NoError(t, attempt.Run(ctx, attempt.Options{Dir: t.TempDir(), Cleanup: ctx}, func(a *attempt.Attempt) {
+				brokers := new(warmth)
+				goOn = brokers.warm((*lab.T)(a), Workload{Goals: c.goals}, runTrial)
+				brokers.warm((*lab.T)(a), Workload{Goals: c.goals}, runTrial)
+			}))
+			require.Equal(t, c.wantRounds, rounds, "and none for a second search")
+			require.Equal(t, c.lost == 0, goOn)
+			require.Contains(t, note, c.wantNote)
+		})
+	}
+}
