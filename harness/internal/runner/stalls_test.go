@@ -17,7 +17,9 @@ func TestALabThatWasFrozenDoesNotBlameTheTarget(t *testing.T) {
 		Run: func(t *lab.T) {
 			t.Must(exec.CommandContext(t.Context(), "sh", "-c", "kill -STOP $PPID; sleep 0.5; kill -CONT $PPID").Run())
 		},
-		Judge: func(_ *check.Evidence, v *check.Verdict) { v.ExpectBetween("wait", 500*time.Millisecond, 0, 400*time.Millisecond) },
+		Judge: func(_ *check.Evidence, v *check.Verdict) {
+			v.ExpectBetween("wait", 500*time.Millisecond, 0, 400*time.Millisecond)
+		},
 	})
 	require.Equal(t, check.Inconclusive, folder.Outcome())
 	require.Contains(t, folder.Results[0].Reason, "gave the lab no CPU")
