@@ -3,8 +3,8 @@
 package fault
 
 import (
-	"kafkalab/harness/history"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/lab"
 )
 
@@ -17,22 +17,16 @@ type Victim interface {
 }
 
 // Kill sends SIGKILL.
-func Kill(t *lab.T, victim Victim) { inflict(t, victim, cluster.Kill) }
+func Kill(t *lab.T, victim Victim) { rig.Inflict(t, victim, cluster.Kill) }
 
 // Stop shuts the victim down cleanly: a broker hands over its partitions, and a worker leaves its group.
-func Stop(t *lab.T, victim Victim) { inflict(t, victim, cluster.Stop) }
+func Stop(t *lab.T, victim Victim) { rig.Inflict(t, victim, cluster.Stop) }
 
 // Start starts a broker again. It has not rejoined yet when this returns.
-func Start(t *lab.T, broker Broker) { inflict(t, broker, cluster.Start) }
+func Start(t *lab.T, broker Broker) { rig.Inflict(t, broker, cluster.Start) }
 
 // Pause sends SIGSTOP.
-func Pause(t *lab.T, victim Victim) { inflict(t, victim, cluster.Pause) }
+func Pause(t *lab.T, victim Victim) { rig.Inflict(t, victim, cluster.Pause) }
 
 // Resume sends SIGCONT.
-func Resume(t *lab.T, victim Victim) { inflict(t, victim, cluster.Resume) }
-
-func inflict(t *lab.T, victim Victim, action cluster.Action) {
-	start := t.Now()
-	victim.Undergo(t, string(action))
-	t.Record(history.Event{Type: history.Fault, Name: string(action), Actor: victim.Name(), Start: start})
-}
+func Resume(t *lab.T, victim Victim) { rig.Inflict(t, victim, cluster.Resume) }

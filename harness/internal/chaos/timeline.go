@@ -16,6 +16,7 @@ import (
 	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/network"
 	"kafkalab/harness/topic"
@@ -77,21 +78,15 @@ func (b *blow) inflict() string {
 		b.impair(victim)
 	default:
 		b.announce(victim.Name())
-		strike(b.t, victim, cluster.Action(b.Do))
+		rig.Inflict(b.t, victim, cluster.Action(b.Do))
 		b.last()
-		strike(b.t, victim, undoing[b.Do])
+		rig.Inflict(b.t, victim, undoing[b.Do])
 	}
 	return victim.Name()
 }
 
 var undoing = map[scenario.Action]cluster.Action{
 	scenario.Kill: cluster.Start, scenario.Stop: cluster.Start, scenario.Pause: cluster.Resume, scenario.Isolate: cluster.Heal,
-}
-
-func strike(t *lab.T, victim fault.Victim, action cluster.Action) {
-	start := t.Now()
-	victim.Undergo(t, string(action))
-	t.Record(history.Event{Type: history.Fault, Name: string(action), Actor: victim.Name(), Start: start})
 }
 
 func (b *blow) announce(victim string) {
@@ -148,9 +143,9 @@ func (b *blow) restartEach() {
 			return err
 		})
 		b.announce(victim.Name())
-		strike(b.t, victim, cluster.Stop)
+		rig.Inflict(b.t, victim, cluster.Stop)
 		b.t.Elapse(b.For)
-		strike(b.t, victim, cluster.Start)
+		rig.Inflict(b.t, victim, cluster.Start)
 		if broker, isBroker := victim.(fault.Broker); isBroker {
 			b.t.Reach(victim.Name()+" has rejoined", broker.Joined)
 			b.t.Reach(victim.Name()+" is in sync", b.inSync(broker))
