@@ -10,17 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/bench"
-	"kafkalab/harness/internal/bench/batch"
 	"kafkalab/harness/internal/bench/omb"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/confluent"
-	"kafkalab/harness/internal/driver/franz"
 	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/store"
 )
-
-var engines = map[string]traffic.Engine{batch.Name: batch.Engine{}, driver.Franz: franz.Library{}, driver.Librdkafka: confluent.Library{}}
 
 type benchFlags struct {
 	launch
@@ -65,7 +59,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 			if f.kube.on {
 				return f.runOnKube(cmd.Context(), cells)
 			}
-			return f.run(cmd.Context(), bench.Jobs(cells, f.Repeat, engines))
+			return f.run(cmd.Context(), bench.Jobs(cells, f.Repeat, setup.Engines))
 		},
 	}
 	flags := cmd.Flags()
@@ -73,7 +67,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 	for _, s := range bench.Settings {
 		f.values[s.Name] = flags.String(s.Name, s.Default, s.Usage)
 	}
-	option.Complete(cmd, "client", slices.Sorted(maps.Keys(engines)))
+	option.Complete(cmd, "client", slices.Sorted(maps.Keys(setup.Engines)))
 	flags.StringArrayVar(&f.topicSet, "topic-set", nil, "a topic setting, as `key=value`; may be repeated")
 	flags.BoolVar(&f.findMax, "find-max", false, "find the highest rate that holds --slo with a steady backlog, starting from --rate")
 	flags.StringSliceVar(&f.goals, "slo", nil, "fail above this latency `GOAL`, such as p99=20ms, or e2e_p99.9=1s for just that latency")

@@ -130,7 +130,7 @@ func newBenchWorker() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return bench.Worker{Index: index, Version: setup.Version(), Engines: engines, Out: os.Stdout}.Obey(cmd.Context(), orders)
+			return bench.Worker{Index: index, Version: setup.Version(), Engines: setup.Engines, Out: os.Stdout}.Obey(cmd.Context(), orders)
 		},
 	}
 }

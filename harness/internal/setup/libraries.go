@@ -2,10 +2,10 @@ package setup
 
 import (
 	"fmt"
-	"runtime"
-	"runtime/debug"
 	"slices"
 
+	"kafkalab/harness/internal/bench/batch"
+	"kafkalab/harness/internal/bench/traffic"
 	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/internal/driver/confluent"
 	"kafkalab/harness/internal/driver/franz"
@@ -17,6 +17,9 @@ var Libraries = map[string]driver.Library{driver.Franz: franz.Library{}, driver.
 
 // ClientNames lists them in the order in which they are shown.
 var ClientNames = []string{driver.Franz, driver.Librdkafka}
+
+// Engines are what bench can send with: the libraries, and the lab's own.
+var Engines = map[string]traffic.Engine{batch.Name: batch.Engine{}, driver.Franz: franz.Library{}, driver.Librdkafka: confluent.Library{}}
 
 // ChosenClients reads the values of --client.
 func ChosenClients(typedNames []string) ([]string, error) {
@@ -31,30 +34,4 @@ func ChosenClients(typedNames []string) ([]string, error) {
 		}
 	}
 	return clients, nil
-}
-
-// release is set by the linker, in scripts/dist.sh.
-var release string
-
-// Version is the release's, or else what Go stamped from the repository's tag or commit.
-func Version() string {
-	if release != "" {
-		return release
-	}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
-}
-
-// Versions has the lab's, Go's and each library's.
-func Versions() map[string]string {
-	all := map[string]string{"kafkalab": Version(), "go": runtime.Version()}
-	for name, library := range Libraries {
-		var err error
-		if all[name], err = library.Version(); err != nil {
-			all[name] = "(not in this build)"
-		}
-	}
-	return all
 }

@@ -1,5 +1,5 @@
 // Package setup turns flags into a target and a run that is ready to start, for the program and
-// for labtest alike. It is the only package that chooses backends and client libraries.
+// for labtest alike. It is the only package that chooses backends, and the clients under test.
 package setup
 
 import (
