@@ -28,13 +28,15 @@ func (silence) Begin(string) (func(string), func()) { return func(string) {}, fu
 func (silence) Result(store.Result, bool)           {}
 func (silence) Note(string)                         {}
 
+const recordBytes = 5000
+
 // onALink runs steps on kfake. They get a link, and a way to send one record through it.
 func onALink(t *testing.T, steps func(t *lab.T, link *network.Link, send func()), judge func(*check.Evidence, *check.Verdict)) store.Result {
 	t.Setenv("KAFKALAB_HOME", t.TempDir())
 	e := &lab.Experiment{Name: "a/link", Needs: lab.Needs{Link: true}, Judge: judge, Run: func(t *lab.T) {
 		orders, link := topic.Create(t, topic.Spec{Partitions: 1}), network.NewLink(t)
 		producer := load.NewProducer(link.Through(t), orders, client.Producer{})
-		steps(t, link, func() { producer.Send(t, load.Spec{Count: 1}) })
+		steps(t, link, func() { producer.Send(t, load.Spec{Count: 1, Size: recordBytes, Payload: load.Random}) })
 	}}
 	backend, library := fake.New(fake.Options{Timers: cluster.Fast}), franz.Library{}
 	target, err := backend.Prepare(t.Context())
@@ -61,6 +63,24 @@ func TestADelayIsInTheHistoryWithWhatItStruck(t *testing.T) {
 		v.Expect("struck", delay.Count, 1)
 		v.Expect("send", send.Status, history.Acked)
 		v.ExpectBetween("send_took", send.Took(), by, delay.Took())
+	})
+	require.Equal(t, check.Pass, result.Outcome, "%+v", result)
+}
+
+func TestAThrottleHoldsARecordForAsLongAsItsBytesTake(t *testing.T) {
+	const recordsPerSecond = 10
+	result := onALink(t, func(t *lab.T, link *network.Link, send func()) {
+		throttle := network.Throttle(t, link.Traffic().Outbound().Only(network.Produce), recordsPerSecond*recordBytes)
+		send()
+		throttle.Heal()
+		send()
+	}, func(e *check.Evidence, v *check.Verdict) {
+		throttle, _ := e.First(history.Fault, "throttle")
+		send, _ := e.First(history.Send, "")
+		v.Expect("path", throttle.Actor, "link-1 to brokers, Produce")
+		v.Expect("struck", throttle.Count, 1)
+		v.Expect("acked", check.Sends(e).Acked, 2)
+		v.ExpectBetween("send_took", send.Took(), time.Second/recordsPerSecond, throttle.Took())
 	})
 	require.Equal(t, check.Pass, result.Outcome, "%+v", result)
 }
