@@ -7,7 +7,6 @@ package chaos
 
 import (
 	"context"
-	"fmt"
 
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
@@ -49,11 +48,4 @@ func Jobs(s *scenario.Scenario, target scenario.Target, clients []string, repeat
 		jobs[i].Cell = s.Params()
 	}
 	return jobs
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/dustin/go-humanize/english"
 
 	"kafkalab/harness/internal/chaos/app"
 )
@@ -21,7 +22,7 @@ func (r *run) newQuery() *query {
 	// This may fail: the app has yet to make its table.
 	if stale, _ := q.ask(); !stale.IsEmpty() {
 		r.t.Must(fmt.Errorf("the output command prints %s before any was sent, and they would hide a loss; empty the store before each run, or keep it in {dir}",
-			plural(int(stale.GetCardinality()), "id")))
+			english.Plural(int(stale.GetCardinality()), "id", "")))
 	}
 	return q
 }
