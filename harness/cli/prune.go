@@ -3,15 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/console"
+	"kafkalab/harness/internal/option"
 	"kafkalab/harness/internal/store"
 )
 
@@ -27,7 +25,7 @@ It never deletes a baseline, a run in progress, a folder that is not a run, or a
   kafkalab prune --older-than 2w --keep 10`,
 		ValidArgsFunction: completeFolders,
 	}
-	var olderThan age
+	var olderThan option.Age
 	flags := cmd.Flags()
 	flags.Var(&olderThan, "older-than", "delete the runs that started longer ago than this, such as 12h, 30d or 2w")
 	keep := flags.Int("keep", 0, "keep the newest `N` runs")
@@ -71,27 +69,5 @@ func prune(dir string, retention store.Retention, dryRun bool) error {
 		fmt.Printf("%s %s (%s, %s)\n", verb, console.Plain(run.Dir), run.Started.Format(time.DateOnly), humanize.Bytes(uint64(run.Bytes)))
 	}
 	fmt.Printf("%s %d of %d runs, %s\n", verb, deleted, deleted+kept, humanize.Bytes(uint64(freed)))
-	return err
-}
-
-// age is a flag such as 12h or 30d. It takes no m, which could be minutes or months.
-type age time.Duration
-
-var (
-	ageForm  = regexp.MustCompile(`^(\d{1,4}) ?([hdw])$`)
-	ageUnits = map[string]time.Duration{"h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
-)
-
-func (a *age) String() string { return fmt.Sprint(int64(*a)) }
-
-func (a *age) Type() string { return "AGE" }
-
-func (a *age) Set(text string) error {
-	found := ageForm.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
-	if found == nil {
-		return errors.New("give up to 9999 hours, days or weeks, such as 12h, 30d or 2w")
-	}
-	n, err := strconv.Atoi(found[1])
-	*a = age(time.Duration(n) * ageUnits[found[2]])
 	return err
 }

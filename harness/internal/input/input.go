@@ -1,4 +1,4 @@
-// Package input reads what users give: files within the limits of docs/limits.md, and words from a list.
+// Package input reads what users give: files within the limits of docs/limits.md, words from a list, and sizes.
 package input
 
 import (
@@ -7,8 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
 )
 
 // TooLarge is the error for input that is past a limit.
@@ -43,21 +41,4 @@ func withoutPath(err error) error {
 		return pathErr.Err
 	}
 	return err
-}
-
-// OneOf takes one of a few lower-case words, in any letter case.
-func OneOf[T ~string](word string, allowed []T) (T, error) {
-	chosen := T(strings.ToLower(strings.TrimSpace(word)))
-	if !slices.Contains(allowed, chosen) {
-		return "", fmt.Errorf("%q is not one of %s", word, strings.Join(Words(allowed), ", "))
-	}
-	return chosen, nil
-}
-
-// Words spells such a list.
-func Words[T ~string](values []T) (words []string) {
-	for _, value := range values {
-		words = append(words, string(value))
-	}
-	return words
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/input"
@@ -50,9 +49,8 @@ func (b *Size) Type() string { return "SIZE" }
 
 // Set reads the flag.
 func (b *Size) Set(text string) error {
-	size, err := humanize.ParseBytes(text)
-	// The parser drops commas, which would read 1,5GB as 15GB.
-	if err != nil || size == 0 || size > math.MaxInt64 || strings.Contains(text, ",") {
+	size, ok := input.Size(text)
+	if !ok || size == 0 || size > math.MaxInt64 {
 		return errors.New("give a size above zero, such as 500MB or 1.5GB")
 	}
 	*b = Size(size)

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v3"
 
+	"kafkalab/harness/internal/input"
 	"kafkalab/harness/internal/yamlfile"
 )
 
@@ -115,9 +116,8 @@ func wholeUpTo(least, most int) func(string) (int, error) {
 
 func bytesUpTo(most int) func(string) (int, error) {
 	return func(text string) (int, error) {
-		n, err := humanize.ParseBytes(text)
-		// The parser drops commas, which would read 1,5KB as 15KB.
-		if err != nil || n > uint64(most) || strings.Contains(text, ",") {
+		n, ok := input.Size(text)
+		if !ok || n > uint64(most) {
 			return 0, bad("cannot use %q; give a size up to %s, such as 100 or 10KB", text, humanize.Bytes(uint64(most)))
 		}
 		return int(n), nil
