@@ -5,13 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
-
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/chaos/fates"
-	"kafkalab/harness/internal/rig"
 )
 
 // totals is how far the warm-up, or after it the load, has come.
@@ -88,37 +83,4 @@ func (l *ledger) everyPartitionArrived() error {
 		}
 	}
 	return nil
-}
-
-// keepBooks writes the ledger to the history as the run goes, and shows its progress.
-// A long run does so less often, so that its report takes no more memory.
-func (l *ledger) keepBooks() error {
-	defer l.close()
-	const mostTicks = 600
-	tick, last, lastAt := max(time.Second, l.scenario.Duration/mostTicks), totals{}, l.began
-	for await.Sleep(l.t.Context(), lastAt+tick-l.t.Now()) && l.writeUp() {
-		now, sum := l.t.Now(), l.totals()
-		perSecond := func(name string, records, before int) string {
-			rate := float64(records-before) / (now - lastAt).Seconds()
-			l.t.Measure(name+"_per_second", rate)
-			return fmt.Sprintf("  %s %6.0f/s", name, rate)
-		}
-		line := fmt.Sprintf("%4.0f s", (now-l.began).Seconds()) + perSecond(fates.Acked, sum.acked, last.acked)
-		if l.scenario.Streams() {
-			line += perSecond(fates.Arrived, sum.arrived, last.arrived) + fmt.Sprint("  missing ", sum.missing)
-		}
-		rig.Of(l.t.Context()).Note(line)
-		last, lastAt = sum, now
-	}
-	return nil
-}
-
-// writeUp is false once the ledger is closed.
-func (l *ledger) writeUp() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.flush()
-	l.acked.RunOptimize()
-	l.arrived.RunOptimize()
-	return !l.closed
 }

@@ -26,11 +26,7 @@ type reader struct {
 	next map[int32]int64
 }
 
-func (r *run) openOutlet() {
-	if !r.Streams() {
-		r.outlet = r.newQuery()
-		return
-	}
+func (r *run) newReader() *reader {
 	rd := &reader{run: r, topic: r.input.Name(), next: map[int32]int64{}}
 	options := []kgo.Opt{
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()), kgo.FetchMaxWait(driver.FetchWait), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
@@ -49,7 +45,7 @@ func (r *run) openOutlet() {
 	r.t.Must(err)
 	r.t.Cleanup(func(context.Context) error { rd.client.Close(); return nil })
 	r.t.Go(rd.read)
-	r.outlet = rd
+	return rd
 }
 
 // read ignores errors: the client retries, and a partition that stays unreadable shows as lag.

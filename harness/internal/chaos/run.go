@@ -41,14 +41,6 @@ type run struct {
 	growing sync.Mutex
 }
 
-// outlet is where records come out. It tells the ledger of each.
-type outlet interface {
-	// look holds when the ledger knows of all that has come out so far.
-	look(context.Context) error
-	// close follows the last look. Afterwards the history has every arrival.
-	close()
-}
-
 func perform(t *lab.T, s *scenario.Scenario) {
 	r := &run{Scenario: s, t: t, rig: rig.Of(t.Context()), links: map[string]*network.Link{}}
 	r.records = scenario.NewRecords(s.Load, r.rig.Seed)
@@ -60,7 +52,7 @@ func perform(t *lab.T, s *scenario.Scenario) {
 	r.makeTopics()
 	r.ledger = newLedger(t, s, r.records, r.program().Scrub)
 	r.feed = r.newFeed()
-	r.openOutlet()
+	r.outlet = r.openOutlet()
 	r.startApp()
 
 	t.Step("warm up, until records come through")

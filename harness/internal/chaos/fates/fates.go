@@ -175,16 +175,16 @@ func (y *Tally) addMeasure(e history.Event) {
 	}
 }
 
-// Proven says whether the records that did not arrive are lost. An output that is
+// proven says whether the records that did not arrive are lost. An output that is
 // matched wrongly would look like the loss of all of them.
-func (y *Tally) Proven() bool { return y.Drained && y.Unproven == "" && y.Counts[Arrived] > 0 }
+func (y *Tally) proven() bool { return y.Drained && y.Unproven == "" && y.Counts[Arrived] > 0 }
 
-// Lag is what Lost is called unless it is Proven.
+// Lag is what Lost is called unless it is proven.
 const Lag = "lag"
 
 // Word is what to call a count.
 func (y *Tally) Word(count string) string {
-	if count == Lost && !y.Proven() {
+	if count == Lost && !y.proven() {
 		return Lag
 	}
 	return count

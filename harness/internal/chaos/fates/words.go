@@ -24,7 +24,7 @@ func (y *Tally) Describe(count string) string {
 		parts = append(parts, fmt.Sprintf("records %s, due from %.1f s to %.1f s into the load", strings.Join(runs, ", "),
 			(y.Due(int64(set.Minimum()))-y.Began).Seconds(), (y.Due(int64(set.Maximum()))-y.Began).Seconds()))
 	}
-	if count == Lost && y.Proven() && y.Counts[Lost] > 0 {
+	if count == Lost && y.proven() && y.Counts[Lost] > 0 {
 		parts = append(parts, y.blame())
 	}
 	if examples := y.Examples[count]; len(examples) > 0 {

@@ -53,6 +53,9 @@ type Load struct {
 	Key, Value string
 }
 
+// Ordered says whether records share keys, and so have an order that Kafka keeps.
+func (l Load) Ordered() bool { return l.Keys > 0 && !hasID(l.Key) }
+
 // App is the user's program.
 type App struct {
 	Command []string

@@ -28,9 +28,6 @@ func hasID(template string) bool {
 	return strings.Contains(template, idMark) || strings.Contains(template, uuidMark)
 }
 
-// Ordered says whether records share keys, and so have an order that Kafka keeps.
-func (l Load) Ordered() bool { return l.Keys > 0 && !hasID(l.Key) }
-
 func checkMarks(template string) error {
 	for _, mark := range anyMark.FindAllString(template, -1) {
 		if mark != idMark && mark != uuidMark && mark != turnMark {
