@@ -20,6 +20,7 @@ import (
 	"kafkalab/harness/internal/member"
 	"kafkalab/harness/internal/runner"
 	"kafkalab/harness/internal/setup"
+	"kafkalab/harness/internal/store"
 	"kafkalab/harness/lab"
 )
 
@@ -49,9 +50,9 @@ func Run(t testing.TB, experiment *lab.Experiment) check.Verdict {
 	if err := (catalogue.Catalogue{&e}).Validate(); err != nil {
 		t.Fatal(err)
 	}
-	return current.run(t, func(u *suite) ([]runner.Job, error) {
+	return current.run(t, work{plan: func(u *suite) ([]runner.Job, error) {
 		return runner.Plan([]*lab.Experiment{&e}, u.clients, u.flags.Repeat, nil), nil
-	}, nil)
+	}})
 }
 
 // Chaos is Run for a scenario file, as `kafkalab chaos` takes it.
@@ -61,10 +62,14 @@ func Chaos(t testing.TB, path string) check.Verdict {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return current.run(t, func(u *suite) ([]runner.Job, error) {
-		target, err := chaos.Survey(t.Context(), u.shared.Backend, u.shared.target)
-		return chaos.Jobs(s, target, u.clients, u.flags.Repeat), cmp.Or(err, s.Fit(target))
-	}, s)
+	return current.run(t, work{
+		plan: func(u *suite) ([]runner.Job, error) {
+			target, err := chaos.Survey(t.Context(), u.shared.Backend, u.shared.target)
+			return chaos.Jobs(s, target, u.clients, u.flags.Repeat), cmp.Or(err, s.Fit(target))
+		},
+		furnish:   func(folder *store.Folder) error { return chaos.Keep(s, folder) },
+		summarise: chaos.Summarise,
+	})
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -16,8 +17,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/chaos"
-	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/console"
 	"kafkalab/harness/internal/driver"
 	"kafkalab/harness/internal/home"
@@ -68,8 +67,16 @@ func (u *suite) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-// run takes a scenario if the jobs are one's.
-func (u *suite) run(t testing.TB, plan func(*suite) ([]runner.Job, error), s *scenario.Scenario) check.Verdict {
+// work is what one test runs.
+type work struct {
+	// plan is called once the suite has its flags and its target.
+	plan func(*suite) ([]runner.Job, error)
+	// These may be nil. furnish adds files to the new run folder, and summarise prints more after the verdicts.
+	furnish   func(*store.Folder) error
+	summarise func(io.Writer, *store.Folder)
+}
+
+func (u *suite) run(t testing.TB, w work) check.Verdict {
 	t.Helper()
 	if u == nil {
 		t.Fatal("labtest needs this in the test's package: func TestMain(m *testing.M) { labtest.Main(m) }")
@@ -82,27 +89,25 @@ func (u *suite) run(t testing.TB, plan func(*suite) ([]runner.Job, error), s *sc
 	if u.broken != nil {
 		t.Fatal(u.broken)
 	}
-	jobs, err := plan(u)
-	if err != nil {
-		t.Fatal(err)
-	}
-	folder, err := u.perform(t, jobs, s)
+	folder, err := u.perform(t, w)
 	if folder == nil {
 		t.Fatal(err)
 	}
-	return u.conclude(t, folder, err, s != nil)
+	return u.conclude(t, w, folder, err)
 }
 
 // perform gives each test a run folder of its own, inside the one that --out names.
-func (u *suite) perform(t testing.TB, jobs []runner.Job, s *scenario.Scenario) (_ *store.Folder, err error) {
+func (u *suite) perform(t testing.TB, w work) (*store.Folder, error) {
+	jobs, err := w.plan(u)
+	if err != nil {
+		return nil, err
+	}
 	flags, parent := u.flags, u.flags.Out
-	if flags.Out, flags.Parallel = "", 1; parent == "" {
+	flags.Out, flags.Parallel, flags.Furnish = "", 1, w.furnish
+	if parent == "" {
 		if parent, err = home.Dir("results"); err != nil {
 			return nil, err
 		}
-	}
-	if s != nil {
-		flags.Furnish = func(folder *store.Folder) error { return chaos.Keep(s, folder) }
 	}
 	config, err := flags.Begin(setup.Plan{Jobs: jobs, Backend: u.shared, Target: u.shared.asShared(), Started: time.Now()}, parent)
 	if err != nil {
@@ -120,11 +125,12 @@ func (u *suite) perform(t testing.TB, jobs []runner.Job, s *scenario.Scenario) (
 }
 
 // conclude keeps the run folder of a test that failed, or if --out asks for that.
-func (u *suite) conclude(t testing.TB, folder *store.Folder, broke error, isScenario bool) check.Verdict {
+func (u *suite) conclude(t testing.TB, w work, folder *store.Folder, broke error) check.Verdict {
 	t.Helper()
 	var verdicts strings.Builder
-	if console.Verdicts(&verdicts, console.Style{}, &folder.Run); isScenario {
-		chaos.Summarise(&verdicts, folder)
+	console.Verdicts(&verdicts, console.Style{}, &folder.Run)
+	if w.summarise != nil {
+		w.summarise(&verdicts, folder)
 	}
 	skipped := broke == nil && folder.Count(check.Skip) == folder.Planned
 	passed := broke == nil && folder.Outcome() == check.Pass
