@@ -8,6 +8,7 @@ import os
 import sys
 import time
 
+import login
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer
 
 CHARGE_SECONDS = 3.0  # Stands for a batch of slow calls to another service, made side by side.
@@ -20,10 +21,10 @@ def require_delivery(error: KafkaError | None, _: Message) -> None:
 
 
 def main() -> None:
-    brokers = os.environ["KAFKALAB_BOOTSTRAP"]
-    producer = Producer({"bootstrap.servers": brokers, "enable.idempotence": True})
+    connection = {"bootstrap.servers": os.environ["KAFKALAB_BOOTSTRAP"], **login.settings()}
+    producer = Producer({**connection, "enable.idempotence": True})
     consumer = Consumer({
-        "bootstrap.servers": brokers,
+        **connection,
         "group.id": os.environ["KAFKALAB_GROUP"],
         "session.timeout.ms": 6000,
         "heartbeat.interval.ms": 1000,

@@ -5,7 +5,7 @@ load:
   key: "customer-{n}"
   template: {order: "order-{id}", customer: "customer-{n}", amount: 12.5}
 app:
-  command: [python3, careful.py]
+  command: [python3, -B, careful.py]
   instances: 2
   output: {json: receipt.order}
 faults:

@@ -8,16 +8,17 @@ import os
 import time
 from collections import deque
 
+import login
 from confluent_kafka import Consumer, Producer
 
 CHARGE_SECONDS = 3.0  # Stands for a slow call to another service.
 
 
 def main() -> None:
-    brokers = os.environ["KAFKALAB_BOOTSTRAP"]
-    producer = Producer({"bootstrap.servers": brokers, "enable.idempotence": True})
+    connection = {"bootstrap.servers": os.environ["KAFKALAB_BOOTSTRAP"], **login.settings()}
+    producer = Producer({**connection, "enable.idempotence": True})
     consumer = Consumer({
-        "bootstrap.servers": brokers,
+        **connection,
         "group.id": os.environ["KAFKALAB_GROUP"],
         "session.timeout.ms": 6000,
         "heartbeat.interval.ms": 1000,

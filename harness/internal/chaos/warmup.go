@@ -99,6 +99,9 @@ func (r *run) diagnose(patience time.Duration, unready error) string {
 		cause = "the app joined its group, but never read: it has committed nothing and written nothing"
 	default:
 		cause = "the app never read: it did not join its group. It must read $KAFKALAB_INPUT from $KAFKALAB_BOOTSTRAP, as $KAFKALAB_GROUP"
+		if c := r.rig.Cluster.Connection(); c.TLS != nil || c.SASL != nil {
+			cause += ", and connect with " + c.Protocol() + " by its own settings, as the lab does not pass on --config"
+		}
 	}
 	return fmt.Sprintf("no record came through within %v (app.startup), so nothing was tested: %s. %s", patience, cause, r.instances[0].LastWords())
 }

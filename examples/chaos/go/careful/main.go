@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafkalab/examples/chaos/go/login"
 )
 
 func main() {
-	client, err := kgo.NewClient(
+	client, err := kgo.NewClient(append(login.Options(),
 		kgo.SeedBrokers(strings.Split(os.Getenv("KAFKALAB_BOOTSTRAP"), ",")...),
 		kgo.ConsumeTopics(os.Getenv("KAFKALAB_INPUT")),
 		kgo.ConsumerGroup(os.Getenv("KAFKALAB_GROUP")),
@@ -22,7 +24,7 @@ func main() {
 		kgo.DisableAutoCommit(),
 		// Otherwise a partition could move to another instance in the middle of a batch.
 		kgo.BlockRebalanceOnPoll(),
-	)
+	)...)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -10,17 +10,19 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafkalab/examples/chaos/go/login"
 )
 
 func main() {
-	client, err := kgo.NewClient(
+	client, err := kgo.NewClient(append(login.Options(),
 		kgo.SeedBrokers(strings.Split(os.Getenv("KAFKALAB_BOOTSTRAP"), ",")...),
 		kgo.ConsumeTopics(os.Getenv("KAFKALAB_INPUT")),
 		kgo.ConsumerGroup(os.Getenv("KAFKALAB_GROUP")),
 		kgo.DefaultProduceTopic(os.Getenv("KAFKALAB_OUTPUT")),
 		kgo.SessionTimeout(6*time.Second), kgo.HeartbeatInterval(time.Second), kgo.MetadataMinAge(time.Second),
 		kgo.AutoCommitInterval(200*time.Millisecond),
-	)
+	)...)
 	if err != nil {
 		log.Fatal(err)
 	}
