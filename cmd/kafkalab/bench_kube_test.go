@@ -19,6 +19,7 @@ func withoutKubernetes(t *testing.T) *user {
 
 func TestBenchOnKubernetesRefusesWhatCannotWork(t *testing.T) {
 	u := withoutKubernetes(t)
+	u.write("local.properties", "bootstrap.servers=127.0.0.1:1\n")
 	const kube, target = "--kube --workers 3 --worker-image lab:1 ", "--bootstrap kafka.invalid:9092 "
 	for flags, want := range map[string]string{
 		"--workers 3":                          "add --kube",
@@ -32,6 +33,10 @@ func TestBenchOnKubernetesRefusesWhatCannotWork(t *testing.T) {
 		kube + target + "--partitions 2":       "raise --partitions",
 		kube + target + "--worker-cpu lots":    "--worker-cpu",
 		kube + target + "--worker-pod no.yaml": "cannot read no.yaml",
+
+		kube + target + "--dry-run -n My_Team":          `no namespace can be called "My_Team"`,
+		kube + "--dry-run --config local.properties":    "pods cannot reach a broker at 127.0.0.1:1",
+		kube + "--dry-run -X bootstrap.servers=[::1]:1": "pods cannot reach a broker at [::1]:1",
 	} {
 		assert.Contains(t, u.run(2, strings.Fields("bench "+flags)...).stderr.String(), want, flags)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/cluster/attach"
 	"kafkalab/harness/internal/connfile"
 	"kafkalab/harness/internal/kube"
 	"kafkalab/harness/internal/setup"
@@ -70,7 +71,8 @@ func (f *benchFlags) runOnKube(ctx context.Context, cells []bench.Cell) error {
 	if err != nil {
 		return err
 	}
-	// A file may be a pipe, which can be read only once. Its addresses, and the brokers' own, are checked with each trial.
+	// A file may be a pipe, which can be read only once. Its addresses, and the brokers' own, are checked where it is read:
+	// by a dry run, and with each trial.
 	if named, _, err := connfile.Load(connfile.Sources{Bootstrap: f.Target.Bootstrap}); err == nil {
 		if err := pods.CanReach(named.Bootstrap...); err != nil {
 			return err
@@ -92,8 +94,14 @@ func (f *benchFlags) runOnKube(ctx context.Context, cells []bench.Cell) error {
 
 // showManifests keeps standard output for the YAML.
 func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cells []bench.Cell) error {
-	if _, err := f.Target.Choose(ctx); err != nil {
+	backend, err := f.Target.Choose(ctx)
+	if err != nil {
 		return err
+	}
+	if named, attached := backend.(*attach.Backend); attached {
+		if err := pods.CanReach(named.Bootstrap()...); err != nil {
+			return err
+		}
 	}
 	for _, cell := range cells {
 		manifests, err := pods.Manifests(f.kube.spread.Job(cell.Workload))
@@ -108,7 +116,7 @@ func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cell
 	if err := printPlan(os.Stderr, jobs, string(*f.Prefix)); err != nil {
 		return err
 	}
-	_, err := f.Budget(cluster.Target{Attached: true}, jobs)
+	_, err = f.Budget(cluster.Target{Attached: true}, jobs)
 	return err
 }
 

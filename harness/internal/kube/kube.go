@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // The one login that kubectl still has built in.
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -20,7 +21,7 @@ import (
 // requestTimeout is for every request but those that stream.
 const requestTimeout = 30 * time.Second
 
-// Options is what the user chose. All but Image, CPU and Memory may be empty.
+// Options is what the user chose. All but Image, CPU, Memory and Note may be empty.
 type Options struct {
 	Kubeconfig, Context, Namespace string
 
@@ -55,6 +56,10 @@ func New(options Options) (*Cluster, error) {
 		return nil, unusable(err)
 	}
 	c.namespace = cmp.Or(options.Namespace, namespace, core.NamespaceDefault)
+	if len(validation.IsDNS1123Label(c.namespace)) > 0 {
+		return nil, fmt.Errorf("no namespace can be called %q: a name has up to 63 small letters, digits and hyphens, and no hyphen at either end; "+
+			"give --namespace one from `kubectl get namespaces`", c.namespace)
+	}
 	c.template, err = podTemplate(options)
 	return c, err
 }
@@ -93,7 +98,7 @@ func (*Cluster) CanReach(addresses ...string) error {
 		ip, err := netip.ParseAddr(host)
 		if host == "localhost" || strings.HasSuffix(host, ".localhost") || err == nil && (ip.IsLoopback() || ip.IsUnspecified()) {
 			return fmt.Errorf("pods cannot reach a broker at %s, which in a pod is the pod itself; "+
-				"--bootstrap, and the brokers' advertised.listeners, must have addresses that both pods and the lab can reach", address)
+				"the bootstrap servers, and the brokers' advertised.listeners, must have addresses that both pods and the lab can reach", address)
 		}
 	}
 	return nil

@@ -51,6 +51,15 @@ func TestPodsCannotReachLoopback(t *testing.T) {
 	require.NoError(t, new(Cluster).CanReach("kafka.example.com:9092", "10.0.0.1:9092", "[fd00::1]:9092"))
 }
 
+func TestMemoryWithoutAUnitIsPointedOut(t *testing.T) {
+	for memory, want := range map[string]string{"512": "only 512 B", "512m": "only 1 B", "512Mi": "^$", "536870912": "^$"} {
+		var noted string
+		_, err := podTemplate(Options{CPU: "1", Memory: memory, Note: func(text string) { noted = text }})
+		require.NoError(t, err)
+		assert.Regexp(t, want, noted)
+	}
+}
+
 func fileOf(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "pod.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))

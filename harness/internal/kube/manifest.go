@@ -54,6 +54,10 @@ func podTemplate(options Options) (template core.PodTemplateSpec, _ error) {
 		}
 		requests[asked.name] = quantity
 	}
+	// It is not refused: Kubernetes takes it, and without a limit the pods run.
+	if bytes := requests.Memory().Value(); bytes < 1e6 {
+		options.Note(fmt.Sprintf("--worker-memory %s requests only %d B, so a node that is short of memory evicts the workers first; give a unit, as in 512Mi or 2Gi", options.Memory, bytes))
+	}
 	template.Spec = core.PodSpec{
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false),

@@ -40,6 +40,9 @@ type Backend struct {
 // New returns a backend. Nothing is sent before Prepare.
 func New(options Options) *Backend { return &Backend{options: options} }
 
+// Bootstrap is the addresses that the user gave. It needs no Prepare.
+func (b *Backend) Bootstrap() []string { return b.options.Connection.Bootstrap }
+
 // Prepare checks that the cluster answers, and learns its brokers.
 func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 	target := cluster.Target{
