@@ -25,6 +25,7 @@ type conductor struct {
 	news     <-chan remote.News
 	workers  []*distantWorker
 	recorder *recorder
+	after    func(time.Duration) <-chan time.Time
 	// history has what record has recorded, as the judge will see it.
 	history *pooled
 	// waiting is what holds up the whole job, and noted has the kinds of reason that the user has been told of.
@@ -67,7 +68,7 @@ func (w *distantWorker) awaited(round int) bool { return w.round < round || !w.a
 func (w *distantWorker) finished() bool { return w.newest != nil && w.newest.final() }
 
 func newConductor(s *stage, news <-chan remote.News) *conductor {
-	c := &conductor{stage: s, news: news, noted: map[string]bool{}}
+	c := &conductor{stage: s, news: news, after: time.After, noted: map[string]bool{}}
 	var producers, subscriptions []latencySource
 	for i := range s.Workers {
 		w := &distantWorker{name: workerName(i), round: -1, latencies: map[string]*cumulative{publish: newCumulative(), endToEnd: newCumulative()}}
@@ -128,7 +129,7 @@ func (c *conductor) start(topic string, timeout time.Duration) (trouble string) 
 
 // awaitAnswers returns when the last was heard.
 func (c *conductor) awaitAnswers(signals *signals, round int, timeout time.Duration) (last time.Duration, trouble string) {
-	expired := time.After(timeout)
+	expired := c.after(timeout)
 	for trouble == "" && slices.ContainsFunc(c.workers, func(w *distantWorker) bool { return w.awaited(round) }) {
 		select {
 		case <-c.t.Context().Done():
@@ -171,6 +172,9 @@ func (c *conductor) whoIsSilent(round int, timeout time.Duration) string {
 			who += fmt.Sprintf(" and %d more", others)
 		}
 		said = append(said, who+": "+reason)
+	}
+	if round > 0 {
+		return fmt.Sprintf("not every worker answered the call to start within %v: %s", timeout, strings.Join(said, "; "))
 	}
 	return fmt.Sprintf("not every worker was ready within %v (--start-timeout): %s", timeout, strings.Join(said, "; "))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"kafkalab/harness/check"
 	"kafkalab/harness/history"
 	"kafkalab/harness/latency"
 )
@@ -133,4 +134,17 @@ func (c *conductor) mergeTheRest() {
 		}
 	}
 	c.recorder.collect(end)
+}
+
+// flaws is what the judge would hold against the merged figures, if this trial were the last.
+func (c *conductor) flaws() string {
+	var v check.Verdict
+	c.history.judgeTheWhole(&v, c.recorder.published.total, c.recorder.received.total)
+	var unmet []string
+	for _, given := range v.Checks {
+		if !given.Held {
+			unmet = append(unmet, given.String())
+		}
+	}
+	return strings.Join(unmet, "; ")
 }

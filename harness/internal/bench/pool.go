@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
+	"kafkalab/harness/latency"
 )
 
 // workersMark begins a trial with Count workers. Whatever concerns one of them then has it as its Actor.
@@ -166,25 +168,36 @@ func (p *pooled) startSpread() time.Duration {
 
 // judge states that the workers' reports make one whole. It is false if any is missing.
 func (p *pooled) judge(e *check.Evidence, v *check.Verdict) (complete bool) {
-	complete, listed := true, true
+	complete = true
 	for _, w := range p.workers {
 		observed := "none"
 		if w.finished {
 			observed = "from " + cmp.Or(w.place, "an unknown place")
 		}
 		v.GivenThat("the final report of "+w.name, w.finished, "to arrive", observed)
-		complete, listed = complete && w.finished, listed && !w.unlisted
+		complete = complete && w.finished
 	}
 	if !complete {
 		return false
 	}
+	p.judgeTheWhole(v, e.Latency(publish), e.Latency(endToEnd))
+	for _, w := range p.workers {
+		w.row(v)
+	}
+	return true
+}
+
+// judgeTheWhole states that workers who all finished started together, and that their counts add up.
+func (p *pooled) judgeTheWhole(v *check.Verdict, published, received *latency.Histogram) {
 	spread := p.startSpread()
 	v.GivenThat("the time between the workers' starts", spread <= widestStart, fmt.Sprint("at most ", widestStart), spread)
 	v.Count("start_spread_us", int(spread.Microseconds()))
-	for _, name := range []string{publish, endToEnd} {
-		v.Given("samples in "+name+".hlog, against the workers' own", e.Latency(name).Count(), p.sum(name+samplesSuffix))
+	samples := func(name string, merged *latency.Histogram) {
+		v.Given("samples in "+name+".hlog, against the workers' own", merged.Count(), p.sum(name+samplesSuffix))
 	}
-	if listed {
+	samples(publish, published)
+	samples(endToEnd, received)
+	if !slices.ContainsFunc(p.workers, func(w *workerHistory) bool { return w.unlisted }) {
 		all := p.ledger(func(*workerHistory) bool { return true })
 		v.Given("different records in the acknowledged ranges, against the workers' counts", all.acked(), p.sum(confirmedRecords))
 	}
@@ -193,10 +206,6 @@ func (p *pooled) judge(e *check.Evidence, v *check.Verdict) (complete bool) {
 	if f := p.pool(); f.read == 1 && f.unproven == 0 {
 		v.Given("offsets that the workers read, against those in the logs", p.sum(offsetsRead), inLogs)
 	}
-	for _, w := range p.workers {
-		w.row(v)
-	}
-	return true
 }
 
 // row is made of counts, which are only shown: a comparison gates the whole, and not whichever node a pod fell on.

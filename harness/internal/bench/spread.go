@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"kafkalab/harness/history"
@@ -28,6 +29,8 @@ type Spread struct {
 	spent int64
 	// unstartable is why the last trial's workers never started, if they did not.
 	unstartable string
+	// after, unless nil, stands in for time.After in the wait for the workers.
+	after func(time.Duration) <-chan time.Time
 }
 
 // Jobs plans the cells, all of which must have workers.
@@ -74,6 +77,9 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	launched, err := s.Launcher.Launch(t.Context(), job)
 	t.Must(err)
 	c := newConductor(newStage(t, w), launched.News())
+	if s.after != nil {
+		c.after = s.after
+	}
 	// After the topics' own cleanups, so that it runs before them: a producer could make its topic again.
 	t.Cleanup(func(ctx context.Context) error { s.charge(r, c); return launched.Remove(ctx) })
 	if s.unstartable = c.start(signals.Name, s.StartTimeout); s.unstartable != "" {
@@ -101,6 +107,10 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 		_ = r.Budget.Spend(r.Budget.Limit + 1) // That ends the run, as it does when the lab sends.
 	}
 	if w.FindMax {
+		// The judge sees only the last trial. One with a loss, or at the limit, is that.
+		if flaws := c.flaws(); flaws != "" && f.intact() && f.limitReached == 0 {
+			giveUp(t, fmt.Sprintf("the search cannot go by its trial at %s records/s: %s", rounded(w.Rate), flaws))
+		}
 		// The next trial needs their room.
 		t.Must(launched.Remove(t.Context()))
 		append(made, signals).delete(t)

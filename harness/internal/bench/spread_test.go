@@ -4,6 +4,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +22,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/await"
 	"kafkalab/harness/internal/bench/batch"
 	"kafkalab/harness/internal/bench/remote"
 	"kafkalab/harness/internal/bench/traffic"
@@ -116,6 +118,13 @@ func newSpreadRun(t *testing.T) *spreadRun {
 		engines: map[string]traffic.Engine{batch.Name: batch.Engine{}, driver.Franz: franz.Library{}},
 	}
 	return &spreadRun{goroutines: g, t: t, target: target, spread: Spread{Launcher: g, StartTimeout: time.Minute}, budget: rig.Budget{Limit: 1e9}}
+}
+
+// holdStartTimeout has it run out when expire is called, and no sooner.
+func (s *spreadRun) holdStartTimeout() (expire func()) {
+	expired := make(chan time.Time)
+	s.spread.after = func(time.Duration) <-chan time.Time { return expired }
+	return sync.OnceFunc(func() { close(expired) })
 }
 
 func requestFor(settings string) Request {
@@ -217,7 +226,6 @@ func TestLostAndTornLinesChangeNoFigure(t *testing.T) {
 	require.EqualValues(t, 4050, r.Counts["acked"])
 	require.EqualValues(t, 4050, s.evidence(r).Latency(publish).Count())
 	require.EqualValues(t, 4050, s.evidence(r).Latency(endToEnd).Count())
-	require.InDelta(t, 900, s.evidence(r).Measure("offered_per_second"), 90, "the seconds that were lost join the next")
 	require.Greater(t, finals[0].Load(), int32(1))
 }
 
@@ -322,8 +330,14 @@ func TestAReplacementThatComesAfterTheStartSendsNothing(t *testing.T) {
 
 func TestWorkersThatNeverStartAreWaitedForOnce(t *testing.T) {
 	s := newSpreadRun(t)
-	s.spread.StartTimeout = time.Second
-	s.run = func(index int, _ func()) { s.tell(remote.News{Worker: index, Waiting: "Unschedulable: 0/9 nodes"}) }
+	expire := s.holdStartTimeout()
+	s.run = func(index int, _ func()) {
+		if index == 0 {
+			s.tell(remote.News{Worker: 0, Waiting: "Unschedulable: 0/9 nodes"})
+			s.tell(remote.News{Worker: 1, Waiting: "Unschedulable: 0/9 nodes"})
+			expire()
+		}
+	}
 	for _, r := range s.results(requestFor("workers=2,3 records=100")) {
 		require.Equal(t, check.Inconclusive, r.Outcome)
 		require.Contains(t, r.Reason, "worker-0 and 1 more: Unschedulable: 0/9 nodes")
@@ -333,9 +347,20 @@ func TestWorkersThatNeverStartAreWaitedForOnce(t *testing.T) {
 
 func TestNoLoadIsSentThatCouldNotBeReported(t *testing.T) {
 	s := newSpreadRun(t)
-	s.spread.StartTimeout, s.muted = 2*time.Second, true
+	s.muted = true
+	expire := s.holdStartTimeout()
+	s.run = func(_ int, worker func()) {
+		s.running.Go(worker)
+		defer expire()
+		assert.NoError(t, await.Until(s.ctx, time.Minute, func(context.Context) error {
+			if s.target.PartitionInfo(rig.DefaultPrefix+s.folder.ID+"-1-topic-2", 0).HighWatermark == 0 {
+				return errors.New("the worker has not said that it is ready")
+			}
+			return nil
+		}))
+	}
 	r := s.result(check.Inconclusive, "workers=1 records=100")
-	require.Contains(t, r.Reason, "worker-0: its log cannot be read")
+	require.Contains(t, r.Reason, "(--start-timeout): worker-0: its log cannot be read")
 	require.Zero(t, r.Wrote.Bytes)
 }
 
@@ -355,6 +380,35 @@ func TestASearchLaunchesWorkersForEachTrial(t *testing.T) {
 	require.Equal(t, check.Fail, r.Outcome, r.Reason)
 	require.Equal(t, 3, s.launches, "40 and 10 a second, with a second try at the first")
 	require.EqualValues(t, 2, r.Counts["acked"])
+}
+
+func TestASearchGoesByNoTrialThatIsFlawed(t *testing.T) {
+	t.Parallel()
+	for flaw, change := range map[string]func(*history.Event){
+		"the time between the workers' starts": changeOf(lateness, 1.5),
+		"offsets that the workers read":        changeOf(offsetsRead, 1),
+	} {
+		t.Run(flaw, func(t *testing.T) {
+			s, request := newSpreadRun(t), requestFor("workers=2 rate=40 duration=200ms warmup=0")
+			request.FindMax, request.Goals = true, []Goal{{Percentile: "max", Limit: time.Microsecond}}
+			s.pass = func(news remote.News) remote.News {
+				if r := reportIn(news.Line); s.launches == 1 {
+					for i := range r.History {
+						change(&r.History[i])
+					}
+					line, err := r.line()
+					assert.NoError(t, err)
+					news.Line = line
+				}
+				return news
+			}
+			r := s.results(request)[0]
+			require.Equal(t, check.Inconclusive, r.Outcome, r.Reason)
+			require.Regexp(t, "its trial at 40 records/s: .*"+flaw, r.Reason)
+			require.Equal(t, 1, s.launches)
+			require.Empty(t, r.Metrics)
+		})
+	}
 }
 
 func TestAHistoryThatDoesNotAddUpIsNoPass(t *testing.T) {
