@@ -94,6 +94,7 @@ func (f *chaosFlags) read(cmd *cobra.Command, args []string) (err error) {
 }
 
 func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared cluster.Target) ([]runner.Job, error) {
+	f.scenario.Hide(f.Target.Secrets())
 	target, err := chaos.Survey(ctx, backend, prepared)
 	if err == nil && f.Random {
 		err = f.scenario.Draw(f.Seed, target)
@@ -105,7 +106,7 @@ func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared
 		return nil, err
 	}
 	if f.dryRun {
-		text, err := chaos.Text(f.scenario, ".")
+		text, err := f.scenario.Text(".")
 		if err != nil {
 			return nil, err
 		}

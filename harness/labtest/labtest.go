@@ -64,6 +64,7 @@ func Chaos(t testing.TB, path string) check.Verdict {
 	}
 	return current.run(t, work{
 		plan: func(u *suite) ([]runner.Job, error) {
+			s.Hide(u.flags.Target.Secrets())
 			target, err := chaos.Survey(t.Context(), u.shared.Backend, u.shared.target)
 			return chaos.Jobs(s, target, u.clients, u.flags.Repeat), cmp.Or(err, s.Fit(target))
 		},

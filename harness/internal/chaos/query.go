@@ -13,12 +13,11 @@ import (
 // query is the outlet for a store outside Kafka, whose ids the user's command prints.
 type query struct {
 	*run
-	program app.Program
 	setting app.Setting
 }
 
 func (r *run) newQuery() *query {
-	q := &query{run: r, program: r.program(), setting: r.setting(r.t, 0)}
+	q := &query{run: r, setting: r.setting(r.t, 0)}
 	// This may fail: the app has yet to make its table.
 	if stale, _ := q.ask(); !stale.IsEmpty() {
 		r.t.Must(fmt.Errorf("the output command prints %s before any was sent, and they would hide a loss; empty the store before each run, or keep it in {dir}",

@@ -23,6 +23,7 @@ type run struct {
 	t       *lab.T
 	rig     *rig.Rig
 	records *scenario.Records
+	program app.Program
 
 	// output is nil unless the app writes to a topic.
 	input, output *topic.Topic
@@ -44,13 +45,14 @@ type run struct {
 func perform(t *lab.T, s *scenario.Scenario) {
 	r := &run{Scenario: s, t: t, rig: rig.Of(t.Context()), links: map[string]*network.Link{}}
 	r.records = scenario.NewRecords(s.Load, r.rig.Seed)
+	r.program = app.Program{App: s.App, Scrub: s.Scrubber()}
 	for _, limit := range s.Expect {
 		t.Measure(fates.LimitPrefix+limit.Name, limit.Most)
 	}
 
 	t.Step("make the topics")
 	r.makeTopics()
-	r.ledger = newLedger(t, s, r.records, r.program().Scrub)
+	r.ledger = newLedger(t, s, r.records, r.program.Scrub)
 	r.feed = r.newFeed()
 	r.outlet = r.openOutlet()
 	r.startApp()

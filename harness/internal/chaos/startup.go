@@ -13,20 +13,8 @@ import (
 	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/rig"
-	"kafkalab/harness/internal/secret"
 	"kafkalab/harness/lab"
 )
-
-func (r *run) program() app.Program {
-	return app.Program{App: r.App, Secrets: app.Secrets(r.App, loginSecrets(r.rig)...)}
-}
-
-func loginSecrets(r *rig.Rig) []secret.Text {
-	if login := r.Cluster.Connection().SASL; login != nil {
-		return []secret.Text{login.Password}
-	}
-	return nil
-}
 
 // setting is for a command of the app that connects as t's clients do.
 func (r *run) setting(t *lab.T, instance int) app.Setting {
@@ -43,10 +31,9 @@ func (r *run) startApp() {
 		return
 	}
 	r.t.Step("start %s of the app", english.Plural(r.App.Instances, "instance", ""))
-	program := r.program()
-	r.t.Record(history.Event{Type: history.Settings, Actor: "app", Settings: map[string]string{"command": program.Scrub(strings.Join(r.App.Command, " "))}})
+	r.t.Record(history.Event{Type: history.Settings, Actor: "app", Settings: map[string]string{"command": r.program.Scrub(strings.Join(r.App.Command, " "))}})
 	for n := 1; n <= r.App.Instances; n++ {
-		r.instances = append(r.instances, program.Start(r.t, r.setting(r.routed(scenario.Instance, app.Name(n)), n), r.crashed))
+		r.instances = append(r.instances, r.program.Start(r.t, r.setting(r.routed(scenario.Instance, app.Name(n)), n), r.crashed))
 	}
 }
 

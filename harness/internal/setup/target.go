@@ -19,6 +19,7 @@ import (
 	"kafkalab/harness/internal/cluster/keeper"
 	"kafkalab/harness/internal/connfile"
 	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/secret"
 )
 
 // The flags that name each kind of target.
@@ -50,6 +51,8 @@ type Target struct {
 	clientSet                 []string
 	// Defaults are connection settings that -X wins over.
 	Defaults map[string]string
+
+	secrets []secret.Text
 }
 
 // AddBundledFlags is for a command that boots a cluster.
@@ -166,6 +169,7 @@ func (t *Target) attached() (cluster.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.secrets = secretsOf(connection)
 	if len(ignored) > 0 {
 		t.log("ignoring these settings, which the connection does not use: " + strings.Join(ignored, ", "))
 	}

@@ -5,13 +5,11 @@ package app
 import (
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/secret"
 )
 
 // Setting is what one of the app's commands is told. Each is a placeholder such as {input},
@@ -28,23 +26,9 @@ type Setting struct {
 // Program is the app in one run.
 type Program struct {
 	*scenario.App
-	// Secrets are kept out of its logs.
-	Secrets []secret.Text
+	// Scrub keeps secrets out of its logs.
+	Scrub func(string) string
 }
-
-// Secrets are those that an app may know, and so may print.
-func Secrets(app *scenario.App, known ...secret.Text) []secret.Text {
-	entries := os.Environ()
-	if app != nil {
-		for name, value := range app.Env {
-			entries = append(entries, name+"="+value)
-		}
-	}
-	return append(secret.InEnvironment(entries), known...)
-}
-
-// Scrub hides secrets in a line that the app wrote, or that names it.
-func (p Program) Scrub(line string) string { return secret.ScrubURLs(secret.Scrub(line, p.Secrets...)) }
 
 // Prepare makes one of the app's commands. No shell sees it.
 func (p Program) Prepare(arguments []string, s Setting) *exec.Cmd {

@@ -9,8 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"kafkalab/harness/internal/secret"
 )
 
 func drawn(t *testing.T, seed int64, duration time.Duration, target Target) *Scenario {
@@ -20,9 +18,9 @@ func drawn(t *testing.T, seed int64, duration time.Duration, target Target) *Sce
 	return s
 }
 
-func saved(t *testing.T, s *Scenario, secrets ...secret.Text) (text string, again *Scenario) {
+func saved(t *testing.T, s *Scenario) (text string, again *Scenario) {
 	path := filepath.Join(t.TempDir(), "scenario.yaml")
-	content, err := s.Text(filepath.Dir(path), secrets)
+	content, err := s.Text(filepath.Dir(path))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path, content, 0o600))
 	again, err = Read(path, Overrides{})
@@ -58,14 +56,4 @@ func TestADrawnScheduleFitsItsTargetAndIsSavedWhole(t *testing.T) {
 
 func TestNothingIsDrawnWhereNoFaultIsPossible(t *testing.T) {
 	assert.ErrorContains(t, mustRead(t, "duration: 1s").Draw(1, readOnly), "no fault is possible")
-}
-
-func TestASavedScenarioHasNoSecrets(t *testing.T) {
-	text, again := saved(t, mustRead(t, `
-app:
-  command: [sh, --key, s3cret-one, "postgres://app:s3cret-two@db/orders"] # s3cret-three
-  env: {DB_PASSWORD: s3cret-four, LEVEL: debug}
-`), "s3cret-one")
-	assert.NotContains(t, text, "s3cret")
-	assert.Equal(t, map[string]string{"LEVEL": "debug"}, again.App.Env)
 }

@@ -179,7 +179,7 @@ func FuzzRead(f *testing.F) {
 		}
 		records := NewRecords(s.Load, 1)
 		require.EqualValues(t, 7, records.InValue(records.Value(7)))
-		_, err = s.Text(".", nil)
+		_, err = s.Text(".")
 		require.NoError(t, err)
 	})
 }

@@ -16,7 +16,7 @@ import (
 
 // Text is the scenario as a file in a folder would have it, to run again from there.
 // It leaves out the app's secret variables, which the app then inherits from the environment.
-func (s *Scenario) Text(dir string, secrets []secret.Text) ([]byte, error) {
+func (s *Scenario) Text(dir string) ([]byte, error) {
 	root := with(s.file.Root, "duration", plain(s.Duration))
 	root.Style = 0
 	if s.Load.Value != "" {
@@ -43,7 +43,7 @@ func (s *Scenario) Text(dir string, secrets []secret.Text) ([]byte, error) {
 	var file bytes.Buffer
 	encoder := yaml.NewEncoder(&file)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(scrubbed(with(root, "faults", faults), secrets)), encoder.Close())
+	err := errors.Join(encoder.Encode(scrubbed(with(root, "faults", faults), s.fileScrubber())), encoder.Close())
 	return file.Bytes(), err
 }
 
@@ -106,14 +106,14 @@ func without(mapping *yaml.Node, unwanted func(key string) bool) *yaml.Node {
 
 // scrubbed copies a tree without its secrets. Comments go too, as they may hold some, and so do
 // aliases, whose anchors may have been replaced.
-func scrubbed(n *yaml.Node, secrets []secret.Text) *yaml.Node {
+func scrubbed(n *yaml.Node, scrub func(string) string) *yaml.Node {
 	n = yamlfile.Resolve(n)
-	clean := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: secret.ScrubURLs(secret.Scrub(n.Value, secrets...))}
+	clean := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: scrub(n.Value)}
 	if clean.Value != n.Value {
 		clean.Tag = "!!str"
 	}
 	for _, child := range n.Content {
-		clean.Content = append(clean.Content, scrubbed(child, secrets))
+		clean.Content = append(clean.Content, scrubbed(child, scrub))
 	}
 	return clean
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
+	"kafkalab/harness/internal/secret"
 	"kafkalab/harness/internal/yamlfile"
 )
 
@@ -34,6 +35,7 @@ type Scenario struct {
 	file *yamlfile.File
 	// lines has the line of each key that was given, such as "topic.replicas".
 	lines map[string]int
+	login []secret.Text
 }
 
 // Topic describes the input topic, and the output topic too.

@@ -1,0 +1,19 @@
+package setup
+
+import (
+	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/secret"
+)
+
+// Secrets are those of the chosen cluster's login, which a user's own program may share.
+func (t *Target) Secrets() []secret.Text { return t.secrets }
+
+func secretsOf(c driver.Connection) (secrets []secret.Text) {
+	if c.SASL != nil {
+		secrets = append(secrets, c.SASL.Password, c.SASL.OAuth.Endpoint)
+	}
+	if c.TLS != nil {
+		secrets = append(secrets, c.TLS.Key)
+	}
+	return secrets
+}
