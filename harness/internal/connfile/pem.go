@@ -32,6 +32,7 @@ func openPEM(text string, unlock passwords) (store, error) {
 		case block.Type == "CERTIFICATE":
 			err = found.addCertificate(block.Bytes, unlock)
 		case strings.HasSuffix(block.Type, "PRIVATE KEY") && !unlock.trustOnly:
+			found.keyText = parts[2]
 			found.key, err = decryptKey(block, []byte(cmp.Or(unlock.key, unlock.store)))
 		}
 		if err != nil {

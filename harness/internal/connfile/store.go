@@ -21,6 +21,8 @@ import (
 type store struct {
 	certificates []*x509.Certificate
 	key          crypto.Signer
+	// keyText is the body of the key's PEM block, if it came from one.
+	keyText string
 }
 
 // passwords unlock a store.

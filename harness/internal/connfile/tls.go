@@ -28,7 +28,7 @@ func (s *settings) tls() (*driver.TLS, error) {
 	if t.CA, err = authorities(trusted, s.take("ssl.truststore.password").value); err != nil {
 		return nil, err
 	}
-	if t.Certificate, t.Key, err = s.identity(); err != nil {
+	if err := s.identity(&t); err != nil {
 		return nil, err
 	}
 	switch check := s.take("ssl.endpoint.identification.algorithm"); strings.ToLower(check.value) {
@@ -60,28 +60,28 @@ func authorities(source setting, password string) (string, error) {
 	return encodeCertificates(found.certificates), err
 }
 
-// identity is the client's chain and key as PEM, or empty.
-func (s *settings) identity() (string, secret.Text, error) {
+// identity fills in the client's chain and key, if it has any.
+func (s *settings) identity(t *driver.TLS) error {
 	keySource := s.take("ssl.keystore.key", "ssl.keystore.location", "ssl.key.pem", "ssl.key.location")
 	chainSource := s.take("ssl.keystore.certificate.chain", "ssl.certificate.pem", "ssl.certificate.location")
 	if keySource.value == "" {
 		keySource = chainSource // One PEM file may hold both.
 	}
 	if keySource.value == "" {
-		return "", "", nil
+		return nil
 	}
 	unlock := passwords{store: s.take("ssl.keystore.password").value, key: s.take("ssl.key.password").value, storeSetting: "ssl.keystore.password"}
 	found, err := keySource.open(unlock)
 	if err != nil {
-		return "", "", err
+		return err
 	}
 	if found.key == nil {
-		return "", "", keySource.errorf("holds no private key; give the client's key there, or in ssl.key.location")
+		return keySource.errorf("holds no private key; give the client's key there, or in ssl.key.location")
 	}
 	if chainSource.value != "" {
 		chain, err := chainSource.open(unlock)
 		if err != nil {
-			return "", "", err
+			return err
 		}
 		found.certificates = chain.certificates
 	}
@@ -90,13 +90,16 @@ func (s *settings) identity() (string, secret.Text, error) {
 		return ok && public.Equal(found.key.Public())
 	})
 	if own < 0 {
-		return "", "", keySource.errorf("holds a key that no given certificate matches; give its certificate in ssl.certificate.location or ssl.keystore.certificate.chain")
+		return keySource.errorf("holds a key that no given certificate matches; give its certificate in ssl.certificate.location or ssl.keystore.certificate.chain")
 	}
 	key, err := x509.MarshalPKCS8PrivateKey(found.key)
 	if err != nil {
-		return "", "", keySource.errorf("holds a key of an unsupported kind: %v", err)
+		return keySource.errorf("holds a key of an unsupported kind: %v", err)
 	}
-	return encodeCertificates(chainOf(found.certificates[own], found.certificates)), secret.Text(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})), nil
+	t.Certificate = encodeCertificates(chainOf(found.certificates[own], found.certificates))
+	t.Key = secret.Text(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	t.AsGiven = secret.Text(strings.Join([]string{found.keyText, unlock.store, unlock.key}, "\n"))
+	return nil
 }
 
 // chainOf follows issuers, for a store may hold its certificates in any order, twice, or among others.

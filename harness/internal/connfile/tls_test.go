@@ -68,8 +68,16 @@ func TestEveryStoreGivesTheSamePEM(t *testing.T) {
 	} {
 		got, err := loadTLS(t, identity, files)
 		require.NoError(t, err, identity)
+		got.AsGiven = ""
 		require.Equal(t, want, got, identity)
 	}
+}
+
+func TestAKeyIsKnownAsItsFileHasIt(t *testing.T) {
+	_, files := stores(t)
+	got, err := loadTLS(t, keyPassword+"ssl.certificate.location=client.crt\nssl.key.location=encrypted.key", files)
+	require.NoError(t, err)
+	require.Subset(t, strings.Split(string(got.AsGiven), "\n"), []string{strings.Split(files["encrypted.key"], "\n")[1], "key" + marker})
 }
 
 func TestRelativePathsAreBesideTheFileOrElseInTheWorkingFolder(t *testing.T) {

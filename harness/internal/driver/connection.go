@@ -27,6 +27,8 @@ type TLS struct {
 	// encrypted. Both are empty unless TLS is mutual.
 	Certificate string
 	Key         secret.Text
+	// AsGiven is the key as the user's file has it, and its passwords, on lines of their own. It is only for hiding them.
+	AsGiven secret.Text `json:"-"`
 	// SkipHostCheck accepts a trusted certificate for any name. SkipVerify accepts any certificate.
 	SkipHostCheck, SkipVerify bool
 }

@@ -14,22 +14,32 @@ var (
 // IsVariable says whether an environment variable with this name holds a secret.
 func IsVariable(name string) bool { return IsName(name) || secretVariable.MatchString(name) }
 
-// InEnvironment lists the secrets among NAME=value entries. It leaves out values such as
-// "true" or "3600", whose hiding would garble any text and protect nothing. Logs are scrubbed a line
-// at a time, so each line of a value such as a private key is a secret of its own.
+// InEnvironment lists the telling secrets among NAME=value entries.
 func InEnvironment(entries []string) (secrets []Text) {
-	const shortest = 6
 	for _, entry := range entries {
-		name, value, _ := strings.Cut(entry, "=")
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); IsVariable(name) && len(line) >= shortest {
-				secrets = append(secrets, Text(line))
-			}
+		if name, value, _ := strings.Cut(entry, "="); IsVariable(name) {
+			secrets = append(secrets, Text(value))
+		}
+	}
+	return Telling(ByLine(secrets))
+}
+
+// Telling leaves out values such as "true" or "3600", whose hiding would garble any text.
+func Telling(secrets []Text) []Text {
+	const shortest = 6
+	return slices.DeleteFunc(slices.Clone(secrets), func(s Text) bool { return len(s) < shortest })
+}
+
+// ByLine is for text that is scrubbed a line at a time: each line of a private key is then a secret of its own.
+func ByLine(secrets []Text) (lines []Text) {
+	for _, s := range secrets {
+		for line := range strings.Lines(string(s)) {
+			lines = append(lines, Text(strings.TrimSpace(line)))
 		}
 	}
 	// Scrub takes the first that matches, which must not be the mere beginning of another.
-	slices.SortStableFunc(secrets, func(a, b Text) int { return len(b) - len(a) })
-	return secrets
+	slices.SortStableFunc(lines, func(a, b Text) int { return len(b) - len(a) })
+	return lines
 }
 
 // ScrubURLs hides the password in each URL that has one.

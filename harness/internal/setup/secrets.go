@@ -13,7 +13,7 @@ func secretsOf(c driver.Connection) (secrets []secret.Text) {
 		secrets = append(secrets, c.SASL.Password, c.SASL.OAuth.Endpoint)
 	}
 	if c.TLS != nil {
-		secrets = append(secrets, c.TLS.Key)
+		secrets = append(secrets, c.TLS.Key, c.TLS.AsGiven)
 	}
 	return secrets
 }

@@ -50,7 +50,7 @@ func mechanism() sasl.Mechanism {
 		"PLAIN":         plain.Auth{User: user, Pass: password}.AsMechanism(),
 		"SCRAM-SHA-256": scram.Auth{User: user, Pass: password}.AsSha256Mechanism(),
 		"SCRAM-SHA-512": scram.Auth{User: user, Pass: password}.AsSha512Mechanism(),
-	}[os.Getenv("KAFKA_SASL_MECHANISM")]
+	}[strings.ToUpper(os.Getenv("KAFKA_SASL_MECHANISM"))]
 	if !known {
 		log.Fatal("set KAFKA_SASL_MECHANISM to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
 	}

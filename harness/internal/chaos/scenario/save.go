@@ -43,7 +43,10 @@ func (s *Scenario) Text(dir string) ([]byte, error) {
 	var file bytes.Buffer
 	encoder := yaml.NewEncoder(&file)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(scrubbed(with(root, "faults", faults), s.fileScrubber())), encoder.Close())
+	err := errors.Join(encoder.Encode(with(scrubbed(root, s.fileScrubber()), "faults", faults)), encoder.Close())
+	if bytes.Contains(file.Bytes(), []byte(secret.Hidden)) {
+		return append([]byte("# A secret was taken out wherever "+secret.Hidden+" stands. Put it back before you run this file.\n"), file.Bytes()...), err
+	}
 	return file.Bytes(), err
 }
 
@@ -104,7 +107,7 @@ func without(mapping *yaml.Node, unwanted func(key string) bool) *yaml.Node {
 	return &changed
 }
 
-// scrubbed copies a tree without its secrets. Comments go too, as they may hold some, and so do
+// scrubbed copies a tree without the secrets in its values. Comments go too, as they may hold some, and so do
 // aliases, whose anchors may have been replaced.
 func scrubbed(n *yaml.Node, scrub func(string) string) *yaml.Node {
 	n = yamlfile.Resolve(n)
@@ -112,8 +115,12 @@ func scrubbed(n *yaml.Node, scrub func(string) string) *yaml.Node {
 	if clean.Value != n.Value {
 		clean.Tag = "!!str"
 	}
-	for _, child := range n.Content {
-		clean.Content = append(clean.Content, scrubbed(child, scrub))
+	for i, child := range n.Content {
+		if n.Kind == yaml.MappingNode && i%2 == 0 {
+			clean.Content = append(clean.Content, scrubbed(child, strings.Clone)) // A password may be a word such as "command".
+		} else {
+			clean.Content = append(clean.Content, scrubbed(child, scrub))
+		}
 	}
 	return clean
 }

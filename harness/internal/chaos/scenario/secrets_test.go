@@ -35,3 +35,16 @@ func TestALoginIsHiddenWholeInEachLine(t *testing.T) {
 		assert.Equal(t, "> [hidden]\n", s.Scrubber()("> "+line+"\n"))
 	}
 }
+
+func TestAPasswordThatIsAWordLeavesAFileThatOpensAndSaysWhatIsMissing(t *testing.T) {
+	s := mustRead(t, "app: {command: [sh, billing.sh]}\nfaults: [{at: 1s, do: kill, who: leader}]")
+	s.Hide([]secret.Text{"command", "leader"})
+	text, again := saved(t, s)
+	assert.NotContains(t, text, secret.Hidden)
+	assert.Equal(t, s.App.Command, again.App.Command)
+
+	s.Hide([]secret.Text{"billing"})
+	text, _ = saved(t, s)
+	assert.Regexp(t, `^# A secret was taken out`, text)
+	assert.NotContains(t, text, "billing")
+}
