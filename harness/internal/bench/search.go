@@ -85,6 +85,7 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 	t.Mark(searchMark)
 	trials, note := 0, rig.Of(t.Context()).Note
 	var last, highestHeld, lowestMissed figures
+	var missedRate float64
 	findRate(cmp.Or(w.Rate, firstRate), func(rate float64, confirming bool) outcome {
 		trials++
 		t, w, kind := t.Case(fmt.Sprint("trial-", trials)), w, "trial"
@@ -101,17 +102,19 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 		case f.endsASearch():
 			return final
 		case ok:
-			highestHeld = f
+			if highestHeld = f; rate >= missedRate {
+				lowestMissed = figures{} // A first miss is tried again, and this one held.
+			}
 			return held
 		default:
-			lowestMissed = f
+			lowestMissed, missedRate = f, rate
 			return missed
 		}
 	})
 	if last.limitReached == 1 && highestHeld.offered > 0 {
 		noteCaveat(t, fmt.Sprintf("A trial held at %s records/s, which is not confirmed.", rounded(highestHeld.offered)))
 	}
-	if lowestMissed.offered > 0 && lowestMissed.offered <= firstRate && lowestMissed.keptUp() && !rig.Of(t.Context()).Target.Disposable {
+	if !last.endsASearch() && lowestMissed.offered > 0 && missedRate <= firstRate && lowestMissed.keptUp() && !rig.Of(t.Context()).Target.Disposable {
 		noteCaveat(t, "Only the latency goal bounded this search, at a low rate. Brokers that have had little load since they started are slow at any rate; "+
 			"if these are such, give them a few minutes of `bench --rate 4k --linger 0`, and search again.")
 	}

@@ -107,8 +107,8 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 		_ = r.Budget.Spend(r.Budget.Limit + 1) // That ends the run, as it does when the lab sends.
 	}
 	if w.FindMax {
-		// The judge sees only the last trial. One with a loss, or at the limit, is that.
-		if flaws := c.flaws(); flaws != "" && f.intact() && f.limitReached == 0 {
+		// The judge sees only the trial that ends the search, so the others are checked here.
+		if flaws := c.flaws(); flaws != "" && !f.endsASearch() {
 			giveUp(t, fmt.Sprintf("the search cannot go by its trial at %s records/s: %s", rounded(w.Rate), flaws))
 		}
 		// The next trial needs their room.
