@@ -100,6 +100,7 @@ func TestPartitionRefusals(t *testing.T) {
 		"--topic orders --partitions 3":           "does not go with --topic",
 		"--topic orders --backend kfake":          "already running",
 		"--topic orders --max-read lots":          "such as 500MB",
+		"--topic orders --max-read 1,5GB":         "such as 500MB",
 		"--partitions 3 --encoding int32 1 2 two": "argument 3",
 	} {
 		got := u.run(2, strings.Fields("partition "+args)...)

@@ -6,20 +6,23 @@ import (
 	"fmt"
 	"math"
 	"os"
-
-	"github.com/dustin/go-humanize"
+	"regexp"
 
 	"kafkalab/harness/internal/console"
+	"kafkalab/harness/internal/input"
 	"kafkalab/harness/internal/partition"
 	"kafkalab/harness/internal/survey"
 )
 
+// thousands is a comma as in 1,500MB, and not as in 1,5GB.
+var thousands = regexp.MustCompile(`,(\d{3})`)
+
 func (f *partitionFlags) examineTopic(ctx context.Context, clients []partition.Client) error {
-	maxBytes, err := humanize.ParseBytes(f.maxRead)
+	maxBytes, isSize := input.Size(thousands.ReplaceAllString(f.maxRead, "$1"))
 	switch {
 	case f.topic == "":
 		return errors.New("--topic is empty; give it a topic's name")
-	case err != nil || maxBytes == 0 || maxBytes > math.MaxInt64/2:
+	case !isSize || maxBytes == 0 || maxBytes > math.MaxInt64/2:
 		return fmt.Errorf("--max-read takes a size such as 500MB, not %q", f.maxRead)
 	case f.maxRecords < 1 || f.maxRecords > survey.MostRecords:
 		return fmt.Errorf("--max-records must be from 1 to %d", survey.MostRecords)
