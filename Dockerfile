@@ -11,7 +11,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION
-RUN go build -ldflags "-X kafkalab/harness/cli.release=${VERSION}" -o /out/kafkalab ./cmd/kafkalab
+RUN go build -ldflags "-X kafkalab/harness/internal/setup.release=${VERSION}" -o /out/kafkalab ./cmd/kafkalab
 
 # The lab needs a shell, which ends its child processes if it is killed.
 FROM ${BASE_IMAGE}

@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 )
 
-// release is set by the linker, in scripts/dist.sh.
+// release is set by the linker, in scripts/dist.sh and the Dockerfile.
 var release string
 
 // Version is the release's, or else what Go stamped from the repository's tag or commit.
