@@ -8,8 +8,9 @@ import os
 import sys
 import time
 
-import login
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer
+
+import login
 
 CHARGE_SECONDS = 3.0  # Stands for a batch of slow calls to another service, made side by side.
 

@@ -8,8 +8,9 @@ import os
 import time
 from collections import deque
 
-import login
 from confluent_kafka import Consumer, Producer
+
+import login
 
 CHARGE_SECONDS = 3.0  # Stands for a slow call to another service.
 
