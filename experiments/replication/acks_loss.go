@@ -6,7 +6,6 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
-	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/network"
@@ -59,8 +58,7 @@ func runAcksLoss(t *lab.T) {
 }
 
 func judgeAcksLoss(e *check.Evidence, v *check.Verdict) {
-	killed, _ := e.First(history.Fault, "kill")
-	v.Given("the smallest ISR before the kill", check.Replication(e).Between(0, killed.Start).SmallestISR(), replicas)
+	givenFullISR(e, v, "kill")
 	v.Given("the log was read to its end", check.Log(e, "final").Complete, true)
 
 	for _, setting := range []struct {

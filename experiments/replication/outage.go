@@ -29,6 +29,7 @@ func prepareOutage(t *lab.T) *outage {
 }
 
 func (o *outage) killFollowers(t *lab.T) {
+	t.Reach("both followers are in sync", o.partition.ISR(replicas))
 	o.followers = o.partition.Followers()
 	for _, id := range o.followers {
 		fault.Kill(t, fault.Broker(id))

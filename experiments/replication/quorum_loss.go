@@ -52,6 +52,7 @@ func judgeQuorumLoss(e *check.Evidence, v *check.Verdict) {
 	recovered, _ := e.First(history.Mark, "recovered")
 	states, outage, during := check.Replication(e), check.Sends(e.Case("outage")), check.Log(e, "outage")
 	v.Given("sends acknowledged with every node alive", check.Sends(e.Case("control")).Acked, 1)
+	givenFullISR(e, v, "kill")
 	v.Given("the log was read during the outage", during.Complete, true)
 	// Another leader would be free to drop a record that was never acknowledged.
 	v.Given("leaders", states.Leaders(), 1)

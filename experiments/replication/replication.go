@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -53,6 +54,13 @@ func replicatedForSpeed(t *lab.T) *topic.Topic {
 // steadily is 100 keyed records a second.
 func steadily(histogram string) load.Spec {
 	return load.Spec{Every: 10 * time.Millisecond, Size: recordSize, Key: load.Numbered("k"), Histogram: histogram}
+}
+
+// givenFullISR states that no replica had dropped out by itself before the first fault, as one may on a starved
+// machine. It would be spared a fault that is meant for the followers, or its leaving would be put down to the fault.
+func givenFullISR(e *check.Evidence, v *check.Verdict, fault string) {
+	first, _ := e.First(history.Fault, fault)
+	v.Given("the smallest ISR before the "+fault, check.Replication(e).Between(0, first.Start).SmallestISR(), replicas)
 }
 
 // expectIntact states that the final read has each acknowledged record, once.

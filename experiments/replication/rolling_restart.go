@@ -60,6 +60,7 @@ func restart(i int) string { return fmt.Sprint("restart_", i+1) }
 
 func judgeRollingRestart(e *check.Evidence, v *check.Verdict) {
 	safe := e.Case("replicated")
+	givenFullISR(e, v, "stop")
 	v.Expect("errors", check.Sends(safe).Failed(), 0)
 	expectIntact(safe, v)
 	v.ExpectAnomalies(check.Anomalies(safe), nil, nil)

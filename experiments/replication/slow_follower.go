@@ -56,6 +56,7 @@ func judgeSlowFollower(e *check.Evidence, v *check.Verdict) {
 	cut, _ := e.First(history.Fault, "cut")
 	states, sends := check.Replication(e), check.Sends(e.Case(""))
 	shrunk, _ := states.FirstWithISR(2)
+	givenFullISR(e, v, "cut")
 	v.GivenAtLeast("fetches held back", int(cut.Count), 1)
 	v.Given("leaders", states.Leaders(), 1)
 
