@@ -24,7 +24,7 @@ test-unit:
 	go test -short ./...
 
 test-docker: build
-	scripts/test-docker.sh
+	scripts/test-docker.sh $(STAGES)
 
 test-kube:
 	scripts/test-kube.sh

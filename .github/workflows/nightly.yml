@@ -68,3 +68,16 @@ jobs:
           name: nightly-run-json
           path: results/nightly/run.json
           overwrite: true
+
+  # The one stage of `make test-docker` that .ci/run has no time for.
+  compose:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: make test-docker STAGES=attached
