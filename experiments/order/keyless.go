@@ -14,8 +14,8 @@ import (
 var keyless = &lab.Experiment{
 	Name:  "order/keyless",
 	Claim: "Records with no key stick to one partition for a burst, and spread evenly only over a long run.",
-	Method: "With the library's default partitioner and 3 partitions, send 10 bursts of 50 small records with no key, and as the control the same with " +
-		"distinct keys. Then send 1,600 keyless records of 16 kB, four at a time. franz-go moves on after 64 kB, and librdkafka after 10 ms.",
+	Method: "With the library's default partitioner and 3 partitions, send 10 bursts of 50 small records with distinct keys as the control, and the same with " +
+		"no key. Then send 1,600 keyless records of 16 kB, four at a time. franz-go moves on after 64 kB, and librdkafka after 10 ms.",
 	Takes:  10 * time.Second,
 	Writes: lab.Writes{Topics: 1, Partitions: 3, Bytes: 26_300_000},
 	Run:    runKeyless,
@@ -31,9 +31,11 @@ func runKeyless(t *lab.T) {
 	events := topic.Create(t, topic.Spec{Partitions: 3})
 	producer := load.NewProducer(t, events, client.Producer{Partitioner: client.LibraryDefault, Linger: 10 * time.Millisecond})
 
-	t.Step("send bursts, without keys and with")
-	producer.Send(t.Case("keyless"), load.Spec{Count: bursts * burstLength, Window: burstLength})
+	// The control goes first, so that every partition has acknowledged a record. Until librdkafka
+	// has handed a partition to its leader's thread, it draws anew for each keyless record.
+	t.Step("send bursts, with keys and without")
 	producer.Send(t.Case("keyed"), load.Spec{Count: bursts * burstLength, Window: burstLength, Key: load.Numbered("k")})
+	producer.Send(t.Case("keyless"), load.Spec{Count: bursts * burstLength, Window: burstLength})
 
 	t.Step("send a long run without keys")
 	producer.Send(t.Case("long"), load.Spec{Count: longRun, Size: 16 << 10, Window: 4})
