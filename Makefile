@@ -87,7 +87,7 @@ bench-lab:
 
 # The load engines beside their peers, on one broker; see docs/bench.md.
 bench-peers: build
-	go test ./harness/internal/bench/enginetest -run '^$$' -bench BenchmarkPeers -benchtime 1x -timeout 1h
+	go test ./harness/tests/engines -run '^$$' -bench BenchmarkPeers -benchtime 1x -timeout 1h
 
 bench-partition:
 	go test ./cmd/kafkalab -run '^$$' -bench Partition -benchtime 1x

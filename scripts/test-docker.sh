@@ -62,7 +62,7 @@ core_suite() {
 }
 
 stage_tests() {
-  go test -tags docker -c -o "$work/contract.test" ./harness/internal/cluster/contract
+  go test -tags docker -c -o "$work/contract.test" ./harness/tests/backends
   go test -tags docker -c -o "$work/commands.test" ./cmd/kafkalab
   on_engine "$work/contract.test" -test.v -test.timeout 10m -test.run '^TestDocker'
   on_engine "$work/commands.test" -test.v -test.timeout 10m -test.run '^TestDocker'

@@ -25,4 +25,4 @@ if ! cmp -s scripts/oracles/kafkajs/package-lock.json "$built/kafkajs/installed.
   (cd "$built/kafkajs" && npm ci --ignore-scripts --no-audit --no-fund && cp package-lock.json installed.json)
 fi
 
-KAFKALAB_ORACLES=$built go test -tags oracles -count 1 -run TestModelsMatchTheRealLibraries "$@" ./harness/internal/partition
+KAFKALAB_ORACLES=$built go test -tags oracles -count 1 -run TestModelsMatchTheRealLibraries "$@" ./harness/internal/kafka/partitioner

@@ -10,7 +10,7 @@ import (
 
 // copyFormat1 gives the user a real run of format 1, which every later release must open.
 func (u *user) copyFormat1(name string) {
-	require.NoError(u.t, os.CopyFS(u.path(name), os.DirFS("../../harness/internal/store/testdata/format-1")))
+	require.NoError(u.t, os.CopyFS(u.path(name), os.DirFS("../../harness/internal/evidence/runfolder/testdata/format-1")))
 }
 
 func TestFormat1IsReportedAndVerified(t *testing.T) {
@@ -67,7 +67,7 @@ func TestReportRefusesBadInput(t *testing.T) {
 
 func TestABenchmarkOfFormat1IsReportedAndVerified(t *testing.T) {
 	u := newUser(t)
-	require.NoError(t, os.CopyFS(u.path("old"), os.DirFS("../../harness/internal/store/testdata/format-1-bench")))
+	require.NoError(t, os.CopyFS(u.path("old"), os.DirFS("../../harness/internal/evidence/runfolder/testdata/format-1-bench")))
 	u.run(0, "report", "old")
 	require.Contains(t, u.read("old/report.html"), "Publish latency against throughput")
 	require.Contains(t, u.run(0, "verify", "old").stdout.String(), "Every stored verdict follows from its history.")
@@ -75,7 +75,7 @@ func TestABenchmarkOfFormat1IsReportedAndVerified(t *testing.T) {
 
 func TestAScenarioOfFormat1IsReportedAndVerified(t *testing.T) {
 	u := newUser(t)
-	require.NoError(t, os.CopyFS(u.path("old"), os.DirFS("../../harness/internal/store/testdata/format-1-chaos")))
+	require.NoError(t, os.CopyFS(u.path("old"), os.DirFS("../../harness/internal/evidence/runfolder/testdata/format-1-chaos")))
 	u.run(0, "report", "old")
 	require.Contains(t, u.read("old/report.html"), "What became of the records")
 	require.Contains(t, u.run(1, "verify", "old").stdout.String(), "Every stored verdict follows from its history.")

@@ -6,8 +6,8 @@ import (
 	"context"
 
 	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/lab"
 )
 
@@ -30,7 +30,7 @@ type Spec struct {
 // changed on a running one. Steps that are given the returned T act on that
 // cluster, which ends with the attempt. A target that cannot do this gives a skip.
 func Boot(t *lab.T, spec Spec) *lab.T {
-	r, a := rig.Of(t.Context()), (*attempt.Attempt)(t)
+	r, a := env.Of(t.Context()), (*attempt.Attempt)(t)
 	if lack := r.Target.LacksTailoring(); lack != "" {
 		t.Skip("it needs a cluster with other settings: %s", lack)
 	}
@@ -48,7 +48,7 @@ func Boot(t *lab.T, spec Spec) *lab.T {
 	t.Cleanup(func(context.Context) error { release(); return nil })
 	t.Must(err)
 
-	there := (*lab.T)(a.With(rig.With(t.Context(), r.On(site))))
+	there := (*lab.T)(a.With(env.With(t.Context(), r.On(site))))
 	site.RecordTimers(there.Record)
 	return there
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalab/harness/check/internal/anomaly"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/anomaly"
 )
 
 // Anomaly is a kind of finding. docs/checker.md has the exact rules.

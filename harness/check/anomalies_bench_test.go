@@ -17,7 +17,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/journal"
+	"kafkalab/harness/internal/evidence/historyfile"
 )
 
 // busyHistory is a legal history of about that many events, none of them a
@@ -106,7 +106,7 @@ func BenchmarkAnomalies(b *testing.B) {
 		b.Run(fmt.Sprintf("memory/%dM", millions), func(b *testing.B) { measure(b, strconv.Itoa(events), events) })
 		b.Run(fmt.Sprintf("disk/%dM", millions), func(b *testing.B) {
 			path := filepath.Join(b.TempDir(), "history.jsonl")
-			file, err := journal.Create(path)
+			file, err := historyfile.Create(path)
 			require.NoError(b, err)
 			for e, err := range busyHistory(events) {
 				if err := errors.Join(err, file.Write(e)); err != nil {
@@ -124,7 +124,7 @@ func TestBusyHistoryIsLegal(t *testing.T) {
 	if n, err := strconv.Atoi(source); err == nil {
 		events = busyHistory(n)
 	} else if source != "" {
-		events = journal.Read(source)
+		events = historyfile.Read(source)
 	}
 	found := check.Anomalies(check.NewEvidence(func(yield func(history.Event, error) bool) {
 		for e, err := range events {

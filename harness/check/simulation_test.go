@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/journal"
+	"kafkalab/harness/internal/evidence/historyfile"
 )
 
 // The simulation is a small correct Kafka with careless clients. It shares no
@@ -339,12 +339,12 @@ func (s *simulation) pass(name string, readCommitted bool) {
 // lines is the history as a file would have it: with ranges, and in true order only for each actor.
 func (s *simulation) lines() []history.Event {
 	var queues [][]history.Event
-	folders := map[string]*journal.Ranges{}
+	folders := map[string]*historyfile.Ranges{}
 	for _, e := range s.events {
 		folder := folders[e.Actor]
 		if folder == nil {
 			n := len(queues)
-			folder = &journal.Ranges{Emit: func(e history.Event) { queues[n] = append(queues[n], e) }}
+			folder = &historyfile.Ranges{Emit: func(e history.Event) { queues[n] = append(queues[n], e) }}
 			folders[e.Actor], queues = folder, append(queues, nil)
 		}
 		folder.Add(e)

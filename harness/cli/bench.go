@@ -11,9 +11,9 @@ import (
 
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/bench/omb"
-	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/setup/option"
 )
 
 type benchFlags struct {
@@ -76,7 +76,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 	f.kube.addFlags(cmd)
 	f.addFlags(cmd)
 	f.Target.Optimised, f.Parallel = true, 1
-	f.summary = func(folder *store.Folder) { bench.Summarise(os.Stdout, folder.Results) }
+	f.summary = func(folder *runfolder.Folder) { bench.Summarise(os.Stdout, folder.Results) }
 	return cmd
 }
 

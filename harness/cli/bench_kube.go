@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/bench"
+	"kafkalab/harness/internal/bench/kube"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/cluster/attach"
-	"kafkalab/harness/internal/connfile"
-	"kafkalab/harness/internal/kube"
+	"kafkalab/harness/internal/cluster/external"
+	"kafkalab/harness/internal/kafka/properties"
 	"kafkalab/harness/internal/setup"
 )
 
@@ -73,7 +73,7 @@ func (f *benchFlags) runOnKube(ctx context.Context, cells []bench.Cell) error {
 	}
 	// A file may be a pipe, which can be read only once. Its addresses, and the brokers' own, are checked where it is read:
 	// by a dry run, and with each trial.
-	if named, _, err := connfile.Load(connfile.Sources{Bootstrap: f.Target.Bootstrap}); err == nil {
+	if named, _, err := properties.Load(properties.Sources{Bootstrap: f.Target.Bootstrap}); err == nil {
 		if err := pods.CanReach(named.Bootstrap...); err != nil {
 			return err
 		}
@@ -98,7 +98,7 @@ func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cell
 	if err != nil {
 		return err
 	}
-	if named, attached := backend.(*attach.Backend); attached {
+	if named, attached := backend.(*external.Backend); attached {
 		if err := pods.CanReach(named.Bootstrap()...); err != nil {
 			return err
 		}

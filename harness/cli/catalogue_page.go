@@ -6,8 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"kafkalab/harness/internal/catalogue"
-	"kafkalab/harness/internal/page"
+	"kafkalab/harness/internal/report/markup"
+	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/lab"
 )
 
@@ -23,7 +23,7 @@ func writeCataloguePage(w io.Writer, experiments catalogue.Catalogue) {
 		fmt.Fprintf(w, "\n## %s\n\n| Experiment | Suite | Claim |\n|---|---|---|\n", folder)
 		inFolder, _ := experiments.Match([]string{folder})
 		for _, e := range inFolder {
-			fmt.Fprintf(w, "| [%s](#%s) | %s | %s |\n", path.Base(e.Name), strings.ReplaceAll(e.Name, "/", ""), catalogue.Suite(e), page.Markdown(e.Claim))
+			fmt.Fprintf(w, "| [%s](#%s) | %s | %s |\n", path.Base(e.Name), strings.ReplaceAll(e.Name, "/", ""), catalogue.Suite(e), markup.Markdown(e.Claim))
 		}
 		for _, e := range inFolder {
 			writeCatalogueSection(w, e)
@@ -32,20 +32,20 @@ func writeCataloguePage(w io.Writer, experiments catalogue.Catalogue) {
 }
 
 func writeCatalogueSection(w io.Writer, e *lab.Experiment) {
-	fmt.Fprintf(w, "\n### %s\n\n%s\n\n**Method.** %s\n\n**Needs** %s\n", e.Name, page.Markdown(e.Claim), page.Markdown(e.Method), conditions(e))
+	fmt.Fprintf(w, "\n### %s\n\n%s\n\n**Method.** %s\n\n**Needs** %s\n", e.Name, markup.Markdown(e.Claim), markup.Markdown(e.Method), conditions(e))
 	if len(e.Params) > 0 {
 		fmt.Fprint(w, "\n| Parameter | Meaning | Default | Range |\n|---|---|---|---|\n")
 	}
 	for _, p := range e.Params {
-		fmt.Fprintf(w, "| `%s` | %s | %d | %d to %d |\n", p.Name, page.Markdown(p.Meaning), p.Default, p.Min, p.Max)
+		fmt.Fprintf(w, "| `%s` | %s | %d | %d to %d |\n", p.Name, markup.Markdown(p.Meaning), p.Default, p.Min, p.Max)
 	}
 	for _, remedy := range e.Cure {
-		fmt.Fprintf(w, "\n**Cure.** %s\n", page.Markdown(remedy.What))
+		fmt.Fprintf(w, "\n**Cure.** %s\n", markup.Markdown(remedy.What))
 		for i, s := range catalogue.Spellings(remedy) {
 			if i == 0 {
 				fmt.Fprintln(w)
 			}
-			fmt.Fprintf(w, "- %s: %s\n", s.Library, page.Markdown(s.Text))
+			fmt.Fprintf(w, "- %s: %s\n", s.Library, markup.Markdown(s.Text))
 		}
 	}
 }

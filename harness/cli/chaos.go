@@ -12,11 +12,11 @@ import (
 	"kafkalab/harness/internal/chaos"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/setup/option"
 )
 
 type chaosFlags struct {
@@ -62,8 +62,8 @@ gets a scenario.yaml that runs the same faults again.`,
 	f.addFlags(cmd)
 	flags.Lookup("seed").Usage = "seed the random faults and victims with `N` (default random)"
 	f.Parallel, f.fit = 1, f.plan
-	f.Furnish = func(folder *store.Folder) error { return chaos.Keep(f.scenario, folder) }
-	f.summary = func(folder *store.Folder) {
+	f.Furnish = func(folder *runfolder.Folder) error { return chaos.Keep(f.scenario, folder) }
+	f.summary = func(folder *runfolder.Folder) {
 		chaos.Summarise(os.Stdout, folder)
 		fmt.Println("\nScenario:", folder.Path(chaos.ScenarioFile))
 	}
@@ -93,7 +93,7 @@ func (f *chaosFlags) read(cmd *cobra.Command, args []string) (err error) {
 	return f.Check(cmd)
 }
 
-func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared cluster.Target) ([]runner.Job, error) {
+func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared cluster.Target) ([]run.Job, error) {
 	f.scenario.Hide(f.Target.Secrets())
 	target, err := chaos.Survey(ctx, backend, prepared)
 	if err == nil && f.Random {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/cluster/keeper"
-	"kafkalab/harness/internal/manifest"
+	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/internal/setup"
 )
 
@@ -59,7 +59,7 @@ func clean(ctx context.Context, backend cluster.Backend, dryRun bool) error {
 	}
 	defer client.Close()
 
-	cleaning, err := manifest.Clean(ctx, client, opened.Connection().Bootstrap, dryRun)
+	cleaning, err := cleanup.Clean(ctx, client, opened.Connection().Bootstrap, dryRun)
 	verb := "deleted"
 	if dryRun {
 		verb = "would delete"

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/catalogue"
-	"kafkalab/harness/internal/console"
-	"kafkalab/harness/internal/member"
+	"kafkalab/harness/internal/base/text"
+	"kafkalab/harness/internal/run/catalogue"
+	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/lab"
 )
@@ -22,8 +22,8 @@ import (
 // Main runs the program with these experiments as its catalogue, and exits.
 // Call it first in main: workers are this same program, started again.
 func Main(experiments ...*lab.Experiment) {
-	if os.Getenv(member.Variable) != "" {
-		os.Exit(member.Main(setup.Libraries, experiments))
+	if os.Getenv(workerproc.Variable) != "" {
+		os.Exit(workerproc.Main(setup.Libraries, experiments))
 	}
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second Ctrl-C ends the lab at once. The guard processes still clean up.
@@ -126,4 +126,4 @@ func complain(err error) {
 }
 
 // note writes progress and logs, which never go to standard output.
-func note(text string) { fmt.Fprintln(os.Stderr, console.Plain(text)) }
+func note(line string) { fmt.Fprintln(os.Stderr, text.Plain(line)) }

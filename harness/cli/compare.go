@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/compare"
-	"kafkalab/harness/internal/console"
-	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/report/compare"
+	"kafkalab/harness/internal/report/terminal"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/setup/option"
 )
 
 type compareFlags struct {
@@ -66,9 +66,9 @@ func (f *compareFlags) run(dirs []string) (err error) {
 			return err
 		}
 	}
-	folders := make([]*store.Folder, len(dirs))
+	folders := make([]*runfolder.Folder, len(dirs))
 	for i, dir := range dirs {
-		if folders[i], err = store.Open(dir); err != nil {
+		if folders[i], err = runfolder.Open(dir); err != nil {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ func (f *compareFlags) run(dirs []string) (err error) {
 	case "html":
 		err = c.WriteHTML(os.Stdout)
 	default:
-		err = c.WriteTable(os.Stdout, console.StyleFor(os.Stdout))
+		err = c.WriteTable(os.Stdout, terminal.StyleFor(os.Stdout))
 	}
 	if err != nil {
 		return err

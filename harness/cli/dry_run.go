@@ -9,14 +9,14 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/input"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/lab"
 )
 
 // showPlan shows the plan even if it is over the limit: it tells what to leave out.
-func (f *launch) showPlan(jobs []runner.Job) error {
+func (f *launch) showPlan(jobs []run.Job) error {
 	if err := printPlan(os.Stdout, jobs, string(*f.Prefix)); err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (f *launch) showPlan(jobs []runner.Job) error {
 }
 
 // printPlan shows the most that a run would write: what it skips writes less.
-func printPlan(out io.Writer, jobs []runner.Job, prefix string) error {
+func printPlan(out io.Writer, jobs []run.Job, prefix string) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	row := func(name, client string, w lab.Writes, faults string) {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\t%v\n", name, client, w.Topics, w.Partitions, humanize.Bytes(uint64(w.Bytes)), faults)
@@ -42,7 +42,7 @@ func printPlan(out io.Writer, jobs []runner.Job, prefix string) error {
 			row(name, strings.TrimSpace(job.Client+" "+job.Variant), writes, strings.Join(input.Words(job.Experiment.Needs.Faults), ","))
 		}
 	}
-	row(fmt.Sprintf("all %d results", len(jobs)), "", runner.Writes(jobs), "")
+	row(fmt.Sprintf("all %d results", len(jobs)), "", run.Writes(jobs), "")
 	fmt.Fprintf(table, "%s\nTopics and groups are named %sRUN-ID-..., and deleted afterwards. Bytes are keys and values, before replication.\nNothing was run.\n", footnote, prefix)
 	return table.Flush()
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/catalogue"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/run"
+	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/lab"
 )
 
@@ -71,7 +71,7 @@ func explain(w io.Writer, e *lab.Experiment) {
 
 // conditions is an experiment's needs, company and length, in sentences.
 func conditions(e *lab.Experiment) string {
-	text := fmt.Sprintf("%s. It %s.", strings.Join(catalogue.Needs(e.Needs), ", "), runner.CompanyOf(e.Needs))
+	text := fmt.Sprintf("%s. It %s.", strings.Join(catalogue.Needs(e.Needs), ", "), run.CompanyOf(e.Needs))
 	if catalogue.Slow(e) {
 		text += fmt.Sprintf(" It is slow: about %.0f s, even with fast timers.", e.Takes.Seconds())
 	}

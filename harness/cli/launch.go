@@ -12,11 +12,11 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/console"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/report/terminal"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/store"
 )
 
 // launch is what the commands that write a run folder share.
@@ -25,8 +25,8 @@ type launch struct {
 	dryRun bool
 
 	// These may be nil. fit plans the jobs, if they depend on the target, and summary prints more after the verdicts.
-	fit     func(context.Context, cluster.Backend, cluster.Target) ([]runner.Job, error)
-	summary func(*store.Folder)
+	fit     func(context.Context, cluster.Backend, cluster.Target) ([]run.Job, error)
+	summary func(*runfolder.Folder)
 }
 
 func (f *launch) addFlags(cmd *cobra.Command) {
@@ -34,10 +34,10 @@ func (f *launch) addFlags(cmd *cobra.Command) {
 	f.AddFlags(cmd, note)
 }
 
-func (f *launch) run(ctx context.Context, jobs []runner.Job) error {
+func (f *launch) run(ctx context.Context, jobs []run.Job) error {
 	plan := setup.Plan{Jobs: jobs, Started: time.Now()}
 	if f.Out != "" {
-		if err := store.CheckUnused(f.Out); err != nil {
+		if err := runfolder.CheckUnused(f.Out); err != nil {
 			return err
 		}
 	}
@@ -65,18 +65,18 @@ func (f *launch) run(ctx context.Context, jobs []runner.Job) error {
 	defer config.Folder.Close()
 
 	note(fmt.Sprintf("running on %s; the run folder is %s", plan.Target, config.Folder.Dir))
-	progress := console.NewProgress(os.Stderr, len(plan.Jobs))
+	progress := terminal.NewProgress(os.Stderr, len(plan.Jobs))
 	config.Progress = progress
-	err = runner.Run(ctx, config)
+	err = run.Run(ctx, config)
 	progress.Close()
 	return f.conclude(config.Folder, err)
 }
 
 // conclude shows and reports whatever results there are, even if the lab broke.
-func (f *launch) conclude(folder *store.Folder, broke error) error {
+func (f *launch) conclude(folder *runfolder.Folder, broke error) error {
 	reportErr := report.Write(folder)
 	if len(folder.Results) > 0 {
-		console.Verdicts(os.Stdout, console.StyleFor(os.Stdout), &folder.Run)
+		terminal.Verdicts(os.Stdout, terminal.StyleFor(os.Stdout), &folder.Run)
 		if f.summary != nil {
 			f.summary(folder)
 		}
@@ -84,15 +84,15 @@ func (f *launch) conclude(folder *store.Folder, broke error) error {
 			fmt.Println("Report:", folder.Path(report.HTMLFile))
 		}
 	}
-	if folder.State == store.Interrupted {
+	if folder.State == runfolder.Interrupted {
 		note("interrupted; the results so far are in " + folder.Dir)
 	}
-	if folder.State == store.Finished && folder.Count(check.Skip) == len(folder.Results) {
+	if folder.State == runfolder.Finished && folder.Count(check.Skip) == len(folder.Results) {
 		broke = errors.Join(broke, errors.New("nothing ran: every experiment was skipped, for the reasons above"))
 	}
 	if err := cmp.Or(broke, reportErr); err != nil {
 		complain(err)
-		if folder.State == store.Broken || reportErr != nil {
+		if folder.State == runfolder.Broken || reportErr != nil {
 			noteWhatIsKept(folder.Dir, reportErr == nil)
 		}
 		if folder.Outcome() != check.Fail {
@@ -104,7 +104,7 @@ func (f *launch) conclude(folder *store.Folder, broke error) error {
 
 // noteWhatIsKept goes by the disk, which may have less than the lab had.
 func noteWhatIsKept(dir string, reported bool) {
-	kept, err := store.Open(dir)
+	kept, err := runfolder.Open(dir)
 	if err != nil || len(kept.Results) == 0 {
 		return
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/catalogue"
-	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/run/catalogue"
+	"kafkalab/harness/internal/setup/option"
 	"kafkalab/harness/lab"
 )
 

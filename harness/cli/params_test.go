@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kafkalab/harness/internal/catalogue"
+	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/lab"
 )

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kafkalab/harness/internal/keyfile"
-	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/kafka/partitioner"
 	"kafkalab/harness/internal/partition"
+	"kafkalab/harness/internal/partition/keyfile"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/survey"
+	"kafkalab/harness/internal/setup/option"
 )
 
 func keyCommands() []*cobra.Command { return []*cobra.Command{newPartition()} }
@@ -51,7 +51,7 @@ Put -- before keys that start with a dash.
 With --live, also send the keys through the real franz-go and librdkafka, and check the predictions.
 With --topic, read an existing topic instead, and show which partitioners wrote it and which keys are split.
 
-` + wordwrap.WrapString("Clients: "+strings.Join(partition.Names(partition.Clients), ", ")+".", 105),
+` + wordwrap.WrapString("Clients: "+strings.Join(partitioner.Names(partitioner.Clients), ", ")+".", 105),
 		Example: `  kafkalab partition --partitions 12 order-17 order-18
   kafkalab partition --partitions 6 --to 8 --keys orders.csv --column customer_id
   kafkalab partition --partitions 12 --null NULL NULL ''    # the nil key, and the empty one
@@ -68,8 +68,8 @@ With --topic, read an existing topic instead, and show which partitioners wrote 
 	flags.StringVar(&f.reading.Column, "column", "", "take them from the column `NAME` of a CSV, TSV or JSON Lines file")
 	option.AddChoice(cmd, &f.reading.Encoding, "encoding", "how the keys are written; integers are sent big-endian, as in Java", keyfile.Encodings...)
 	flags.StringVar(&f.null, "null", "", "read a key that is spelled `WORD` as a nil key")
-	flags.StringSliceVar(&f.clients, "clients", partition.Usual, "the `LIST` of clients to compare; with --topic, all by default")
-	option.Complete(cmd, "clients", partition.Names(partition.Clients))
+	flags.StringSliceVar(&f.clients, "clients", partitioner.Usual, "the `LIST` of clients to compare; with --topic, all by default")
+	option.Complete(cmd, "clients", partitioner.Names(partitioner.Clients))
 	option.AddChoice(cmd, &f.format, "format", "csv has a row for each key; the others sum up", "table", "csv", "json")
 	flags.BoolVar(&f.live, "live", false, "check the predictions on a broker, in a topic that is deleted afterwards")
 	flags.StringVar(&f.topic, "topic", "", "examine the existing topic `NAME`, without writing or joining a group")
@@ -88,7 +88,7 @@ With --topic, read an existing topic instead, and show which partitioners wrote 
 }
 
 func (f *partitionFlags) run(ctx context.Context, keys []string) error {
-	clients, err := partition.Find(f.clients...)
+	clients, err := partitioner.Find(f.clients...)
 	if err != nil {
 		return fmt.Errorf("--clients: %w", err)
 	}
@@ -104,17 +104,17 @@ func (f *partitionFlags) run(ctx context.Context, keys []string) error {
 	switch {
 	case !f.flags.Changed("partitions"):
 		return errors.New("say how many partitions the topic has, with --partitions N")
-	case f.partitions < 1 || f.partitions > survey.MostPartitions:
-		return fmt.Errorf("--partitions must be from 1 to %d", survey.MostPartitions)
-	case f.flags.Changed("to") && (f.to < 1 || f.to > survey.MostPartitions):
-		return fmt.Errorf("--to must be from 1 to %d", survey.MostPartitions)
+	case f.partitions < 1 || f.partitions > partition.MostPartitions:
+		return fmt.Errorf("--partitions must be from 1 to %d", partition.MostPartitions)
+	case f.flags.Changed("to") && (f.to < 1 || f.to > partition.MostPartitions):
+		return fmt.Errorf("--to must be from 1 to %d", partition.MostPartitions)
 	case (f.file == "") == (len(keys) == 0):
 		return errors.New("give keys either as arguments, or with --keys FILE (--keys - for standard input)")
 	}
 	if f.flags.Changed("null") {
 		f.reading.Null = &f.null
 	}
-	return f.placeKeys(ctx, survey.Question{Clients: clients, Partitions: f.partitions, To: f.to}, keys)
+	return f.placeKeys(ctx, partition.Question{Clients: clients, Partitions: f.partitions, To: f.to}, keys)
 }
 
 // refuseIdleFlags keeps a flag from being ignored in silence.

@@ -11,22 +11,23 @@ import (
 
 	"golang.org/x/term"
 
-	"kafkalab/harness/internal/console"
-	"kafkalab/harness/internal/keyfile"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/text"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/partition"
+	"kafkalab/harness/internal/partition/keyfile"
+	"kafkalab/harness/internal/report/terminal"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/store"
-	"kafkalab/harness/internal/survey"
 )
 
-func (f *partitionFlags) placeKeys(ctx context.Context, q survey.Question, keys []string) (err error) {
-	var live *survey.Live
+func (f *partitionFlags) placeKeys(ctx context.Context, q partition.Question, keys []string) (err error) {
+	var live *partition.Live
 	if f.live {
-		if live, err = survey.NewLive(q, setup.Libraries); err != nil {
+		if live, err = partition.NewLive(q, setup.Libraries); err != nil {
 			return err
 		}
 	}
-	whole, rows := survey.New(q), survey.NewCSV(os.Stdout, q, f.reading.Encoding)
+	whole, rows := partition.New(q), partition.NewCSV(os.Stdout, q, f.reading.Encoding)
 	onTerminal := term.IsTerminal(int(os.Stdout.Fd()))
 	warnings, err := f.readKeys(ctx, keys, func(key keyfile.Key) error {
 		if live != nil {
@@ -37,7 +38,7 @@ func (f *partitionFlags) placeKeys(ctx context.Context, q survey.Question, keys 
 			return nil
 		}
 		if onTerminal {
-			key.Text = []byte(console.Plain(string(key.Text)))
+			key.Text = []byte(text.Plain(string(key.Text)))
 		}
 		return rows.Add(key)
 	})
@@ -62,15 +63,15 @@ func (f *partitionFlags) placeKeys(ctx context.Context, q survey.Question, keys 
 	return exitFor(summary.Live.Outcome)
 }
 
-func (f *partitionFlags) printSummary(summary *survey.Summary) error {
+func (f *partitionFlags) printSummary(summary *partition.Summary) error {
 	switch {
 	case f.format == "json":
 		return printJSON(summary)
 	case f.format == "table":
-		return summary.WriteTable(os.Stdout, console.StyleFor(os.Stdout))
+		return summary.WriteTable(os.Stdout, terminal.StyleFor(os.Stdout))
 	case summary.Live != nil:
 		// Standard output holds the rows.
-		return summary.Live.WriteTable(os.Stderr, console.StyleFor(os.Stderr))
+		return summary.Live.WriteTable(os.Stderr, terminal.StyleFor(os.Stderr))
 	default:
 		return nil
 	}
@@ -96,10 +97,10 @@ func (f *partitionFlags) readKeys(ctx context.Context, keys []string, visit func
 	return warnings, err
 }
 
-func (f *partitionFlags) checkLive(ctx context.Context, live *survey.Live) (*survey.LiveReport, error) {
+func (f *partitionFlags) checkLive(ctx context.Context, live *partition.Live) (*partition.LiveReport, error) {
 	backend, err := f.target.Choose(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return live.Check(ctx, backend, rig.Names{Prefix: string(*f.prefix), Run: store.NewID(time.Now())}, note)
+	return live.Check(ctx, backend, env.Names{Prefix: string(*f.prefix), Run: runfolder.NewID(time.Now())}, note)
 }

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/catalogue"
-	"kafkalab/harness/internal/option"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/probe"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/setup/option"
 )
 
 func newProbe(experiments catalogue.Catalogue) *cobra.Command {
@@ -34,7 +34,7 @@ If the target cannot be reached, the message says at which step, and what to do.
 		if err != nil {
 			return err
 		}
-		names := rig.Names{Prefix: string(*prefix), Run: store.NewID(time.Now())}
+		names := env.Names{Prefix: string(*prefix), Run: runfolder.NewID(time.Now())}
 		report, err := probe.Run(cmd.Context(), probe.Config{Backend: backend, Names: names, Experiments: experiments, Libraries: setup.Libraries})
 		if err != nil {
 			return err

@@ -8,9 +8,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/console"
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/base/text"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/setup/option"
 )
 
 func newPrune() *cobra.Command {
@@ -39,14 +39,14 @@ It never deletes a baseline, a run in progress, a folder that is not a run, or a
 		case *keep < 0:
 			return errors.New("--keep must be 0 or more")
 		}
-		retention := store.Retention{Newest: *keep, Since: time.Now().Add(-time.Duration(olderThan))}
+		retention := runfolder.Retention{Newest: *keep, Since: time.Now().Add(-time.Duration(olderThan))}
 		return prune(append(args, "results")[0], retention, *dryRun)
 	}
 	return cmd
 }
 
-func prune(dir string, retention store.Retention, dryRun bool) error {
-	expired, kept, err := store.Expired(dir, retention)
+func prune(dir string, retention runfolder.Retention, dryRun bool) error {
+	expired, kept, err := runfolder.Expired(dir, retention)
 	if err != nil {
 		return err
 	}
@@ -62,11 +62,11 @@ func prune(dir string, retention store.Retention, dryRun bool) error {
 		}
 		if run.Spared != "" {
 			kept++
-			fmt.Println(console.Plain(fmt.Sprintf("kept %s: %s", run.Dir, run.Spared)))
+			fmt.Println(text.Plain(fmt.Sprintf("kept %s: %s", run.Dir, run.Spared)))
 			continue
 		}
 		deleted, freed = deleted+1, freed+run.Bytes
-		fmt.Printf("%s %s (%s, %s)\n", verb, console.Plain(run.Dir), run.Started.Format(time.DateOnly), humanize.Bytes(uint64(run.Bytes)))
+		fmt.Printf("%s %s (%s, %s)\n", verb, text.Plain(run.Dir), run.Started.Format(time.DateOnly), humanize.Bytes(uint64(run.Bytes)))
 	}
 	fmt.Printf("%s %d of %d runs, %s\n", verb, deleted, deleted+kept, humanize.Bytes(uint64(freed)))
 	return err

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report"
-	"kafkalab/harness/internal/store"
 )
 
 func newReport() *cobra.Command {
@@ -40,7 +40,7 @@ run folders as they are. That file replaces an earlier trend report, and never a
 }
 
 func redraw(dir string) error {
-	folder, err := store.Open(dir)
+	folder, err := runfolder.Open(dir)
 	if err != nil {
 		return err
 	}

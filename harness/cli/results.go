@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/bench"
-	"kafkalab/harness/internal/catalogue"
 	"kafkalab/harness/internal/chaos"
+	"kafkalab/harness/internal/run/catalogue"
 )
 
 // resultCommands read run folders, and need no cluster.

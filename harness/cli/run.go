@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/catalogue"
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/run"
+	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/internal/setup"
+	"kafkalab/harness/internal/setup/option"
 )
 
 type runFlags struct {
@@ -55,7 +55,7 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
 	return cmd
 }
 
-func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ []runner.Job, err error) {
+func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ []run.Job, err error) {
 	switch {
 	case f.Parallel < 1:
 		return nil, errors.New("--jobs must be at least 1")
@@ -77,5 +77,5 @@ func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ [
 	if err != nil {
 		return nil, err
 	}
-	return runner.Plan(experiments, clients, f.Repeat, set), nil
+	return run.Plan(experiments, clients, f.Repeat, set), nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/catalogue"
+	"kafkalab/harness/internal/run/catalogue"
 )
 
 func addSetFlag(cmd *cobra.Command, pairs *[]string, experiments catalogue.Catalogue) {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/keeper"
-	"kafkalab/harness/internal/input"
-	"kafkalab/harness/internal/option"
 	"kafkalab/harness/internal/setup"
+	"kafkalab/harness/internal/setup/option"
 )
 
 func newUp() *cobra.Command {

@@ -7,10 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/catalogue"
-	"kafkalab/harness/internal/console"
-	"kafkalab/harness/internal/store"
-	"kafkalab/harness/internal/verify"
+	"kafkalab/harness/internal/base/text"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/report/terminal"
+	"kafkalab/harness/internal/report/verify"
+	"kafkalab/harness/internal/run/catalogue"
 )
 
 func newVerify(experiments catalogue.Catalogue) *cobra.Command {
@@ -25,14 +26,14 @@ A run that lacks a planned result is inconclusive.`,
 		Args:              takes(1),
 		ValidArgsFunction: completeFolders,
 		RunE: func(_ *cobra.Command, args []string) error {
-			folder, err := store.Open(args[0])
+			folder, err := runfolder.Open(args[0])
 			if err != nil {
 				return err
 			}
 			again, differences := verify.Run(folder, experiments)
-			console.Verdicts(os.Stdout, console.StyleFor(os.Stdout), &again)
+			terminal.Verdicts(os.Stdout, terminal.StyleFor(os.Stdout), &again)
 			for _, difference := range differences {
-				fmt.Println("DIFFERS", console.Plain(difference))
+				fmt.Println("DIFFERS", text.Plain(difference))
 			}
 			if len(differences) == 0 {
 				fmt.Println("Every stored verdict follows from its history.")

@@ -3,8 +3,8 @@
 package fault
 
 import (
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/rig"
 	"kafkalab/harness/lab"
 )
 
@@ -17,16 +17,16 @@ type Victim interface {
 }
 
 // Kill sends SIGKILL.
-func Kill(t *lab.T, victim Victim) { rig.Inflict(t, victim, cluster.Kill) }
+func Kill(t *lab.T, victim Victim) { env.Inflict(t, victim, cluster.Kill) }
 
 // Stop shuts the victim down cleanly: a broker hands over its partitions, and a worker leaves its group.
-func Stop(t *lab.T, victim Victim) { rig.Inflict(t, victim, cluster.Stop) }
+func Stop(t *lab.T, victim Victim) { env.Inflict(t, victim, cluster.Stop) }
 
 // Start starts a broker again. It has not rejoined yet when this returns.
-func Start(t *lab.T, broker Broker) { rig.Inflict(t, broker, cluster.Start) }
+func Start(t *lab.T, broker Broker) { env.Inflict(t, broker, cluster.Start) }
 
 // Pause sends SIGSTOP.
-func Pause(t *lab.T, victim Victim) { rig.Inflict(t, victim, cluster.Pause) }
+func Pause(t *lab.T, victim Victim) { env.Inflict(t, victim, cluster.Pause) }
 
 // Resume sends SIGCONT.
-func Resume(t *lab.T, victim Victim) { rig.Inflict(t, victim, cluster.Resume) }
+func Resume(t *lab.T, victim Victim) { env.Inflict(t, victim, cluster.Resume) }

@@ -9,8 +9,8 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // T is one attempt at an experiment. Steps are functions that take it.
@@ -96,7 +96,7 @@ func (t *T) Measure(name string, value float64) {
 
 // Client is the library under test: "franz-go", "librdkafka" or "both".
 func (t *T) Client() string {
-	if library := rig.Of(t.Context()).Library; library != nil {
+	if library := env.Of(t.Context()).Library; library != nil {
 		return library.Name()
 	}
 	return driver.Both

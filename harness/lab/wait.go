@@ -7,8 +7,8 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/await"
 )
 
 // Condition returns nil once it holds, and until then what it sees instead.
@@ -23,7 +23,7 @@ func (t *T) Reach(what string, holds Condition) { t.wait(history.Unreached, what
 func (t *T) Within(what string, holds Condition) { t.wait(history.Expired, what, holds) }
 
 func (t *T) wait(otherwise history.Status, what string, holds Condition) {
-	patience := rig.Of(t.Context()).Patience()
+	patience := env.Of(t.Context()).Patience()
 	if err := await.Until(t.Context(), patience, holds); err != nil {
 		t.attempt().Abort(attempt.Ending{Status: otherwise, Reason: fmt.Sprintf("waited %v until %s: %v", patience, what, err)})
 	}
@@ -40,7 +40,7 @@ func (t *T) Elapse(d time.Duration) {
 // "broker.session.timeout.ms". It is also in the history, for the judge. The
 // attempt is skipped if the target does not tell.
 func (t *T) Timer(name string) time.Duration {
-	d, ok := rig.Of(t.Context()).Timers[name]
+	d, ok := env.Of(t.Context()).Timers[name]
 	if !ok {
 		t.Skip("the target does not tell its %s", name)
 	}

@@ -14,21 +14,21 @@ import (
 	"testing"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/catalogue"
 	"kafkalab/harness/internal/chaos"
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/member"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/run"
+	"kafkalab/harness/internal/run/catalogue"
+	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/store"
 	"kafkalab/harness/lab"
 )
 
 // Main runs the tests, stops the cluster, and exits. Call it from TestMain: workers are the
 // test binary, started again. List the experiments that have Handlers, for workers to find them.
 func Main(m *testing.M, experiments ...*lab.Experiment) {
-	if os.Getenv(member.Variable) != "" {
-		os.Exit(member.Main(setup.Libraries, experiments))
+	if os.Getenv(workerproc.Variable) != "" {
+		os.Exit(workerproc.Main(setup.Libraries, experiments))
 	}
 	current = &suite{}
 	status := m.Run()
@@ -50,8 +50,8 @@ func Run(t testing.TB, experiment *lab.Experiment) check.Verdict {
 	if err := (catalogue.Catalogue{&e}).Validate(); err != nil {
 		t.Fatal(err)
 	}
-	return current.run(t, work{plan: func(u *suite) ([]runner.Job, error) {
-		return runner.Plan([]*lab.Experiment{&e}, u.clients, u.flags.Repeat, nil), nil
+	return current.run(t, work{plan: func(u *suite) ([]run.Job, error) {
+		return run.Plan([]*lab.Experiment{&e}, u.clients, u.flags.Repeat, nil), nil
 	}})
 }
 
@@ -63,12 +63,12 @@ func Chaos(t testing.TB, path string) check.Verdict {
 		t.Fatal(err)
 	}
 	return current.run(t, work{
-		plan: func(u *suite) ([]runner.Job, error) {
+		plan: func(u *suite) ([]run.Job, error) {
 			s.Hide(u.flags.Target.Secrets())
 			target, err := chaos.Survey(t.Context(), u.shared.Backend, u.shared.target)
 			return chaos.Jobs(s, target, u.clients, u.flags.Repeat), cmp.Or(err, s.Fit(target))
 		},
-		furnish:   func(folder *store.Folder) error { return chaos.Keep(s, folder) },
+		furnish:   func(folder *runfolder.Folder) error { return chaos.Keep(s, folder) },
 		summarise: chaos.Summarise,
 	})
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"path/filepath"
 
+	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/home"
 )
 
 // shared is a backend whose usual cluster outlives each run. The runner heals and cleans it, as it does one that is up.

@@ -17,13 +17,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/console"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/home"
+	"kafkalab/harness/internal/base/home"
+	"kafkalab/harness/internal/base/text"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/report"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/report/terminal"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/internal/setup"
-	"kafkalab/harness/internal/store"
 )
 
 const flagsVariable = "KAFKALAB_FLAGS"
@@ -45,7 +46,7 @@ type suite struct {
 
 func (u *suite) prepare(ctx context.Context) (err error) {
 	cmd := &cobra.Command{}
-	u.flags.AddFlags(cmd, func(text string) { fmt.Fprintln(os.Stderr, "labtest:", console.Plain(text)) })
+	u.flags.AddFlags(cmd, func(line string) { fmt.Fprintln(os.Stderr, "labtest:", text.Plain(line)) })
 	cmd.Flags().StringSliceVar(&u.clients, "client", []string{driver.Franz}, "")
 	words, err := shellquote.Split(os.Getenv(flagsVariable))
 	if err == nil {
@@ -70,10 +71,10 @@ func (u *suite) prepare(ctx context.Context) (err error) {
 // work is what one test runs.
 type work struct {
 	// plan is called once the suite has its flags and its target.
-	plan func(*suite) ([]runner.Job, error)
+	plan func(*suite) ([]run.Job, error)
 	// These may be nil. furnish adds files to the new run folder, and summarise prints more after the verdicts.
-	furnish   func(*store.Folder) error
-	summarise func(io.Writer, *store.Folder)
+	furnish   func(*runfolder.Folder) error
+	summarise func(io.Writer, *runfolder.Folder)
 }
 
 func (u *suite) run(t testing.TB, w work) check.Verdict {
@@ -97,7 +98,7 @@ func (u *suite) run(t testing.TB, w work) check.Verdict {
 }
 
 // perform gives each test a run folder of its own, inside the one that --out names.
-func (u *suite) perform(t testing.TB, w work) (*store.Folder, error) {
+func (u *suite) perform(t testing.TB, w work) (*runfolder.Folder, error) {
 	jobs, err := w.plan(u)
 	if err != nil {
 		return nil, err
@@ -118,17 +119,17 @@ func (u *suite) perform(t testing.TB, w work) (*store.Folder, error) {
 	// Ctrl-C must not end the process before the run has undone its faults.
 	ctx, restore := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
 	defer restore()
-	if err = runner.Run(ctx, config); ctx.Err() != nil {
+	if err = run.Run(ctx, config); ctx.Err() != nil {
 		u.broken = errors.New("interrupted")
 	}
 	return config.Folder, errors.Join(err, u.broken, report.Write(config.Folder))
 }
 
 // conclude keeps the run folder of a test that failed, or if --out asks for that.
-func (u *suite) conclude(t testing.TB, w work, folder *store.Folder, broke error) check.Verdict {
+func (u *suite) conclude(t testing.TB, w work, folder *runfolder.Folder, broke error) check.Verdict {
 	t.Helper()
 	var verdicts strings.Builder
-	console.Verdicts(&verdicts, console.Style{}, &folder.Run)
+	terminal.Verdicts(&verdicts, terminal.Style{}, &folder.Run)
 	if w.summarise != nil {
 		w.summarise(&verdicts, folder)
 	}
@@ -163,10 +164,10 @@ type testLog struct{ t testing.TB }
 
 func (l testLog) Begin(string) (step func(string), done func()) { return l.Note, func() {} }
 
-func (l testLog) Result(result store.Result, retried bool) {
+func (l testLog) Result(result runfolder.Result, retried bool) {
 	if retried {
 		l.Note("trying again, as it was inconclusive: " + result.Reason)
 	}
 }
 
-func (l testLog) Note(text string) { fmt.Fprintln(l.t.Output(), console.Plain(text)) }
+func (l testLog) Note(line string) { fmt.Fprintln(l.t.Output(), text.Plain(line)) }

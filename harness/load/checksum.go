@@ -3,14 +3,14 @@ package load
 import (
 	"hash/crc32"
 
-	"kafkalab/harness/internal/payload"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/kafka/payload"
 	"kafkalab/harness/lab"
 )
 
 // Checksum is the "checksum" that topic.Weigh must measure, once a new topic has been sent these records and no others.
 func Checksum(t *lab.T, spec Spec) (sum uint32) {
-	values := payload.NewMaker(rig.Of(t.Context()).Seed, spec.Size, payload.Kind(spec.Payload))
+	values := payload.NewMaker(env.Of(t.Context()).Seed, spec.Size, payload.Kind(spec.Payload))
 	for id := range int64(spec.Count) {
 		if !spec.Tombstones {
 			sum += crc32.ChecksumIEEE(values.Value(id))

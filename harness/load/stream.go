@@ -9,11 +9,11 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/journal"
-	"kafkalab/harness/internal/payload"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/payload"
 	"kafkalab/harness/lab"
 )
 
@@ -31,13 +31,13 @@ type Stream struct {
 	finished chan struct{}
 
 	mu     sync.Mutex
-	ranges journal.Ranges
+	ranges historyfile.Ranges
 }
 
 func (p *Producer) start(t *lab.T, spec Spec, goOn bool) *Stream {
 	s := &Stream{
-		t: t, producer: p, spec: spec, values: payload.NewMaker(rig.Of(t.Context()).Seed, spec.Size, payload.Kind(spec.Payload)), txn: p.txn,
-		progress: make(chan struct{}, 1), finished: make(chan struct{}), ranges: journal.Ranges{Emit: t.Record},
+		t: t, producer: p, spec: spec, values: payload.NewMaker(env.Of(t.Context()).Seed, spec.Size, payload.Kind(spec.Payload)), txn: p.txn,
+		progress: make(chan struct{}, 1), finished: make(chan struct{}), ranges: historyfile.Ranges{Emit: t.Record},
 	}
 	s.goOn.Store(goOn)
 	p.sender.Background.Go(s.run)
@@ -87,7 +87,7 @@ func (s *Stream) send(ctx context.Context, i int, due time.Duration) {
 	if !s.spec.Tombstones {
 		record.Value = s.values.Value(id)
 	}
-	if err := rig.Of(ctx).Spend(int64(len(record.Key) + len(record.Value))); err != nil {
+	if err := env.Of(ctx).Spend(int64(len(record.Key) + len(record.Value))); err != nil {
 		(*attempt.Attempt)(s.t).Break(err)
 		return
 	}

@@ -9,13 +9,13 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/cluster/fake"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/franz"
-	"kafkalab/harness/internal/rig"
-	"kafkalab/harness/internal/runner"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/cluster/kfake"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/network"
@@ -25,27 +25,27 @@ import (
 type silence struct{}
 
 func (silence) Begin(string) (func(string), func()) { return func(string) {}, func() {} }
-func (silence) Result(store.Result, bool)           {}
+func (silence) Result(runfolder.Result, bool)       {}
 func (silence) Note(string)                         {}
 
 const recordBytes = 5000
 
 // onALink runs steps on kfake. They get a link, and a way to send one record through it.
-func onALink(t *testing.T, steps func(t *lab.T, link *network.Link, send func()), judge func(*check.Evidence, *check.Verdict)) store.Result {
+func onALink(t *testing.T, steps func(t *lab.T, link *network.Link, send func()), judge func(*check.Evidence, *check.Verdict)) runfolder.Result {
 	t.Setenv("KAFKALAB_HOME", t.TempDir())
 	e := &lab.Experiment{Name: "a/link", Needs: lab.Needs{Link: true}, Judge: judge, Run: func(t *lab.T) {
 		orders, link := topic.Create(t, topic.Spec{Partitions: 1}), network.NewLink(t)
 		producer := load.NewProducer(link.Through(t), orders, client.Producer{})
 		steps(t, link, func() { producer.Send(t, load.Spec{Count: 1, Size: recordBytes, Payload: load.Random}) })
 	}}
-	backend, library := fake.New(fake.Options{Timers: cluster.Fast}), franz.Library{}
+	backend, library := kfake.New(kfake.Options{Timers: cluster.Fast}), franz.Library{}
 	target, err := backend.Prepare(t.Context())
 	require.NoError(t, err)
-	folder, err := store.Create(t.TempDir(), store.Run{ID: "test", Target: target, Planned: 1})
+	folder, err := runfolder.Create(t.TempDir(), runfolder.Run{ID: "test", Target: target, Planned: 1})
 	require.NoError(t, err)
-	require.NoError(t, runner.Run(t.Context(), runner.Config{
-		Jobs: runner.Plan([]*lab.Experiment{e}, []string{library.Name()}, 1, nil), Libraries: map[string]driver.Library{library.Name(): library},
-		Backend: backend, Folder: folder, Parallel: 1, Budget: &rig.Budget{Limit: 1 << 20}, Progress: silence{},
+	require.NoError(t, run.Run(t.Context(), run.Config{
+		Jobs: run.Plan([]*lab.Experiment{e}, []string{library.Name()}, 1, nil), Libraries: map[string]driver.Library{library.Name(): library},
+		Backend: backend, Folder: folder, Parallel: 1, Budget: &env.Budget{Limit: 1 << 20}, Progress: silence{},
 	}))
 	return folder.Results[0]
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/fault"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/proxy"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/kafka/proxy"
 	"kafkalab/harness/lab"
 )
 
@@ -83,7 +83,7 @@ func (p Path) proxy(t *lab.T) *proxy.Proxy {
 	if p.link != nil {
 		return p.link.proxy
 	}
-	wired, ok := rig.Of(t.Context()).Cluster.(cluster.Wired)
+	wired, ok := env.Of(t.Context()).Cluster.(cluster.Wired)
 	if !ok || wired.Proxy() == nil {
 		t.Must(errors.New("to break the network between brokers, list lab.Cut in the experiment's Needs.Faults"))
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/proxy"
+	"kafkalab/harness/internal/kafka/proxy"
 	"kafkalab/harness/lab"
 )
 

@@ -10,11 +10,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
 
@@ -54,7 +54,7 @@ func Set(t *lab.T, topic *Topic, key, value string) {
 	t.Must(err)
 	t.Reach(topic.label+" has its new "+key, func(ctx context.Context) error {
 		settings, err := topic.admin.TopicSettings(ctx, topic.name)
-		if difference := rig.Ignored(key, value, settings); err == nil && difference != "" {
+		if difference := env.Ignored(key, value, settings); err == nil && difference != "" {
 			return errors.New(difference)
 		}
 		return err
@@ -75,10 +75,10 @@ func Deal(t *lab.T, topic *Topic, brokers []int32) {
 }
 
 func place(t *lab.T, topic *Topic, replicas [][]int32) {
-	if lack := rig.Of(t.Context()).LacksAPIs(kmsg.AlterPartitionAssignments); lack != "" {
+	if lack := env.Of(t.Context()).LacksAPIs(kmsg.AlterPartitionAssignments); lack != "" {
 		t.Skip("%v", lack)
 	}
-	if rig.Of(t.Context()).Rehearsal {
+	if env.Of(t.Context()).Rehearsal {
 		(*attempt.Attempt)(t).EndRehearsal()
 	}
 	err := topic.admin.Reassign(t.Context(), topic.name, replicas)
@@ -88,7 +88,7 @@ func place(t *lab.T, topic *Topic, replicas [][]int32) {
 	t.Must(err)
 	topic.skipUnlessMoved(t, replicas)
 	t.Reach(fmt.Sprintf("every broker knows that %s is on %v", topic.label, replicas), func(ctx context.Context) error {
-		for _, b := range rig.Of(ctx).Brokers {
+		for _, b := range env.Of(ctx).Brokers {
 			partitions, err := topic.admin.PartitionsFrom(ctx, b.ID, topic.name)
 			if err != nil {
 				return err

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"kafkalab/harness/internal/admin"
+	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/lab"
 )
 

@@ -5,10 +5,10 @@ import (
 	"hash/crc32"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/admin"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/journal"
-	"kafkalab/harness/internal/payload"
+	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/payload"
 	"kafkalab/harness/lab"
 )
 
@@ -51,7 +51,7 @@ func (topic *Topic) scan(ctx context.Context, committed bool) ([]history.Event, 
 		return nil, err
 	}
 	var events []history.Event
-	ranges := journal.Ranges{Emit: func(e history.Event) { events = append(events, e) }}
+	ranges := historyfile.Ranges{Emit: func(e history.Event) { events = append(events, e) }}
 	for _, p := range partitions {
 		p.Committed = committed
 		read, err := topic.admin.Read(ctx, p, func(r driver.Record) {

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/admin"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/manifest"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/cluster/cleanup"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
 
@@ -36,15 +36,15 @@ type Topic struct {
 
 // Create makes a topic, waits until every broker can serve it, and reads its settings back.
 func Create(t *lab.T, spec Spec) *Topic {
-	r, plan := rig.Of(t.Context()), rig.TopicPlan(spec)
+	r, plan := env.Of(t.Context()), env.TopicPlan(spec)
 	label := r.Label("topic")
-	name, err := r.Name(manifest.Topic, label)
+	name, err := r.Name(cleanup.Topic, label)
 	t.Must(err)
 	topic := &Topic{name: name, label: label, admin: r.Admin}
 
 	// If this is cut short, the run's last sweep finds the topic through the manifest.
 	err = r.CreateTopic(t.Context(), name, plan)
-	r.Refused.Store(errors.Is(err, rig.ErrRefused))
+	r.Refused.Store(errors.Is(err, env.ErrRefused))
 	skipOrMust(t, err)
 	t.Cleanup(func(ctx context.Context) error { return r.Admin.DeleteTopic(ctx, name) })
 	r.Topics.Add(1)
@@ -61,7 +61,7 @@ func Create(t *lab.T, spec Spec) *Topic {
 func Grow(t *lab.T, topic *Topic, partitions int) {
 	err := topic.admin.GrowTopic(t.Context(), topic.name, partitions)
 	if driver.IsRefusal(err) {
-		rig.Of(t.Context()).Refused.Store(true)
+		env.Of(t.Context()).Refused.Store(true)
 		t.Skip("the target refuses to add partitions: %v", err)
 	}
 	t.Must(err)
@@ -79,7 +79,7 @@ func Leaders(t *lab.T, topic *Topic) []int32 {
 }
 
 func skipOrMust(t *lab.T, err error) {
-	if _, lacking := errors.AsType[rig.Lack](err); lacking {
+	if _, lacking := errors.AsType[env.Lack](err); lacking {
 		t.Skip("%v", err)
 	}
 	t.Must(err)
@@ -89,7 +89,7 @@ func (topic *Topic) awaitPartitions(t *lab.T, partitions int) {
 	t.Reach("every broker serves "+topic.label, func(ctx context.Context) error {
 		return topic.admin.TopicReady(ctx, topic.name, partitions)
 	})
-	rig.Of(t.Context()).Partitions.Add(int64(partitions - topic.partitions))
+	env.Of(t.Context()).Partitions.Add(int64(partitions - topic.partitions))
 	topic.partitions = partitions
 	t.Record(history.Event{Type: history.Topic, Topic: topic.label, Count: int64(partitions)})
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/await"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/lab"
 )
 

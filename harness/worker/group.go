@@ -9,10 +9,10 @@ import (
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/manifest"
-	"kafkalab/harness/internal/member"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/cluster/cleanup"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
 )
@@ -21,10 +21,10 @@ import (
 // that runs the experiment.
 type Group struct {
 	t       *lab.T
-	rig     *rig.Rig
+	rig     *env.Rig
 	label   string
 	topics  []*topic.Topic
-	job     member.Job
+	job     workerproc.Job
 	options []Option
 	workers []*Worker
 	// ends is the high watermarks of each topic's partitions, when CaughtUp last asked.
@@ -35,7 +35,7 @@ type Group struct {
 // "session.timeout.ms", "heartbeat.interval.ms" and "max.poll.interval.ms". In
 // an experiment with both clients, the members use franz-go.
 func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
-	r := rig.Of(t.Context())
+	r := env.Of(t.Context())
 	if lack := r.LacksProtocol(spec.Consumer); lack != "" {
 		t.Skip("%v", lack)
 	}
@@ -43,7 +43,7 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 		(*attempt.Attempt)(t).EndRehearsal()
 	}
 	g := &Group{t: t, rig: r, label: cmp.Or(spec.Name, r.Label("group")), topics: append([]*topic.Topic{from}, spec.Also...), ends: map[*topic.Topic][]int64{}}
-	name, err := r.Name(manifest.Group, g.label)
+	name, err := r.Name(cleanup.Group, g.label)
 	t.Must(err)
 	g.job, g.options = g.jobFor(name, spec), spec.Options
 	if spec.Consumer.Assignor == client.Share {
@@ -58,13 +58,13 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 	return g
 }
 
-func (g *Group) jobFor(name string, spec Spec) member.Job {
+func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
 	consumer := spec.Consumer
 	consumer.Assignor = cmp.Or(consumer.Assignor, client.Range)
 	consumer.SessionTimeout, consumer.Heartbeat = g.rig.GroupTimers(consumer)
 	consumer.MaxPollInterval = max(cmp.Or(consumer.MaxPollInterval, driver.RebalanceTimeout), consumer.SessionTimeout)
-	job := member.Job{
-		Library: driver.Franz, Connection: rig.Route(g.t.Context()), Clock: (*attempt.Attempt)(g.t).Clock(), Labels: map[string]string{},
+	job := workerproc.Job{
+		Library: driver.Franz, Connection: env.Route(g.t.Context()), Clock: (*attempt.Attempt)(g.t).Clock(), Labels: map[string]string{},
 		Membership: driver.Membership{Group: name, Consumer: consumer, LibraryCommits: spec.Commit.batch == 0},
 		Work:       spec.Work, Experiment: g.rig.Experiment, Handler: spec.Handler, Queue: spec.Handoff != "", Pause: spec.Handoff == Paused,
 		Batch: spec.Commit.batch, CommitFirst: spec.Commit.first,

@@ -7,9 +7,9 @@ import (
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/manifest"
-	"kafkalab/harness/internal/payload"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/cluster/cleanup"
+	"kafkalab/harness/internal/kafka/payload"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
 )
@@ -18,10 +18,10 @@ type Own struct {
 
 // NewOwn names a group on a topic, which the run deletes afterwards. It needs lab.Needs.Groups.
 func NewOwn(t *lab.T, from *topic.Topic) *Own {
-	r := rig.Of(t.Context())
+	r := env.Of(t.Context())
 	g := &Group{t: t, rig: r, label: r.Label("group"), topics: []*topic.Topic{from}, ends: map[*topic.Topic][]int64{}}
 	var err error
-	g.job.Membership.Group, err = r.Name(manifest.Group, g.label)
+	g.job.Membership.Group, err = r.Name(cleanup.Group, g.label)
 	t.Must(err)
 	return &Own{g}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
 

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/journal"
-	"kafkalab/harness/internal/member"
-	"kafkalab/harness/internal/process"
+	"kafkalab/harness/internal/base/process"
+	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/run/workerproc"
 )
 
 // Worker is one consumer process.
@@ -62,7 +62,7 @@ func (g *Group) StartStable(prefix string, n int) []*Worker {
 	return workers
 }
 
-func (w *Worker) launch(job member.Job) error {
+func (w *Worker) launch(job workerproc.Job) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (w *Worker) launch(job member.Job) error {
 	defer eventsOut.Close()
 	var log bytes.Buffer
 	cmd := exec.Command(self, "worker", w.name)
-	cmd.Env, cmd.ExtraFiles, cmd.Stderr = append(os.Environ(), member.Variable+"=1"), []*os.File{eventsOut}, &log
+	cmd.Env, cmd.ExtraFiles, cmd.Stderr = append(os.Environ(), workerproc.Variable+"=1"), []*os.File{eventsOut}, &log
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		w.child, err = w.group.rig.Workers.Start(cmd)
@@ -93,9 +93,9 @@ func (w *Worker) follow(events io.ReadCloser, log *bytes.Buffer) {
 	defer close(w.drained)
 	defer events.Close()
 	t := w.group.t
-	for e, err := range journal.Decode(events) {
+	for e, err := range historyfile.Decode(events) {
 		if err != nil {
-			if !w.killed.Load() || !errors.Is(err, journal.ErrTorn) {
+			if !w.killed.Load() || !errors.Is(err, historyfile.ErrTorn) {
 				(*attempt.Attempt)(t).Break(fmt.Errorf("reading the events of worker %s: %w", w.name, err))
 			}
 			break

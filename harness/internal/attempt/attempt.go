@@ -13,7 +13,8 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/journal"
+	"kafkalab/harness/internal/evidence"
+	"kafkalab/harness/internal/evidence/historyfile"
 )
 
 // cleanupTimeout bounds each cleanup. Restarting a broker on a busy machine is the slowest.
@@ -55,8 +56,8 @@ type run struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	started time.Time
-	clock   journal.Clock
-	history *journal.Writer
+	clock   historyfile.Clock
+	history *historyfile.Writer
 	onStep  func(string)
 	params  map[string]int
 	dir     string
@@ -69,11 +70,11 @@ type run struct {
 // Run calls body and leaves a complete history in the folder. It returns an
 // error only if the evidence could not be written.
 func Run(ctx context.Context, options Options, body func(*Attempt)) error {
-	writer, err := journal.Create(HistoryPath(options.Dir))
+	writer, err := historyfile.Create(evidence.HistoryPath(options.Dir))
 	if err != nil {
 		return err
 	}
-	r := &run{started: time.Now(), clock: journal.StartClock(), history: writer, onStep: options.OnStep, params: options.Params, dir: options.Dir, latencies: latencies{}}
+	r := &run{started: time.Now(), clock: historyfile.StartClock(), history: writer, onStep: options.OnStep, params: options.Params, dir: options.Dir, latencies: latencies{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	a := &Attempt{run: r, ctx: r.ctx}
 	for _, name := range slices.Sorted(maps.Keys(r.params)) {
@@ -174,7 +175,7 @@ func (a *Attempt) Param(name string) (value int, declared bool) {
 func (a *Attempt) Dir() string { return a.run.dir }
 
 // Clock stamps this attempt's events.
-func (a *Attempt) Clock() journal.Clock { return a.run.clock }
+func (a *Attempt) Clock() historyfile.Clock { return a.run.clock }
 
 // Case returns a view that labels its events with a case.
 func (a *Attempt) Case(name string) *Attempt { return &Attempt{run: a.run, ctx: a.ctx, caseName: name} }

@@ -9,14 +9,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/evidence"
 )
 
 func endOf(ctx context.Context, t *testing.T, body func(*Attempt)) history.Event {
 	dir := t.TempDir()
 	require.NoError(t, Run(ctx, Options{Dir: dir, Cleanup: t.Context()}, body))
-	evidence, err := Evidence(dir)
+	recorded, err := evidence.Open(dir)
 	require.NoError(t, err)
-	end, found := evidence.First(history.End, "")
+	end, found := recorded.First(history.End, "")
 	require.True(t, found)
 	return end
 }
@@ -72,7 +73,7 @@ func TestACleanupCanFindThatNothingWasTested(t *testing.T) {
 func TestHistogramsReachTheEvidence(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, Run(t.Context(), Options{Dir: dir}, func(a *Attempt) { a.Observe("send", time.Second) }))
-	evidence, err := Evidence(dir)
+	recorded, err := evidence.Open(dir)
 	require.NoError(t, err)
-	require.EqualValues(t, 1, evidence.Latency("send").Count())
+	require.EqualValues(t, 1, recorded.Latency("send").Count())
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"kafkalab/harness/internal/evidence"
 	"kafkalab/harness/latency"
 )
 
@@ -37,7 +38,7 @@ func (r *run) observe(name string, d time.Duration) (err error) {
 	s := r.latencies[name]
 	if s == nil {
 		s = &series{open: latency.Interval{Histogram: latency.New()}}
-		if s.file, err = os.Create(filepath.Join(r.dir, name+histogramSuffix)); err != nil {
+		if s.file, err = os.Create(filepath.Join(r.dir, name+evidence.HistogramSuffix)); err != nil {
 			return err
 		}
 		r.latencies[name] = s

@@ -9,10 +9,11 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/bench/remote"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/journal"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/evidence"
+	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/kafka/traffic"
 	"kafkalab/harness/lab"
 )
 
@@ -20,12 +21,12 @@ import (
 func conducting(t *testing.T, w Workload, body func(*conductor, chan<- remote.News)) (events []history.Event) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
-		ctx, news := rig.With(t.Context(), &rig.Rig{Note: func(string) {}}), make(chan remote.News, w.Workers)
+		ctx, news := env.With(t.Context(), &env.Rig{Note: func(string) {}}), make(chan remote.News, w.Workers)
 		require.NoError(t, attempt.Run(ctx, attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 			body(newConductor(newStage((*lab.T)(a), w), news), news)
 		}))
 	})
-	for event, err := range journal.Read(attempt.HistoryPath(dir)) {
+	for event, err := range historyfile.Read(evidence.HistoryPath(dir)) {
 		require.NoError(t, err)
 		require.Empty(t, event.Error)
 		events = append(events, event)

@@ -7,9 +7,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/rig"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/kafka/traffic"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/lab"
 )
 
@@ -39,11 +39,11 @@ var (
 func Judged() []*lab.Experiment { return []*lab.Experiment{&offer, &findMax} }
 
 // Jobs plans the cells. The runner takes every cell's first repetition before any second one.
-func Jobs(cells []Cell, repeat int, engines map[string]traffic.Engine) []runner.Job {
+func Jobs(cells []Cell, repeat int, engines map[string]traffic.Engine) []run.Job {
 	return plan(cells, repeat, func(w Workload) trialRunner { return here(engines[w.Client]) })
 }
 
-func plan(cells []Cell, repeat int, runnerFor func(Workload) trialRunner) (jobs []runner.Job) {
+func plan(cells []Cell, repeat int, runnerFor func(Workload) trialRunner) (jobs []run.Job) {
 	brokers := new(warmth)
 	for _, cell := range cells {
 		w, e := cell.Workload, offer
@@ -51,9 +51,9 @@ func plan(cells []Cell, repeat int, runnerFor func(Workload) trialRunner) (jobs 
 			e = findMax
 		}
 		e.Writes = w.writes()
-		e.Run = func(t *lab.T) { run(t, w, runnerFor(w), brokers) }
+		e.Run = func(t *lab.T) { runCell(t, w, runnerFor(w), brokers) }
 		for repetition := 1; repetition <= repeat; repetition++ {
-			jobs = append(jobs, runner.Job{Experiment: &e, Client: w.Client, Repetition: repetition, Cell: cell.Params, Variant: cell.Variant})
+			jobs = append(jobs, run.Job{Experiment: &e, Client: w.Client, Repetition: repetition, Cell: cell.Params, Variant: cell.Variant})
 		}
 	}
 	return jobs
@@ -62,8 +62,8 @@ func plan(cells []Cell, repeat int, runnerFor func(Workload) trialRunner) (jobs 
 // limitPrefix starts the name of the timer that holds a metric's goal.
 const limitPrefix = "slo."
 
-func run(t *lab.T, w Workload, runTrial trialRunner, brokers *warmth) {
-	w.Producer.NoIdempotence = w.Producer.NoIdempotence || rig.Of(t.Context()).LacksAPIs(kmsg.InitProducerID) != ""
+func runCell(t *lab.T, w Workload, runTrial trialRunner, brokers *warmth) {
+	w.Producer.NoIdempotence = w.Producer.NoIdempotence || env.Of(t.Context()).LacksAPIs(kmsg.InitProducerID) != ""
 	limits := w.limits()
 	for _, metric := range slices.Sorted(maps.Keys(limits)) {
 		t.Record(history.Event{Type: history.Timer, Name: limitPrefix + metric, Duration: limits[metric]})

@@ -10,8 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/input"
+	"kafkalab/harness/internal/base/input"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // A value reads a setting's text into a workload, and spells it again in the one way that run.json has it.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/bench/traffic"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // Marks for Count records of a Topic, from the number ID on, that the producer in Key sent. A read's Group is the subscription.

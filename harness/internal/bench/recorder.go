@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/latency"
 )
 
@@ -106,7 +106,7 @@ func (r *recorder) second(now time.Duration, sum totals) {
 	if r.lastAt+time.Second/2 < r.schedule.Measured {
 		line += "  (warm-up)"
 	}
-	rig.Of(r.t.Context()).Note(line)
+	env.Of(r.t.Context()).Note(line)
 	r.last, r.lastAt = sum, now
 }
 

@@ -9,9 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/journal"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/evidence"
+	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/lab"
 )
 
@@ -33,12 +34,12 @@ func TestColdBrokersAreSuspectedOnlyIfTheGoalKeptTheRateLow(t *testing.T) {
 				}
 				return figures{offered: w.Rate, limitReached: flag(w.Rate > 100*firstRate)}, map[string]time.Duration{"publish_p99": p99}
 			}
-			ctx := rig.With(t.Context(), &rig.Rig{Site: &rig.Site{Target: cluster.Target{Attached: true}}, Note: func(string) {}})
+			ctx := env.With(t.Context(), &env.Rig{Site: &env.Site{Target: cluster.Target{Attached: true}}, Note: func(string) {}})
 			require.NoError(t, attempt.Run(ctx, attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 				search((*lab.T)(a), Workload{Goals: []Goal{{Percentile: "p99", Limit: 20 * time.Millisecond}}}, runTrial)
 			}))
 			var said string
-			for event, err := range journal.Read(attempt.HistoryPath(dir)) {
+			for event, err := range historyfile.Read(evidence.HistoryPath(dir)) {
 				require.NoError(t, err)
 				said += fmt.Sprint(event)
 			}

@@ -5,8 +5,8 @@ import (
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/bench/batch"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // Setting is a flag of bench, a parameter in run.json, and what a workload file's field maps to.

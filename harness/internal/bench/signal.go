@@ -10,9 +10,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/franz"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // Workers start together without comparing clocks. Once each has said that it is ready, the lab calls

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/bench/remote"
-	"kafkalab/harness/internal/rig"
-	"kafkalab/harness/internal/runner"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
 )
@@ -34,14 +34,14 @@ type Spread struct {
 }
 
 // Jobs plans the cells, all of which must have workers.
-func (s *Spread) Jobs(cells []Cell, repeat int) []runner.Job {
+func (s *Spread) Jobs(cells []Cell, repeat int) []run.Job {
 	return plan(cells, repeat, func(Workload) trialRunner { return s.runTrial })
 }
 
 // Job is what a trial launches, but for its orders.
 func (s *Spread) Job(w Workload) remote.Job {
 	const toFinish, unknownLength = 15 * time.Minute, 6 * time.Hour
-	job := remote.Job{Name: "kafkalab-" + store.NewID(time.Now()), Workers: w.Workers, Deadline: s.Deadline}
+	job := remote.Job{Name: "kafkalab-" + runfolder.NewID(time.Now()), Workers: w.Workers, Deadline: s.Deadline}
 	if job.Deadline == 0 {
 		seconds := (w.WarmUp + w.Duration).Seconds() + ratio(float64(w.Records), w.Rate)
 		if w.Records > 0 && w.Rate == 0 || w.Backlog > 0 {
@@ -57,7 +57,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	if s.unstartable != "" {
 		giveUp(t, "not tried, as the workers of an earlier cell did not start: "+s.unstartable)
 	}
-	r, connection := rig.Of(t.Context()), rig.Route(t.Context())
+	r, connection := env.Of(t.Context()), env.Route(t.Context())
 	t.Must(s.Launcher.CanReach(connection.Bootstrap...))
 	for _, broker := range r.Brokers {
 		t.Must(s.Launcher.CanReach(broker.Address))
@@ -119,7 +119,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 }
 
 // charge books what the workers have reported since it was last called.
-func (s *Spread) charge(r *rig.Rig, c *conductor) {
+func (s *Spread) charge(r *env.Rig, c *conductor) {
 	for _, w := range c.workers {
 		bytes := w.bytes - w.charged
 		s.spent, w.charged = s.spent+bytes, w.bytes

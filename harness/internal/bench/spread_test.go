@@ -22,18 +22,18 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/await"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/bench/batch"
 	"kafkalab/harness/internal/bench/remote"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/cluster/attach"
-	"kafkalab/harness/internal/console"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/franz"
-	"kafkalab/harness/internal/rig"
-	"kafkalab/harness/internal/runner"
-	"kafkalab/harness/internal/store"
-	"kafkalab/harness/internal/verify"
+	"kafkalab/harness/internal/cluster/external"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/kafka/traffic"
+	"kafkalab/harness/internal/report/terminal"
+	"kafkalab/harness/internal/report/verify"
+	"kafkalab/harness/internal/run"
 )
 
 func TestMain(m *testing.M) {
@@ -104,8 +104,8 @@ type spreadRun struct {
 	t      *testing.T
 	target *kfake.Cluster
 	spread Spread
-	budget rig.Budget
-	folder *store.Folder
+	budget env.Budget
+	folder *runfolder.Folder
 }
 
 func newSpreadRun(t *testing.T) *spreadRun {
@@ -117,7 +117,7 @@ func newSpreadRun(t *testing.T) *spreadRun {
 		run: func(_ int, worker func()) { worker() }, pass: func(news remote.News) remote.News { return news },
 		engines: map[string]traffic.Engine{batch.Name: batch.Engine{}, driver.Franz: franz.Library{}},
 	}
-	return &spreadRun{goroutines: g, t: t, target: target, spread: Spread{Launcher: g, StartTimeout: time.Minute}, budget: rig.Budget{Limit: 1e9}}
+	return &spreadRun{goroutines: g, t: t, target: target, spread: Spread{Launcher: g, StartTimeout: time.Minute}, budget: env.Budget{Limit: 1e9}}
 }
 
 // holdStartTimeout has it run out when expire is called, and no sooner.
@@ -137,22 +137,22 @@ func requestFor(settings string) Request {
 }
 
 // results also requires that verify agrees, and that the target is left empty.
-func (s *spreadRun) results(request Request) []store.Result {
+func (s *spreadRun) results(request Request) []runfolder.Result {
 	t := s.t
 	cells, err := request.Cells()
 	require.NoError(t, err)
-	backend, jobs := attach.New(attach.Options{Connection: driver.Connection{Bootstrap: s.target.ListenAddrs()}}), s.spread.Jobs(cells, 1)
+	backend, jobs := external.New(external.Options{Connection: driver.Connection{Bootstrap: s.target.ListenAddrs()}}), s.spread.Jobs(cells, 1)
 	target, err := backend.Prepare(t.Context())
 	require.NoError(t, err)
-	s.folder, err = store.Create(t.TempDir(), store.Run{ID: store.NewID(time.Now()), Target: target, Planned: len(jobs)})
+	s.folder, err = runfolder.Create(t.TempDir(), runfolder.Run{ID: runfolder.NewID(time.Now()), Target: target, Planned: len(jobs)})
 	require.NoError(t, err)
 	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	require.NoError(t, err)
 	defer screen.Close()
-	progress := console.NewProgress(screen, len(jobs))
+	progress := terminal.NewProgress(screen, len(jobs))
 	defer progress.Close()
-	require.NoError(t, runner.Run(t.Context(), runner.Config{
-		Jobs: jobs, Backend: backend, Folder: s.folder, Parallel: 1, Prefix: rig.DefaultPrefix, Budget: &s.budget, Progress: progress,
+	require.NoError(t, run.Run(t.Context(), run.Config{
+		Jobs: jobs, Backend: backend, Folder: s.folder, Parallel: 1, Prefix: env.DefaultPrefix, Budget: &s.budget, Progress: progress,
 	}))
 
 	_, differences := verify.Run(s.folder, Judged())
@@ -166,14 +166,14 @@ func (s *spreadRun) results(request Request) []store.Result {
 	return s.folder.Results
 }
 
-func (s *spreadRun) result(outcome check.Outcome, settings string) store.Result {
+func (s *spreadRun) result(outcome check.Outcome, settings string) runfolder.Result {
 	s.t.Helper()
 	r := s.results(requestFor(settings))[0]
 	require.Equal(s.t, outcome, r.Outcome, r.Reason)
 	return r
 }
 
-func (s *spreadRun) evidence(r store.Result) *check.Evidence {
+func (s *spreadRun) evidence(r runfolder.Result) *check.Evidence {
 	e, err := s.folder.Evidence(r)
 	require.NoError(s.t, err)
 	return e
@@ -196,7 +196,7 @@ func TestNoWorkerSendsUntilTheLastIsReady(t *testing.T) {
 	s.run = func(index int, worker func()) {
 		if index == 1 {
 			time.Sleep(late) // The slow scheduling that is under test.
-			partitions := s.target.PartitionInfos(rig.DefaultPrefix + s.folder.ID + "-1-topic-1")
+			partitions := s.target.PartitionInfos(env.DefaultPrefix + s.folder.ID + "-1-topic-1")
 			assert.Len(t, partitions, 6)
 			for _, p := range partitions {
 				assert.Zero(t, p.HighWatermark)
@@ -353,7 +353,7 @@ func TestNoLoadIsSentThatCouldNotBeReported(t *testing.T) {
 		s.running.Go(worker)
 		defer expire()
 		assert.NoError(t, await.Until(s.ctx, time.Minute, func(context.Context) error {
-			if s.target.PartitionInfo(rig.DefaultPrefix+s.folder.ID+"-1-topic-2", 0).HighWatermark == 0 {
+			if s.target.PartitionInfo(env.DefaultPrefix+s.folder.ID+"-1-topic-2", 0).HighWatermark == 0 {
 				return errors.New("the worker has not said that it is ready")
 			}
 			return nil

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/perf/benchmath"
 
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report"
-	"kafkalab/harness/internal/store"
 )
 
 // column is a metric's median over the repetitions, or a count's sum.
@@ -24,9 +24,9 @@ var columns = []column{
 }
 
 // Summarise prints a row for each cell, with the columns that any has.
-func Summarise(out io.Writer, results []store.Result) {
+func Summarise(out io.Writer, results []runfolder.Result) {
 	var names []string
-	cells := map[string][]store.Result{}
+	cells := map[string][]runfolder.Result{}
 	for _, r := range results {
 		name := r.Cell()
 		if cells[name] == nil {
@@ -56,7 +56,7 @@ func Summarise(out io.Writer, results []store.Result) {
 	}
 }
 
-func summariseWorkers(out io.Writer, r store.Result) {
+func summariseWorkers(out io.Writer, r runfolder.Result) {
 	rows := report.WorkerTable(r)
 	if rows == nil {
 		return
@@ -70,7 +70,7 @@ func summariseWorkers(out io.Writer, r store.Result) {
 	_ = table.Flush()
 }
 
-func (c column) of(results []store.Result) string {
+func (c column) of(results []runfolder.Result) string {
 	var values []float64
 	sum, counted := int64(0), false
 	for _, r := range results {

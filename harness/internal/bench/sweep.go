@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/secret"
+	"kafkalab/harness/internal/base/secret"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 const mostCells = 256

@@ -1,7 +1,7 @@
 package bench
 
 import (
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
 )
@@ -39,6 +39,6 @@ func (list topics) names() (names []string) {
 
 func (list topics) delete(t *lab.T) {
 	for _, made := range list {
-		t.Must(rig.Of(t.Context()).Admin.DeleteTopic(t.Context(), made.Name))
+		t.Must(env.Of(t.Context()).Admin.DeleteTopic(t.Context(), made.Name))
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/lab"
 )
 
@@ -17,12 +17,12 @@ const (
 )
 
 // warmth remembers the cluster that a run's searches have warmed. They run one at a time.
-type warmth struct{ warmed *rig.Site }
+type warmth struct{ warmed *env.Site }
 
 // warm loads brokers that the lab has just booted, until they meet the latency goals. Cold, they miss them at
 // any rate, and the search would sink to rates that never warm them. It is false if this load ends the search.
 func (b *warmth) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
-	r := rig.Of(t.Context())
+	r := env.Of(t.Context())
 	if len(w.Goals) == 0 || !r.Target.Disposable || r.Target.InProcess || b.warmed == r.Site {
 		return true
 	}

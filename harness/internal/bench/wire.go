@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/latency"
 )
 

@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/journal"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/evidence"
+	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/traffic"
 	"kafkalab/harness/lab"
 )
 
@@ -79,13 +80,13 @@ func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
 		return nil, err
 	}
 	defer cluster.Close()
-	equipment := &rig.Rig{Site: &rig.Site{Admin: cluster, Timers: o.Timers}, Seed: o.Seed, Budget: &rig.Budget{Limit: o.Allowance}, Ledger: new(rig.Ledger)}
+	equipment := &env.Rig{Site: &env.Site{Admin: cluster, Timers: o.Timers}, Seed: o.Seed, Budget: &env.Budget{Limit: o.Allowance}, Ledger: new(env.Ledger)}
 
 	final := new(bulletin)
-	err = attempt.Run(rig.Through(rig.With(ctx, equipment), o.Connection), attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
+	err = attempt.Run(env.Through(env.With(ctx, equipment), o.Connection), attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 		final = w.runShare((*lab.T)(a), o)
 	})
-	for event, unreadable := range journal.Read(attempt.HistoryPath(dir)) {
+	for event, unreadable := range historyfile.Read(evidence.HistoryPath(dir)) {
 		if err = cmp.Or(err, unreadable); event.Type != history.Step {
 			final.History = append(final.History, event)
 		}
@@ -119,7 +120,7 @@ func (w Worker) runShare(t *lab.T, o orders) *bulletin {
 
 func (w Worker) awaitStart(s *stage, o orders) time.Duration {
 	// The lab's own wait began earlier, and ends with a better message.
-	ctx, cancel := context.WithTimeout(s.t.Context(), o.StartTimeout+rig.Of(s.t.Context()).Patience())
+	ctx, cancel := context.WithTimeout(s.t.Context(), o.StartTimeout+env.Of(s.t.Context()).Patience())
 	defer cancel()
 	signals, err := listen(ctx, o.Connection, o.Signals, s.clock)
 	s.t.Must(err)
@@ -129,7 +130,7 @@ func (w Worker) awaitStart(s *stage, o orders) time.Duration {
 }
 
 func (tr *trial) report(now time.Duration, sum totals) *bulletin {
-	r := &bulletin{At: now - tr.schedule.Start, Totals: sum, Bytes: rig.Of(tr.t.Context()).Bytes.Load(), Latencies: map[string]string{}}
+	r := &bulletin{At: now - tr.schedule.Start, Totals: sum, Bytes: env.Of(tr.t.Context()).Bytes.Load(), Latencies: map[string]string{}}
 	for name, s := range map[string]*series{publish: tr.recorder.published, endToEnd: tr.recorder.received} {
 		if s.total.Count() > 0 {
 			log, err := logOf(s.total, tr.clock.Origin().Add(tr.schedule.Start), r.At)

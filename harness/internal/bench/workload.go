@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/traffic"
 	"kafkalab/harness/lab"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/chaos/fates"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/evidence/fates"
 )
 
 // keepBooks writes the ledger to the history as the run goes, and shows its progress.
@@ -26,7 +26,7 @@ func (l *ledger) keepBooks() error {
 		if l.scenario.Streams() {
 			line += perSecond(fates.Arrived, sum.arrived, last.arrived) + fmt.Sprint("  missing ", sum.missing)
 		}
-		rig.Of(l.t.Context()).Note(line)
+		env.Of(l.t.Context()).Note(line)
 		last, lastAt = sum, now
 	}
 	return nil

@@ -9,14 +9,14 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/chaos/fates"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // drain waits for the readers, and records whether the counts are final.
-func (r *run) drain() {
+func (r *trial) drain() {
 	watch := drainWatch{settle: scenario.DefaultSettle, changed: r.t.Now()}
 	if r.App != nil {
 		watch.settle, watch.judgesCopies = r.App.Settle, r.Expects(fates.Duplicated)
@@ -73,7 +73,7 @@ type drainView struct {
 }
 
 // view asks for the group's offsets before it looks at the output, so that the look covers all that was committed.
-func (r *run) view(ctx context.Context) (drainView, error) {
+func (r *trial) view(ctx context.Context) (drainView, error) {
 	commits, lag := r.lag(ctx)
 	if err := r.outlet.look(ctx); err != nil {
 		return drainView{}, fmt.Errorf("the lab has not read to the end: %w", err)
@@ -115,7 +115,7 @@ func (w *drainWatch) over(v drainView) error {
 }
 
 // lag is nil once the app's group has committed all of its input. An app that has never committed has lag that means nothing.
-func (r *run) lag(ctx context.Context) (commits bool, lag error) {
+func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
 	if r.App == nil {
 		return false, nil
 	}
@@ -134,7 +134,7 @@ func (r *run) lag(ctx context.Context) (commits bool, lag error) {
 
 // findInInput records which missing records the input topic has, to tell Kafka's losses from the app's.
 // It fails if retention may have taken any.
-func (r *run) findInInput(missing *roaring.Bitmap) (unproven error) {
+func (r *trial) findInInput(missing *roaring.Bitmap) (unproven error) {
 	r.t.Step("look for the missing records in the input")
 	stored := roaring.New()
 	r.t.Reach("the input is read to its end", func(context.Context) error {

@@ -10,7 +10,7 @@ import (
 
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/lab"
 )
 
@@ -36,14 +36,14 @@ func Survey(ctx context.Context, backend cluster.Backend, target cluster.Target)
 }
 
 // Jobs plans a scenario, with its load from each of some client libraries.
-func Jobs(s *scenario.Scenario, target scenario.Target, clients []string, repeat int) []runner.Job {
+func Jobs(s *scenario.Scenario, target scenario.Target, clients []string, repeat int) []run.Job {
 	e, topics := experiment, 1
 	if s.App != nil && s.Streams() {
 		topics = 2
 	}
 	e.Needs, e.Run = s.Needs(target), func(t *lab.T) { perform(t, s) }
 	e.Writes = lab.Writes{Topics: topics, Partitions: topics * s.Topic.Partitions, Bytes: s.Records() * scenario.NewRecords(s.Load, 0).Longest()}
-	jobs := runner.Plan([]*lab.Experiment{&e}, clients, repeat, nil)
+	jobs := run.Plan([]*lab.Experiment{&e}, clients, repeat, nil)
 	for i := range jobs {
 		jobs[i].Cell = s.Params()
 	}

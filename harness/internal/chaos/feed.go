@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"kafkalab/harness/internal/await"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/sender"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/run/sender"
 	"kafkalab/harness/lab"
 )
 
 // feed sends the load. One goroutine at a time may use it, but any may set stale.
 type feed struct {
-	*run
+	*trial
 	// via is the T that the producer connects with.
 	via      *lab.T
 	producer *sender.Sender
@@ -24,8 +24,8 @@ type feed struct {
 	stale atomic.Bool
 }
 
-func (r *run) newFeed() *feed {
-	f := &feed{run: r, via: r.routed(scenario.Generator, string(scenario.Generator))}
+func (r *trial) newFeed() *feed {
+	f := &feed{trial: r, via: r.routed(scenario.Generator, string(scenario.Generator))}
 	f.sent.Store(scenario.FirstID)
 	f.ended.Store(scenario.FirstID)
 	f.connect()

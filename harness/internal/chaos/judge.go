@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/chaos/fates"
+	"kafkalab/harness/internal/evidence/fates"
 )
 
 // judge holds the run to what its scenario expects, and to nothing else.

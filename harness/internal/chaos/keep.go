@@ -2,14 +2,14 @@ package chaos
 
 import (
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 // ScenarioFile is the copy of its scenario that a run folder has.
 const ScenarioFile = "scenario.yaml"
 
 // Keep saves a scenario in a run folder.
-func Keep(s *scenario.Scenario, folder *store.Folder) error {
+func Keep(s *scenario.Scenario, folder *runfolder.Folder) error {
 	text, err := s.Text(folder.Dir)
 	if err != nil {
 		return err

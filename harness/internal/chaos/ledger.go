@@ -11,9 +11,9 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
 

@@ -14,9 +14,10 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/evidence"
+	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
 
@@ -37,9 +38,9 @@ func judged(t *testing.T, expect map[string]float64, unproven string, play func(
 		l.close()
 		t.Record(history.Event{Type: history.Mark, Name: fates.DrainedMark, Error: unproven})
 	}))
-	evidence, err := attempt.Evidence(dir)
+	recorded, err := evidence.Open(dir)
 	require.NoError(t, err)
-	return check.Judge(evidence, judge)
+	return check.Judge(recorded, judge)
 }
 
 // relay acknowledges 100 records, and lets those arrive that are listed.

@@ -10,7 +10,7 @@ type outlet interface {
 	close()
 }
 
-func (r *run) openOutlet() outlet {
+func (r *trial) openOutlet() outlet {
 	if r.Streams() {
 		return r.newReader()
 	}

@@ -12,12 +12,12 @@ import (
 
 // query is the outlet for a store outside Kafka, whose ids the user's command prints.
 type query struct {
-	*run
+	*trial
 	setting app.Setting
 }
 
-func (r *run) newQuery() *query {
-	q := &query{run: r, setting: r.setting(r.t, 0)}
+func (r *trial) newQuery() *query {
+	q := &query{trial: r, setting: r.setting(r.t, 0)}
 	// This may fail: the app has yet to make its table.
 	if stale, _ := q.ask(); !stale.IsEmpty() {
 		r.t.Must(fmt.Errorf("the output command prints %s before any was sent, and they would hide a loss; empty the store before each run, or keep it in {dir}",

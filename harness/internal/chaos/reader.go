@@ -10,13 +10,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/franz"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
 // reader is the outlet for a topic: the app's output or, with no app, the input itself.
 type reader struct {
-	*run
+	*trial
 	topic  string
 	client *kgo.Client
 	// path is the output's JSON path.
@@ -26,8 +26,8 @@ type reader struct {
 	next map[int32]int64
 }
 
-func (r *run) newReader() *reader {
-	rd := &reader{run: r, topic: r.input.Name(), next: map[int32]int64{}}
+func (r *trial) newReader() *reader {
+	rd := &reader{trial: r, topic: r.input.Name(), next: map[int32]int64{}}
 	options := []kgo.Opt{
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()), kgo.FetchMaxWait(driver.FetchWait), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		// A transaction's marker is the last offset of its partition.

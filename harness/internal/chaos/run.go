@@ -7,21 +7,21 @@ import (
 
 	"kafkalab/harness/fault"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/chaos/app"
-	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/manifest"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/cluster/cleanup"
+	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/network"
 	"kafkalab/harness/topic"
 )
 
-// run is one attempt at a scenario.
-type run struct {
+// trial is one attempt at a scenario.
+type trial struct {
 	*scenario.Scenario
 	t       *lab.T
-	rig     *rig.Rig
+	rig     *env.Rig
 	records *scenario.Records
 	program app.Program
 
@@ -43,7 +43,7 @@ type run struct {
 }
 
 func perform(t *lab.T, s *scenario.Scenario) {
-	r := &run{Scenario: s, t: t, rig: rig.Of(t.Context()), links: map[string]*network.Link{}}
+	r := &trial{Scenario: s, t: t, rig: env.Of(t.Context()), links: map[string]*network.Link{}}
 	r.records = scenario.NewRecords(s.Load, r.rig.Seed)
 	r.program = app.Program{App: s.App, Scrub: s.Scrubber()}
 	for _, limit := range s.Expect {
@@ -75,7 +75,7 @@ func perform(t *lab.T, s *scenario.Scenario) {
 	r.drain()
 }
 
-func (r *run) makeTopics() {
+func (r *trial) makeTopics() {
 	// Whatever the cluster's default, only a fault may take a record away.
 	spec := topic.Spec{
 		Partitions: r.Topic.Partitions, Replicas: r.Topic.Replicas, Config: r.Topic.Config,
@@ -85,7 +85,7 @@ func (r *run) makeTopics() {
 		r.output = topic.Create(r.t, spec)
 	}
 	var err error
-	r.group, err = r.rig.Name(manifest.Group, r.rig.Label("group"))
+	r.group, err = r.rig.Name(cleanup.Group, r.rig.Label("group"))
 	r.t.Must(err)
 
 	// A service in production has offsets. Without them, auto.offset.reset=latest would skip what was sent before it joined.
@@ -99,7 +99,7 @@ func (r *run) makeTopics() {
 }
 
 // routed returns the T for a client to connect with: through a link of its own, if a fault on its role needs one.
-func (r *run) routed(role scenario.Role, name string) *lab.T {
+func (r *trial) routed(role scenario.Role, name string) *lab.T {
 	for _, f := range r.Faults {
 		if f.Who == role && f.Linked() {
 			r.links[name] = network.NewLink(r.t)
@@ -109,6 +109,6 @@ func (r *run) routed(role scenario.Role, name string) *lab.T {
 	return r.t
 }
 
-func (r *run) caveat(sentence string) {
+func (r *trial) caveat(sentence string) {
 	r.t.Record(history.Event{Type: history.Mark, Name: fates.CaveatMark, Error: sentence})
 }

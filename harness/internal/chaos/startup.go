@@ -9,16 +9,16 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/chaos/app"
-	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/lab"
 )
 
 // setting is for a command of the app that connects as t's clients do.
-func (r *run) setting(t *lab.T, instance int) app.Setting {
-	s := app.Setting{Bootstrap: rig.Route(t.Context()).Bootstrap, Input: r.input.Name(), Group: r.group, Dir: t.File("app"), Instance: instance}
+func (r *trial) setting(t *lab.T, instance int) app.Setting {
+	s := app.Setting{Bootstrap: env.Route(t.Context()).Bootstrap, Input: r.input.Name(), Group: r.group, Dir: t.File("app"), Instance: instance}
 	if r.output != nil {
 		s.Output = r.output.Name()
 	}
@@ -26,7 +26,7 @@ func (r *run) setting(t *lab.T, instance int) app.Setting {
 	return s
 }
 
-func (r *run) startApp() {
+func (r *trial) startApp() {
 	if r.App == nil {
 		return
 	}
@@ -37,7 +37,7 @@ func (r *run) startApp() {
 	}
 }
 
-func (r *run) crashed(i *app.Instance, status string) {
+func (r *trial) crashed(i *app.Instance, status string) {
 	if !r.ready.Load() {
 		(*attempt.Attempt)(r.t).Break(fmt.Errorf("the app did not start: it exited (%s) before the load began, and must keep running. %s", status, i.LastWords()))
 		return

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kafkalab/harness/internal/chaos/fates"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 // Summarise prints each result's counts, and the latencies around its faults.
-func Summarise(out io.Writer, folder *store.Folder) {
+func Summarise(out io.Writer, folder *runfolder.Folder) {
 	for _, result := range folder.Results {
 		evidence, err := folder.Evidence(result)
 		if err != nil || len(result.Counts) == 0 {

@@ -13,10 +13,10 @@ import (
 	"kafkalab/harness/fault"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/chaos/fates"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/network"
 	"kafkalab/harness/topic"
@@ -24,13 +24,13 @@ import (
 
 // runTimeline sends the load, and gives each fault a goroutine, as they may overlap and some take
 // seconds. It returns once all of them are undone.
-func (r *run) runTimeline() {
+func (r *trial) runTimeline() {
 	a := (*attempt.Attempt)(r.t)
 	var running sync.WaitGroup
 	var pending atomic.Int64
 	pending.Store(int64(len(r.Faults)))
 	for i, f := range r.Faults {
-		b := &blow{run: r, Fault: f, t: r.t.Case(fates.FaultCase(i)), number: i, struck: sync.OnceFunc(func() { pending.Add(-1) })}
+		b := &blow{trial: r, Fault: f, t: r.t.Case(fates.FaultCase(i)), number: i, struck: sync.OnceFunc(func() { pending.Add(-1) })}
 		running.Go(func() { a.Aside(b.play) })
 	}
 	a.Aside(func() { r.feed.sendLoad(func() bool { return pending.Load() > 0 }) })
@@ -40,7 +40,7 @@ func (r *run) runTimeline() {
 
 // blow is one fault of the timeline being played.
 type blow struct {
-	*run
+	*trial
 	scenario.Fault
 	t      *lab.T
 	number int
@@ -78,9 +78,9 @@ func (b *blow) inflict() string {
 		b.impair(victim)
 	default:
 		b.announce(victim.Name())
-		rig.Inflict(b.t, victim, cluster.Action(b.Do))
+		env.Inflict(b.t, victim, cluster.Action(b.Do))
 		b.last()
-		rig.Inflict(b.t, victim, undoing[b.Do])
+		env.Inflict(b.t, victim, undoing[b.Do])
 	}
 	return victim.Name()
 }
@@ -143,9 +143,9 @@ func (b *blow) restartEach() {
 			return err
 		})
 		b.announce(victim.Name())
-		rig.Inflict(b.t, victim, cluster.Stop)
+		env.Inflict(b.t, victim, cluster.Stop)
 		b.t.Elapse(b.For)
-		rig.Inflict(b.t, victim, cluster.Start)
+		env.Inflict(b.t, victim, cluster.Start)
 		if broker, isBroker := victim.(fault.Broker); isBroker {
 			b.t.Reach(victim.Name()+" has rejoined", broker.Joined)
 			b.t.Reach(victim.Name()+" is in sync", b.inSync(broker))

@@ -6,8 +6,8 @@ import (
 	"github.com/HdrHistogram/hdrhistogram-go"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/lab"
 )
 

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"kafkalab/harness/fault"
-	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/chaos/app"
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/lab"
 )
 
@@ -116,7 +116,7 @@ func brokers(ids ...int32) (victims []fault.Victim) {
 	return victims
 }
 
-func (r *run) everyone(role scenario.Role) (victims []fault.Victim) {
+func (r *trial) everyone(role scenario.Role) (victims []fault.Victim) {
 	if role == scenario.Instance {
 		for _, instance := range r.instances {
 			victims = append(victims, instance)
@@ -131,7 +131,7 @@ func (r *run) everyone(role scenario.Role) (victims []fault.Victim) {
 
 // loadedPartition is the input's first partition that gets records. It asks a broker
 // under no fault: one that is cut off goes on calling itself leader.
-func (r *run) loadedPartition(ctx context.Context) (admin.Partition, error) {
+func (r *trial) loadedPartition(ctx context.Context) (admin.Partition, error) {
 	err := errors.New("every broker is under a fault")
 	for _, broker := range r.rig.Brokers {
 		if r.cast.isStruck(fault.Broker(broker.ID)) {
@@ -146,7 +146,7 @@ func (r *run) loadedPartition(ctx context.Context) (admin.Partition, error) {
 }
 
 // inSync holds when a broker is in the ISR of each of its partitions of the run's topics.
-func (r *run) inSync(broker fault.Broker) lab.Condition {
+func (r *trial) inSync(broker fault.Broker) lab.Condition {
 	return func(ctx context.Context) error {
 		topics := []string{r.input.Name()}
 		if r.output != nil {

@@ -10,14 +10,14 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/chaos/fates"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/evidence/fates"
 )
 
 // warmUp sends records that are not judged, until the readers are at work. That tells an app
 // which never reads from one that loses records, and keeps its start out of every latency.
-func (r *run) warmUp() {
+func (r *trial) warmUp() {
 	patience := r.rig.Patience()
 	if r.App != nil {
 		patience = r.App.Startup
@@ -43,7 +43,7 @@ func (r *run) warmUp() {
 }
 
 // awaitBacklog lets the app finish the warm-up. An early fault would otherwise cost only records that are not judged.
-func (r *run) awaitBacklog() {
+func (r *trial) awaitBacklog() {
 	if r.App == nil {
 		return
 	}
@@ -61,7 +61,7 @@ func (r *run) awaitBacklog() {
 }
 
 // atWork holds when records come through from every partition that has some, and every instance has joined the group.
-func (r *run) atWork(ctx context.Context) error {
+func (r *trial) atWork(ctx context.Context) error {
 	if err := r.outlet.look(ctx); err != nil && !r.Streams() {
 		return err
 	}
@@ -79,7 +79,7 @@ func (r *run) atWork(ctx context.Context) error {
 }
 
 // diagnose says why no record came through.
-func (r *run) diagnose(patience time.Duration, unready error) string {
+func (r *trial) diagnose(patience time.Duration, unready error) string {
 	ctx, cancel := context.WithTimeout(r.t.Context(), 10*time.Second)
 	defer cancel()
 	totals := r.ledger.totals()
@@ -107,7 +107,7 @@ func (r *run) diagnose(patience time.Duration, unready error) string {
 }
 
 // hasCommitted says whether the group's offsets have moved from where the lab set them.
-func (r *run) hasCommitted(ctx context.Context) bool {
+func (r *trial) hasCommitted(ctx context.Context) bool {
 	committed, _ := r.rig.Admin.Committed(ctx, r.group, r.input.Name())
 	return moved(committed)
 }

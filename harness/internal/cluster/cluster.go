@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // Backend opens clusters of one kind.

@@ -1,8 +1,8 @@
 package cluster
 
 import (
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/proxy"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/proxy"
 )
 
 // Layout is the cluster that a job needs. Equal layouts can share one.

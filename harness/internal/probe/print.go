@@ -8,15 +8,15 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/mitchellh/go-wordwrap"
+	"kafkalab/harness/internal/base/text"
 
-	"kafkalab/harness/internal/console"
+	"github.com/mitchellh/go-wordwrap"
 )
 
 // Print writes the report for people.
 func (r Report) Print(out io.Writer) error {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	var printed strings.Builder
+	table := tabwriter.NewWriter(&printed, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s\ncluster id %s\n\nBrokers\n", r.Target, r.ID)
 	for _, b := range r.Brokers {
 		fmt.Fprintf(table, "  %d\t%s\t%s\n", b.ID, b.Address, b.Rack)
@@ -52,7 +52,7 @@ func (r Report) Print(out io.Writer) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	_, err := io.WriteString(out, console.Plain(text.String()))
+	_, err := io.WriteString(out, text.Plain(printed.String()))
 	return err
 }
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/admin"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/rig"
-	"kafkalab/harness/internal/runner"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/run"
 	"kafkalab/harness/lab"
 )
 
@@ -45,7 +45,7 @@ type Experiment struct {
 // Config is a probe to perform.
 type Config struct {
 	Backend     cluster.Backend
-	Names       rig.Names
+	Names       env.Names
 	Experiments []*lab.Experiment
 	Libraries   map[string]driver.Library
 }
@@ -60,7 +60,7 @@ func Run(ctx context.Context, config Config) (report Report, err error) {
 	if err != nil {
 		return Report{}, err
 	}
-	site, err := rig.Survey(ctx, target, opened, config.Names)
+	site, err := env.Survey(ctx, target, opened, config.Names)
 	defer func() { err = errors.Join(err, site.Close()) }()
 	if err != nil {
 		return Report{}, err
@@ -74,8 +74,8 @@ func Run(ctx context.Context, config Config) (report Report, err error) {
 	if report.TopicSettings, err = trySettings(ctx, site); err != nil {
 		return Report{}, err
 	}
-	for i, job := range runner.Plan(config.Experiments, []string{driver.Franz}, 1, nil) {
-		skip, err := runner.Rehearse(ctx, job, &rig.Rig{Site: site, Libraries: config.Libraries, Number: i + 1, Ledger: new(rig.Ledger)})
+	for i, job := range run.Plan(config.Experiments, []string{driver.Franz}, 1, nil) {
+		skip, err := run.Rehearse(ctx, job, &env.Rig{Site: site, Libraries: config.Libraries, Number: i + 1, Ledger: new(env.Ledger)})
 		if err != nil {
 			return Report{}, fmt.Errorf("preparing %s: %w", job.Experiment.Name, err)
 		}
@@ -85,13 +85,13 @@ func Run(ctx context.Context, config Config) (report Report, err error) {
 }
 
 // abilities go by what the target advertises, apart from classic groups, which the survey tried.
-func abilities(site *rig.Site) (groups, producing []Ability) {
-	ability := func(name string, lack rig.Lack) Ability { return Ability{name, lack == "", string(lack)} }
+func abilities(site *env.Site) (groups, producing []Ability) {
+	ability := func(name string, lack env.Lack) Ability { return Ability{name, lack == "", string(lack)} }
 	// Kafka advertises these APIs even while the feature behind them is off.
 	behindFeature := func(name, feature string, api kmsg.Key) Ability {
 		lack := site.LacksAPIs(api)
 		if lack == "" && len(site.Features) > 0 && site.Features[feature] == 0 {
-			lack = rig.Lack("the feature " + feature + " is off")
+			lack = env.Lack("the feature " + feature + " is off")
 		}
 		return ability(name, lack)
 	}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/manifest"
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/cluster/cleanup"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // Setting is what the target does with a topic setting.
@@ -59,10 +59,10 @@ var trials = []Setting{
 }
 
 // trySettings gives each setting a topic of its own, so that a refusal names its cause.
-func trySettings(ctx context.Context, site *rig.Site) ([]Setting, error) {
+func trySettings(ctx context.Context, site *env.Site) ([]Setting, error) {
 	settings := append([]Setting{}, trials...)
 	err := withTopic(ctx, site, "probe", nil, func(topic string) error { return tryChanges(ctx, site, topic, settings) })
-	if lack, ok := errors.AsType[rig.Lack](err); ok {
+	if lack, ok := errors.AsType[env.Lack](err); ok {
 		for i := range settings {
 			settings[i].OnChange = Trial{refused, string(lack)}
 		}
@@ -76,7 +76,7 @@ func trySettings(ctx context.Context, site *rig.Site) ([]Setting, error) {
 			s.OnCreate = readBack(ctx, site, topic, *s)
 			return nil
 		})
-		if lack, ok := errors.AsType[rig.Lack](err); ok {
+		if lack, ok := errors.AsType[env.Lack](err); ok {
 			s.OnCreate = Trial{refused, string(lack)}
 		} else if err != nil {
 			return nil, err
@@ -85,12 +85,12 @@ func trySettings(ctx context.Context, site *rig.Site) ([]Setting, error) {
 	return settings, nil
 }
 
-func withTopic(ctx context.Context, site *rig.Site, label string, config map[string]string, use func(topic string) error) error {
-	topic, err := site.Claim(manifest.Topic, label)
+func withTopic(ctx context.Context, site *env.Site, label string, config map[string]string, use func(topic string) error) error {
+	topic, err := site.Claim(cleanup.Topic, label)
 	if err != nil {
 		return err
 	}
-	if err := site.CreateTopic(ctx, topic, rig.TopicPlan{Partitions: 1, Config: config}); err != nil {
+	if err := site.CreateTopic(ctx, topic, env.TopicPlan{Partitions: 1, Config: config}); err != nil {
 		return err
 	}
 	err = await.Until(ctx, site.Patience(), func(ctx context.Context) error { return site.Admin.TopicReady(ctx, topic, 1) })
@@ -100,7 +100,7 @@ func withTopic(ctx context.Context, site *rig.Site, label string, config map[str
 	return errors.Join(err, site.Admin.DeleteTopic(ctx, topic))
 }
 
-func tryChanges(ctx context.Context, site *rig.Site, topic string, settings []Setting) error {
+func tryChanges(ctx context.Context, site *env.Site, topic string, settings []Setting) error {
 	if lack := site.LacksAPIs(kmsg.IncrementalAlterConfigs); lack != "" {
 		return lack
 	}
@@ -131,12 +131,12 @@ func tryChanges(ctx context.Context, site *rig.Site, topic string, settings []Se
 	return context.Cause(ctx)
 }
 
-func readBack(ctx context.Context, site *rig.Site, topic string, s Setting) Trial {
+func readBack(ctx context.Context, site *env.Site, topic string, s Setting) Trial {
 	effective, err := site.TopicSettings(ctx, topic)
 	if err != nil {
 		return Trial{unconfirmed, err.Error()}
 	}
-	if difference := rig.Ignored(s.Name, s.Value, effective); difference != "" {
+	if difference := env.Ignored(s.Name, s.Value, effective); difference != "" {
 		return Trial{ignored, difference}
 	}
 	return Trial{Fate: accepted}

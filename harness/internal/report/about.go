@@ -6,33 +6,33 @@ import (
 	"strings"
 	"time"
 
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
-func title(run *store.Run) string { return "kafkalab on " + run.Target.String() }
+func title(run *runfolder.Run) string { return "kafkalab on " + run.Target.String() }
 
 // unfinished says why a run's results are not all there. It is empty if they are.
-func unfinished(run *store.Run) string {
+func unfinished(run *runfolder.Run) string {
 	progress := fmt.Sprintf("%d of %d planned results", len(run.Results), run.Planned)
 	switch run.State {
-	case store.Finished:
+	case runfolder.Finished:
 		if run.Complete() {
 			return ""
 		}
 		return "This run finished, but its run.json has only " + progress + "."
-	case store.Interrupted:
+	case runfolder.Interrupted:
 		return "This run was interrupted after " + progress + "."
-	case store.Broken:
+	case runfolder.Broken:
 		return "The lab broke after " + progress + ": " + run.Error
 	default:
 		return "This run has not finished: it is still running, or the lab was killed. It has " + progress + "."
 	}
 }
 
-func started(run *store.Run) string { return run.Started.UTC().Format(time.DateTime) + " UTC" }
+func started(run *runfolder.Run) string { return run.Started.UTC().Format(time.DateTime) + " UTC" }
 
 // about is what someone needs to repeat a run.
-func about(run *store.Run) []pair {
+func about(run *runfolder.Run) []pair {
 	var boots []string
 	for _, seconds := range run.Boots {
 		boots = append(boots, fmt.Sprintf("%.1f s", seconds))
@@ -53,7 +53,7 @@ func about(run *store.Run) []pair {
 }
 
 // retries lists the first of the attempts that were inconclusive, and so were made again.
-func retries(run *store.Run) []pair {
+func retries(run *runfolder.Run) []pair {
 	const most = 50
 	var pairs []pair
 	for _, r := range run.Retried[:min(len(run.Retried), most)] {

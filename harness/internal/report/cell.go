@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 // experiment is the results of one experiment.
@@ -24,11 +24,11 @@ type experiment struct {
 type cell struct {
 	// Params are those that tell it from the experiment's other cells.
 	Client, Params string
-	Results        []store.Result
+	Results        []runfolder.Result
 }
 
 // experimentsOf groups results, in the order in which they first appear.
-func experimentsOf(results []store.Result) []*experiment {
+func experimentsOf(results []runfolder.Result) []*experiment {
 	var experiments []*experiment
 	byName, cells := map[string]*experiment{}, map[[3]string]*cell{}
 	for _, r := range results {
@@ -73,10 +73,10 @@ func (c *cell) Name() string {
 
 // Examples is the first repetition with each outcome, the gravest first. Showing
 // only these keeps a report's size apart from --repeat.
-func (c *cell) Examples() []store.Result {
-	var examples []store.Result
-	for _, outcome := range store.Outcomes {
-		if i := slices.IndexFunc(c.Results, func(r store.Result) bool { return r.Outcome == outcome }); i >= 0 {
+func (c *cell) Examples() []runfolder.Result {
+	var examples []runfolder.Result
+	for _, outcome := range runfolder.Outcomes {
+		if i := slices.IndexFunc(c.Results, func(r runfolder.Result) bool { return r.Outcome == outcome }); i >= 0 {
 			examples = append(examples, c.Results[i])
 		}
 	}
@@ -88,7 +88,7 @@ func (c *cell) Share(outcome check.Outcome) string {
 	if len(c.Results) == 1 {
 		return string(outcome)
 	}
-	return fmt.Sprintf("%s, %d of %d", outcome, (&store.Run{Results: c.Results}).Count(outcome), len(c.Results))
+	return fmt.Sprintf("%s, %d of %d", outcome, (&runfolder.Run{Results: c.Results}).Count(outcome), len(c.Results))
 }
 
 // spread is one metric over the repetitions of a cell.
@@ -130,7 +130,7 @@ func pairsOf[V any](values map[string]V) []pair {
 type measurement struct{ Kind, Name, Value string }
 
 // measurementsOf leaves out the facts that a check shows already, and the figures of its parts.
-func measurementsOf(r store.Result) []measurement {
+func measurementsOf(r runfolder.Result) []measurement {
 	facts := map[string]any{}
 	for name, value := range r.Facts {
 		// As JSON, a fact prints the same before and after it has been through run.json.
@@ -152,7 +152,7 @@ func measurementsOf(r store.Result) []measurement {
 		pairs []pair
 	}{{"metric", pairsOf(r.Metrics)}, {"count", pairsOf(r.Counts)}, {"fact", pairsOf(facts)}} {
 		for _, p := range group.pairs {
-			if !store.OfPart(p.Name) {
+			if !runfolder.OfPart(p.Name) {
 				all = append(all, measurement{group.kind, p.Name, p.Value})
 			}
 		}
@@ -160,4 +160,6 @@ func measurementsOf(r store.Result) []measurement {
 	return all
 }
 
-func needsAttention(r store.Result) bool { return r.Outcome != check.Pass && r.Outcome != check.Skip }
+func needsAttention(r runfolder.Result) bool {
+	return r.Outcome != check.Pass && r.Outcome != check.Skip
+}

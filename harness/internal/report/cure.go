@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 // remedy is one change, with the libraries that have a spelling for it.
@@ -12,7 +12,7 @@ type remedy struct {
 	Spellings []pair
 }
 
-func remediesOf(cure []store.Remedy) []remedy {
+func remediesOf(cure []runfolder.Remedy) []remedy {
 	var remedies []remedy
 	for _, r := range cure {
 		spellings := []pair{{"Java", r.Java}, {"librdkafka", r.Librdkafka}, {"franz-go", r.FranzGo}}

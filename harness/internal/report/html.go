@@ -10,11 +10,11 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/page"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/report/chart"
+	"kafkalab/harness/internal/report/markup"
 	"kafkalab/harness/internal/report/picture"
-	"kafkalab/harness/internal/store"
 )
 
 // pictureBudget is the bytes of a report that charts and settings may take. It
@@ -24,10 +24,10 @@ const pictureBudget = 6 << 20
 //go:embed run.html
 var runSource string
 
-var runTemplate = page.Template(chart.Figure + runSource)
+var runTemplate = markup.Template(chart.Figure + runSource)
 
 type runView struct {
-	*store.Run
+	*runfolder.Run
 	Unfinished                     string
 	Clients                        []string
 	Sections                       []section
@@ -44,7 +44,7 @@ type section struct {
 
 // card shows one result in full.
 type card struct {
-	store.Result
+	runfolder.Result
 	picture.Story
 	Cell   *cell
 	Anchor string
@@ -60,11 +60,11 @@ type settings struct {
 	Pairs []pair
 }
 
-func drawHTML(out io.Writer, folder *store.Folder) error {
+func drawHTML(out io.Writer, folder *runfolder.Folder) error {
 	return drawHTMLWithin(out, folder, pictureBudget)
 }
 
-func drawHTMLWithin(out io.Writer, folder *store.Folder, budget int) error {
+func drawHTMLWithin(out io.Writer, folder *runfolder.Folder, budget int) error {
 	run := &folder.Run
 	view := runView{Run: run, Unfinished: unfinished(run), About: about(run), BrokerSettings: pairsOf(run.Target.Settings), Retries: retries(run)}
 	view.Clients = columns(run.Results)
@@ -81,11 +81,11 @@ func drawHTMLWithin(out io.Writer, folder *store.Folder, budget int) error {
 		}
 	}
 	illustrate(folder, slices.Concat(view.Attention, others), budget)
-	return page.Page{Kind: "run", Title: title(run), Body: runTemplate, Data: view, Scripts: chart.Scripts()}.Write(out)
+	return markup.Page{Kind: "run", Title: title(run), Body: runTemplate, Data: view, Scripts: chart.Scripts()}.Write(out)
 }
 
 // columns are the overview's clients. A result of both has no column, and spans the others.
-func columns(results []store.Result) []string {
+func columns(results []runfolder.Result) []string {
 	var clients []string
 	for _, r := range results {
 		if r.Client != driver.Both && !slices.Contains(clients, r.Client) {
@@ -118,7 +118,7 @@ func newSection(e *experiment, clients []string) section {
 }
 
 // illustrate gives cards their pictures, in order, until the budget is spent.
-func illustrate(folder *store.Folder, cards []*card, budget int) {
+func illustrate(folder *runfolder.Folder, cards []*card, budget int) {
 	for _, c := range cards {
 		switch {
 		case c.Outcome == check.Skip:

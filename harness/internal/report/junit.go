@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 type junitSuite struct {
@@ -36,7 +36,7 @@ type junitNote struct {
 
 // drawJUnit gives an inconclusive result, and a run that did not finish, as
 // errors: JUnit has no word for either, and a CI server must not show them green.
-func drawJUnit(out io.Writer, folder *store.Folder) error {
+func drawJUnit(out io.Writer, folder *runfolder.Folder) error {
 	suite := junitSuite{Name: "kafkalab on " + folder.Target.String(), Time: folder.Seconds}
 	shared := map[string]map[string]string{}
 	for _, e := range experimentsOf(folder.Results) {
@@ -77,12 +77,12 @@ func drawJUnit(out io.Writer, folder *store.Folder) error {
 }
 
 // junitName is different for each result, or a CI server would merge the cells of a sweep.
-func junitName(r store.Result, shared map[string]string) string {
+func junitName(r runfolder.Result, shared map[string]string) string {
 	r.Variant = "" // The parameters say the same.
 	return strings.TrimSpace(r.Title() + " " + spellParams(r.Params, shared))
 }
 
-func checksAsText(r store.Result) string {
+func checksAsText(r runfolder.Result) string {
 	lines := []string{r.Claim}
 	if len(r.Params) > 0 {
 		lines = append(lines, "parameters: "+spellParams(r.Params, nil))

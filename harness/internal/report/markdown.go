@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/page"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/report/markup"
 	"kafkalab/harness/internal/report/picture"
-	"kafkalab/harness/internal/store"
 )
 
 // drawMarkdown puts what a CI summary needs first: the tally, and what did not pass.
-func drawMarkdown(out io.Writer, folder *store.Folder) error {
+func drawMarkdown(out io.Writer, folder *runfolder.Folder) error {
 	var md markdown
 	run, experiments := &folder.Run, experimentsOf(folder.Results)
 	md.block("# %s", title(run))
-	md.block("**%s %s**: %s, in %s s.", page.Symbol(run.Outcome()), string(run.Outcome()), run.Tally(), fmt.Sprintf("%.1f", run.Seconds))
+	md.block("**%s %s**: %s, in %s s.", markup.Symbol(run.Outcome()), string(run.Outcome()), run.Tally(), fmt.Sprintf("%.1f", run.Seconds))
 	if warning := unfinished(run); warning != "" {
 		md.block("> %s", warning)
 	}
@@ -25,7 +25,7 @@ func drawMarkdown(out io.Writer, folder *store.Folder) error {
 	for _, e := range experiments {
 		for _, c := range e.Cells {
 			for _, r := range c.Examples() {
-				row := []string{page.Symbol(r.Outcome) + " " + c.Share(r.Outcome), e.Name, c.Name(), brief(r.Reason)}
+				row := []string{markup.Symbol(r.Outcome) + " " + c.Share(r.Outcome), e.Name, c.Name(), brief(r.Reason)}
 				if needsAttention(r) {
 					grave = append(grave, row)
 				} else {
@@ -69,14 +69,14 @@ type markdown []string
 func (md *markdown) block(format string, texts ...string) {
 	args := make([]any, len(texts))
 	for i, text := range texts {
-		args[i] = page.Markdown(text)
+		args[i] = markup.Markdown(text)
 	}
 	*md = append(*md, fmt.Sprintf(format, args...)+"\n")
 }
 
 func (md *markdown) table(header []string, rows [][]string) {
 	if len(rows) > 0 {
-		*md = append(*md, page.MarkdownTable(append([][]string{header}, rows...)...))
+		*md = append(*md, markup.MarkdownTable(append([][]string{header}, rows...)...))
 	}
 }
 
@@ -88,9 +88,9 @@ func (md *markdown) pairs(heading string, pairs []pair) {
 	md.table([]string{heading, ""}, rows)
 }
 
-func (md *markdown) cell(folder *store.Folder, c *cell) {
+func (md *markdown) cell(folder *runfolder.Folder, c *cell) {
 	for _, r := range c.Examples() {
-		md.block("### %s: %s %s", c.Name(), page.Symbol(r.Outcome), c.Share(r.Outcome))
+		md.block("### %s: %s %s", c.Name(), markup.Symbol(r.Outcome), c.Share(r.Outcome))
 		if r.Reason != "" {
 			md.block("> %s", r.Reason)
 		}

@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"io"
 
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 // HTMLFile is the report that people open.
 const HTMLFile = "report.html"
 
 // Write replaces the reports in a run folder.
-func Write(folder *store.Folder) error {
+func Write(folder *runfolder.Folder) error {
 	for _, report := range []struct {
 		file string
-		draw func(io.Writer, *store.Folder) error
+		draw func(io.Writer, *runfolder.Folder) error
 	}{{"junit.xml", drawJUnit}, {"report.md", drawMarkdown}, {HTMLFile, drawHTML}} {
 		var content bytes.Buffer
 		if err := report.draw(&content, folder); err != nil {

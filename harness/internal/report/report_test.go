@@ -17,16 +17,16 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/chaos/fates"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 // realRun is a copy of a run of real Kafka.
-func realRun(t testing.TB) *store.Folder {
+func realRun(t testing.TB) *runfolder.Folder {
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("../store/testdata/format-1")))
-	folder, err := store.Open(dir)
+	require.NoError(t, os.CopyFS(dir, os.DirFS("../evidence/runfolder/testdata/format-1")))
+	folder, err := runfolder.Open(dir)
 	require.NoError(t, err)
 	return folder
 }
@@ -39,7 +39,7 @@ func read(t testing.TB, path string) string {
 
 type reports struct{ html, markdown, junit string }
 
-func written(t testing.TB, folder *store.Folder) reports {
+func written(t testing.TB, folder *runfolder.Folder) reports {
 	require.NoError(t, Write(folder))
 	return reports{read(t, folder.Path(HTMLFile)), read(t, folder.Path("report.md")), read(t, folder.Path("junit.xml"))}
 }
@@ -52,12 +52,12 @@ func (r reports) suite(t *testing.T) junitSuite {
 	return document.Suite
 }
 
-func finished(t *testing.T, results ...store.Result) *store.Folder {
-	return &store.Folder{Dir: t.TempDir(), Run: store.Run{Format: store.Format, State: store.Finished, Planned: len(results), Results: results}}
+func finished(t *testing.T, results ...runfolder.Result) *runfolder.Folder {
+	return &runfolder.Folder{Dir: t.TempDir(), Run: runfolder.Run{Format: runfolder.Format, State: runfolder.Finished, Planned: len(results), Results: results}}
 }
 
-func result(experiment string, outcome check.Outcome) store.Result {
-	return store.Result{Experiment: experiment, Client: "franz-go", Repetition: 1, Verdict: check.Verdict{Outcome: outcome, Reason: "because " + experiment}}
+func result(experiment string, outcome check.Outcome) runfolder.Result {
+	return runfolder.Result{Experiment: experiment, Client: "franz-go", Repetition: 1, Verdict: check.Verdict{Outcome: outcome, Reason: "because " + experiment}}
 }
 
 func TestReportsShowTheVerdictsAndTheRun(t *testing.T) {
@@ -70,7 +70,7 @@ func TestReportsShowTheVerdictsAndTheRun(t *testing.T) {
 	folder := finished(t, r)
 	folder.Seed, folder.Versions, folder.Machine.CPU = 98765, map[string]string{"franz-go": "v1.2.3"}, "Z80"
 	folder.Target.Settings = map[string]string{"log.retention.hours": "1"}
-	folder.Retried = []store.Result{result("a/c", check.Inconclusive)}
+	folder.Retried = []runfolder.Result{result("a/c", check.Inconclusive)}
 
 	got := written(t, folder)
 	for _, text := range []string{
@@ -84,14 +84,14 @@ func TestReportsShowTheVerdictsAndTheRun(t *testing.T) {
 	require.Contains(t, got.markdown, "| ✗ no | lost | 0 | 17 |")
 
 	require.NoError(t, folder.Save())
-	reopened, err := store.Open(folder.Dir)
+	reopened, err := runfolder.Open(folder.Dir)
 	require.NoError(t, err)
 	require.Equal(t, got, written(t, reopened), "`report` must draw what `run` drew")
 }
 
 func TestJUnitShowsOnlyPassesAndSkipsAsGreen(t *testing.T) {
-	var results []store.Result
-	for _, outcome := range store.Outcomes {
+	var results []runfolder.Result
+	for _, outcome := range runfolder.Outcomes {
 		results = append(results, result(string(outcome), outcome))
 	}
 	suite := written(t, finished(t, results...)).suite(t)
@@ -104,10 +104,10 @@ func TestJUnitShowsOnlyPassesAndSkipsAsGreen(t *testing.T) {
 }
 
 func TestAnUnfinishedRunSaysSo(t *testing.T) {
-	for state, warning := range map[store.State]string{
-		store.Interrupted: "interrupted after 1 of 3 planned results",
-		store.Broken:      "The lab broke after 1 of 3 planned results: no disk",
-		store.Running:     "still running, or the lab was killed",
+	for state, warning := range map[runfolder.State]string{
+		runfolder.Interrupted: "interrupted after 1 of 3 planned results",
+		runfolder.Broken:      "The lab broke after 1 of 3 planned results: no disk",
+		runfolder.Running:     "still running, or the lab was killed",
 	} {
 		folder := finished(t, result("a/b", check.Pass))
 		folder.State, folder.Planned, folder.Error = state, 3, "no disk"
@@ -121,7 +121,7 @@ func TestAnUnfinishedRunSaysSo(t *testing.T) {
 }
 
 func TestRepetitionsHideNoOutcome(t *testing.T) {
-	var results []store.Result
+	var results []runfolder.Result
 	for i, outcome := range []check.Outcome{check.Pass, check.Pass, check.Fail, check.Pass} {
 		r := result("a/b", outcome)
 		r.Repetition = i + 1
@@ -154,15 +154,15 @@ func TestOnlyParametersThatDifferAreInTitles(t *testing.T) {
 	one.Rate("rate", 1)
 	other.Rate("rate", 2)
 	nights := trend{}
-	nights.add(store.Run{Results: []store.Result{one}})
-	nights.add(store.Run{Results: []store.Result{other}})
+	nights.add(runfolder.Run{Results: []runfolder.Result{one}})
+	nights.add(runfolder.Run{Results: []runfolder.Result{other}})
 	nights.nameLines()
 	require.Equal(t, "franz-go, size=2", nights.Runs[1].medians[0].cell)
 }
 
 func TestAnExperimentEndsWithItsCure(t *testing.T) {
 	r := result("a/b", check.Pass)
-	r.Cure = []store.Remedy{{What: "Poll less.", Java: "max.poll.records=5", Librdkafka: "one at a time", FranzGo: "PollRecords(ctx, 5)"}, {What: "Add brokers."}}
+	r.Cure = []runfolder.Remedy{{What: "Poll less.", Java: "max.poll.records=5", Librdkafka: "one at a time", FranzGo: "PollRecords(ctx, 5)"}, {What: "Add brokers."}}
 	got := written(t, finished(t, r, result("a/c", check.Pass)))
 	for _, report := range []string{got.html, got.markdown} {
 		require.Regexp(t, `(?s)because a/b.*The cure.*Poll less.*Java.*max.poll.records=5.*librdkafka.*one at a time.*franz-go.*PollRecords.*Add brokers.*because a/c`, report)
@@ -196,16 +196,16 @@ func TestAMissingHistoryIsNamedInItsOwnSection(t *testing.T) {
 var hostile = "</script></title><img src=x id=pwned onerror=\"alert(1)\"><!-- ]]> &amp; ' \\ | [a](http://a.example) **b** `c`\n# d \x1b\x00 " + strings.Repeat("W", 120)
 
 // hostileRun has that text in every place that a broker, a key or a user can fill.
-func hostileRun(t *testing.T) *store.Folder {
+func hostileRun(t *testing.T) *runfolder.Folder {
 	x := hostile
-	r := store.Result{Experiment: x, Client: x, Params: map[string]string{x: x}, Claim: x, Method: x, History: "history.jsonl", Verdict: check.Verdict{
+	r := runfolder.Result{Experiment: x, Client: x, Params: map[string]string{x: x}, Claim: x, Method: x, History: "history.jsonl", Verdict: check.Verdict{
 		Outcome: check.Fail, Reason: x, Checks: []check.Check{{Name: x, Expected: x, Observed: x}},
 		Facts: map[string]any{"f" + x: x}, Counts: map[string]int64{x: 1}, Metrics: map[string]check.Metric{x: {Value: 1, Unit: x, Better: x}},
 	}}
-	r.Cure = []store.Remedy{{What: x, Java: x, Librdkafka: x, FranzGo: x}}
+	r.Cure = []runfolder.Remedy{{What: x, Java: x, Librdkafka: x, FranzGo: x}}
 	folder := finished(t, r, r)
-	folder.ID, folder.State, folder.Error, folder.Machine.CPU, folder.Versions = x, store.Broken, x, x, map[string]string{x: x}
-	folder.Target, folder.Retried = cluster.Target{Backend: x, Product: x, Version: x, Settings: map[string]string{x: x}}, []store.Result{r}
+	folder.ID, folder.State, folder.Error, folder.Machine.CPU, folder.Versions = x, runfolder.Broken, x, x, map[string]string{x: x}
+	folder.Target, folder.Retried = cluster.Target{Backend: x, Product: x, Version: x, Settings: map[string]string{x: x}}, []runfolder.Result{r}
 
 	var lines strings.Builder
 	for _, kind := range []history.Type{history.Step, history.Settings, history.Timer, history.Topic, history.Assign, history.Send, history.Process, history.Fault, history.Read} {
@@ -238,7 +238,7 @@ func TestHostileTextStaysText(t *testing.T) {
 }
 
 // replicated has the real run's results under many names, each with two clients and with repetitions.
-func replicated(t testing.TB, experiments, repetitions int) *store.Folder {
+func replicated(t testing.TB, experiments, repetitions int) *runfolder.Folder {
 	folder := realRun(t)
 	originals := folder.Results
 	folder.Results = nil

@@ -1,8 +1,8 @@
 package report
 
 import (
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/picture"
-	"kafkalab/harness/internal/store"
 )
 
 // table is shown by both the HTML and the Markdown. Its title may be empty.
@@ -13,7 +13,7 @@ type table struct {
 }
 
 // tablesOf is the table of a result's workers, if it has any, and then those from its history.
-func tablesOf(r store.Result, fromHistory []picture.Table) []table {
+func tablesOf(r runfolder.Result, fromHistory []picture.Table) []table {
 	var tables []table
 	if rows := WorkerTable(r); rows != nil {
 		tables = append(tables, table{Table: picture.Table{Rows: rows}, Whole: true})

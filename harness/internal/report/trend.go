@@ -17,9 +17,9 @@ import (
 	"github.com/google/renameio/v2"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/page"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/chart"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/report/markup"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 //go:embed trend.html
 var trendSource string
 
-var trendTemplate = page.Template(chart.Figure + trendSource)
+var trendTemplate = markup.Template(chart.Figure + trendSource)
 
 // trend gathers runs one at a time, and keeps only what it draws.
 type trend struct {
@@ -43,7 +43,7 @@ type trend struct {
 
 type trendRun struct {
 	// Run has no results.
-	store.Run
+	runfolder.Run
 	Number      int
 	Outcome     check.Outcome
 	Tally, Date string
@@ -78,7 +78,7 @@ func WriteTrend(path string, dirs []string) error {
 	}
 	var t trend
 	for _, dir := range dirs {
-		folder, err := store.Open(dir)
+		folder, err := runfolder.Open(dir)
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func WriteTrend(path string, dirs []string) error {
 	t.draw()
 
 	var content bytes.Buffer
-	html := page.Page{Kind: trendKind, Title: "kafkalab: metrics from run to run", Body: trendTemplate, Data: t, Scripts: chart.Scripts()}
+	html := markup.Page{Kind: trendKind, Title: "kafkalab: metrics from run to run", Body: trendTemplate, Data: t, Scripts: chart.Scripts()}
 	if err := html.Write(&content); err != nil {
 		return err
 	}
@@ -115,14 +115,14 @@ func checkReplaceable(path string) error {
 		return fmt.Errorf("%w; give --out another file", err)
 	}
 	defer file.Close()
-	signature := page.Signature(trendKind)
+	signature := markup.Signature(trendKind)
 	if start, _ := io.ReadAll(io.LimitReader(file, int64(len(signature)))); string(start) != signature {
 		return refusal
 	}
 	return nil
 }
 
-func (t *trend) add(run store.Run) {
+func (t *trend) add(run runfolder.Run) {
 	r := &trendRun{Run: run, Outcome: run.Outcome(), Tally: run.Tally(), Date: started(&run)}
 	for _, e := range experimentsOf(run.Results) {
 		for _, c := range e.Cells {
@@ -168,7 +168,7 @@ func (t *trend) nameLines() {
 	}
 }
 
-func changes(before, now *store.Run) []string {
+func changes(before, now *runfolder.Run) []string {
 	var changed []string
 	for _, aspect := range []struct {
 		name        string

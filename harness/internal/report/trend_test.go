@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 // night saves a run with a repetition for each rate.
-func night(t *testing.T, day int, outcome check.Outcome, rates ...float64) *store.Folder {
-	var results []store.Result
+func night(t *testing.T, day int, outcome check.Outcome, rates ...float64) *runfolder.Folder {
+	var results []runfolder.Result
 	for _, rate := range rates {
 		r := result("a/b", outcome)
 		r.Rate("rate", rate)

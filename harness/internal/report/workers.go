@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
 )
 
 var workerColumns = []struct{ heading, count string }{
@@ -15,7 +15,7 @@ var workerColumns = []struct{ heading, count string }{
 }
 
 // WorkerTable has a heading, and a row for each worker of a benchmark. It is nil for any other result.
-func WorkerTable(r store.Result) (table [][]string) {
+func WorkerTable(r runfolder.Result) (table [][]string) {
 	for i := 0; ; i++ {
 		name := fmt.Sprint("worker-", i)
 		if _, counted := r.Counts[name+".acked"]; !counted {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/bench/batch"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/confluent"
-	"kafkalab/harness/internal/driver/franz"
-	"kafkalab/harness/internal/input"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/confluent"
+	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // Libraries are the client libraries, by name.

@@ -3,7 +3,7 @@ package setup
 import (
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/rig"
+	"kafkalab/harness/internal/attempt/env"
 )
 
 // Prefix is the --topic-prefix flag.
@@ -11,7 +11,7 @@ type Prefix string
 
 // AddPrefixFlag adds it to a command.
 func AddPrefixFlag(cmd *cobra.Command) *Prefix {
-	prefix := Prefix(rig.DefaultPrefix)
+	prefix := Prefix(env.DefaultPrefix)
 	cmd.Flags().Var(&prefix, "topic-prefix", "start the name of every topic and group with this")
 	return &prefix
 }
@@ -24,5 +24,5 @@ func (p *Prefix) Type() string { return "PREFIX" }
 // Set reads the flag.
 func (p *Prefix) Set(text string) error {
 	*p = Prefix(text)
-	return rig.CheckPrefix(text)
+	return env.CheckPrefix(text)
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/rig"
-	"kafkalab/harness/internal/runner"
-	"kafkalab/harness/internal/store"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/run"
+	"kafkalab/harness/internal/setup/option"
 )
 
 const mostRepetitions = 1000
@@ -31,7 +31,7 @@ type Run struct {
 	Prefix           *Prefix
 	maxBytes         option.Size
 	// Furnish, unless nil, adds files to the new run folder.
-	Furnish func(*store.Folder) error
+	Furnish func(*runfolder.Folder) error
 }
 
 // AddFlags adds the flags to a command. Log is told what the user should know meanwhile.
@@ -57,7 +57,7 @@ func (f *Run) Check(cmd *cobra.Command) error {
 
 // Plan is jobs, and the prepared backend to run them on.
 type Plan struct {
-	Jobs    []runner.Job
+	Jobs    []run.Job
 	Backend cluster.Backend
 	Target  cluster.Target
 	Started time.Time
@@ -65,35 +65,35 @@ type Plan struct {
 
 // Begin makes the run folder: in a parent folder, unless --out names it. The caller
 // gives the config its Progress, and closes its Folder.
-func (f *Run) Begin(plan Plan, parent string) (runner.Config, error) {
+func (f *Run) Begin(plan Plan, parent string) (run.Config, error) {
 	budget, err := f.Budget(plan.Target, plan.Jobs)
 	if err != nil {
-		return runner.Config{}, err
+		return run.Config{}, err
 	}
-	id := store.NewID(plan.Started)
-	folder, err := store.Create(cmp.Or(f.Out, filepath.Join(parent, id)), store.Run{
-		ID: id, Started: plan.Started.UTC(), Seed: f.Seed, Versions: Versions(), Machine: store.ThisMachine(), Target: plan.Target, Planned: len(plan.Jobs),
+	id := runfolder.NewID(plan.Started)
+	folder, err := runfolder.Create(cmp.Or(f.Out, filepath.Join(parent, id)), runfolder.Run{
+		ID: id, Started: plan.Started.UTC(), Seed: f.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: plan.Target, Planned: len(plan.Jobs),
 	})
 	if err == nil && f.Furnish != nil {
 		if err = f.Furnish(folder); err != nil {
 			folder.Close()
 		}
 	}
-	return runner.Config{
+	return run.Config{
 		Jobs: plan.Jobs, Backend: plan.Backend, Folder: folder, Libraries: Libraries, Parallel: f.Parallel, Prefix: string(*f.Prefix), Budget: budget,
 	}, err
 }
 
 // Budget refuses a run that is planned to exceed it, before anything is written.
-func (f *Run) Budget(target cluster.Target, jobs []runner.Job) (*rig.Budget, error) {
+func (f *Run) Budget(target cluster.Target, jobs []run.Job) (*env.Budget, error) {
 	limit := uint64(f.maxBytes)
 	if limit == 0 {
 		var err error
-		if limit, err = rig.DefaultLimit(target); err != nil {
+		if limit, err = env.DefaultLimit(target); err != nil {
 			return nil, err
 		}
 	}
-	if planned := uint64(runner.Writes(jobs).Bytes); planned > limit {
+	if planned := uint64(run.Writes(jobs).Bytes); planned > limit {
 		remedy := "raise --max-bytes"
 		if f.maxBytes == 0 && !target.Attached {
 			remedy = "that is a quarter of the free disk, so free some space, point KAFKALAB_HOME at another disk, " + remedy
@@ -101,5 +101,5 @@ func (f *Run) Budget(target cluster.Target, jobs []runner.Job) (*rig.Budget, err
 		return nil, fmt.Errorf("the run would write up to %s, and its limit is %s; %s, or run less (--dry-run shows what writes most)",
 			humanize.Bytes(planned), humanize.Bytes(limit), remedy)
 	}
-	return &rig.Budget{Limit: int64(limit)}, nil
+	return &env.Budget{Limit: int64(limit)}, nil
 }

@@ -1,8 +1,8 @@
 package setup
 
 import (
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/secret"
+	"kafkalab/harness/internal/base/secret"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // Secrets are those of the chosen cluster's login, which a user's own program may share.

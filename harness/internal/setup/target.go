@@ -10,16 +10,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/cluster/attach"
 	"kafkalab/harness/internal/cluster/auto"
 	"kafkalab/harness/internal/cluster/docker"
-	"kafkalab/harness/internal/cluster/fake"
+	"kafkalab/harness/internal/cluster/external"
 	"kafkalab/harness/internal/cluster/jvm"
 	"kafkalab/harness/internal/cluster/keeper"
-	"kafkalab/harness/internal/connfile"
-	"kafkalab/harness/internal/option"
-	"kafkalab/harness/internal/secret"
+	"kafkalab/harness/internal/cluster/kfake"
+	"kafkalab/harness/internal/kafka/properties"
+	"kafkalab/harness/internal/setup/option"
 )
 
 // The flags that name each kind of target.
@@ -145,7 +145,7 @@ func (t *Target) Bundled() (cluster.Backend, error) {
 	case t.kafkaHome != "" && t.image != "":
 		return nil, errors.New("--kafka-home is for the jvm backend, and --image for the docker one; leave one of them out")
 	case t.backend == "kfake":
-		return fake.New(fake.Options{Timers: t.timers, Overrides: overrides}), nil
+		return kfake.New(kfake.Options{Timers: t.timers, Overrides: overrides}), nil
 	case t.backend == "jvm", t.kafkaHome != "":
 		return onJava, nil
 	case t.backend == "docker", t.image != "":
@@ -165,7 +165,7 @@ func (t *Target) attached() (cluster.Backend, error) {
 			settings[name] = value
 		}
 	}
-	connection, ignored, err := connfile.Load(connfile.Sources{File: t.Config, Bootstrap: t.Bootstrap, Settings: settings})
+	connection, ignored, err := properties.Load(properties.Sources{File: t.Config, Bootstrap: t.Bootstrap, Settings: settings})
 	if err != nil {
 		return nil, err
 	}
@@ -173,11 +173,11 @@ func (t *Target) attached() (cluster.Backend, error) {
 	if len(ignored) > 0 {
 		t.log("ignoring these settings, which the connection does not use: " + strings.Join(ignored, ", "))
 	}
-	options := attach.Options{Connection: connection}
+	options := external.Options{Connection: connection}
 	if t.flags.Changed("faults") {
-		if options.Faults, err = attach.ReadFaults(t.faults); err != nil {
+		if options.Faults, err = external.ReadFaults(t.faults); err != nil {
 			return nil, err
 		}
 	}
-	return attach.New(options), nil
+	return external.New(options), nil
 }

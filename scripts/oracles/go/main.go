@@ -1,5 +1,5 @@
 // The oracle for the Go libraries and librdkafka. It is a module of its own to
-// keep them out of kafkalab's go.mod. harness/internal/partition/oracle_test.go
+// keep them out of kafkalab's go.mod. harness/internal/kafka/partitioner/oracle_test.go
 // describes its arguments, input and output.
 package main
 

@@ -22,7 +22,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
  * The oracle for kafka-clients. It asks the method that KafkaProducer.send itself asks.
- * harness/internal/partition/oracle_test.go describes its arguments, input and output.
+ * harness/internal/kafka/partitioner/oracle_test.go describes its arguments, input and output.
  */
 public class Oracle {
     private static final String TOPIC = "keys";

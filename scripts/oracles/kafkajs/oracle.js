@@ -1,4 +1,4 @@
-// The oracle for kafkajs. harness/internal/partition/oracle_test.go describes
+// The oracle for kafkajs. harness/internal/kafka/partitioner/oracle_test.go describes
 // its arguments, input and output.
 const fs = require('node:fs')
 const vm = require('node:vm')

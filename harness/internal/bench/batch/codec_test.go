@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/bench/traffic"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 func newSource(t testing.TB, size int, records int64) *traffic.Source {

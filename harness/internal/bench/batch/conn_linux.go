@@ -12,7 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // dialing gives a plaintext client rawConns. Under TLS the cipher's cost hides what they save.

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/bench/traffic"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // Bits of a batch's attributes.

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/bench/traffic"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // Places in a record batch of format 2.

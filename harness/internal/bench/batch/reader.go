@@ -10,11 +10,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/admin"
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/franz"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 type reader struct {

@@ -4,7 +4,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/bench/traffic"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 const (

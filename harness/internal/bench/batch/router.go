@@ -8,8 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // routeAge is for acks=0, under which no broker says that it has stopped leading.

@@ -12,8 +12,8 @@ import (
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/franz"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
 // requestBytes ends a request, after the batch that passes it.

@@ -11,11 +11,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/await"
-	"kafkalab/harness/internal/bench/traffic"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/franz"
-	"kafkalab/harness/internal/partition"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/kafka/partitioner"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // writer plans batches on the goroutine of Run. A sender for each broker takes them from there.
@@ -119,7 +119,7 @@ func (w *writer) Run(ctx context.Context) error {
 func (w *writer) addKeyed(span traffic.Span, key []byte) {
 	for i := range span.Count {
 		key = w.source.AppendKey(key[:0])
-		to := &w.lanes[partition.Murmur2.Sum(key)%uint32(len(w.lanes))]
+		to := &w.lanes[partitioner.Murmur2.Sum(key)%uint32(len(w.lanes))]
 		if size := len(key) + w.source.ValueSize(); to.open == nil || to.open.room(w.BatchBytes, size) <= 0 {
 			w.finish(to)
 			w.begin(to)

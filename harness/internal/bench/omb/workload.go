@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/bench"
-	"kafkalab/harness/internal/input"
 )
 
 // Files is what a workload and a driver file ask for.

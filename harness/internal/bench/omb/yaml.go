@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/bench"
-	"kafkalab/harness/internal/input"
 )
 
 // field is one top-level entry of a file. Its name is in lower case.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"kafkalab/harness/internal/await"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/lab"
 )

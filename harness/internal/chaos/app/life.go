@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"kafkalab/harness/internal/process"
+	"kafkalab/harness/internal/base/process"
 )
 
 // life is one run of a command, with all the processes that it starts.

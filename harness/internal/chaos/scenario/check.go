@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
-	"kafkalab/harness/internal/chaos/fates"
+	"kafkalab/harness/internal/evidence/fates"
 )
 
 // check finds the mistakes that lie between keys.

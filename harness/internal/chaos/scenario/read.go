@@ -9,8 +9,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kafkalab/harness/client"
-	"kafkalab/harness/internal/chaos/fates"
-	"kafkalab/harness/internal/yamlfile"
+	"kafkalab/harness/internal/base/yamlfile"
+	"kafkalab/harness/internal/evidence/fates"
 )
 
 // The limits are in docs/scenarios.md.

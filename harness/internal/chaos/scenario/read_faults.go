@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kafkalab/harness/client"
-	"kafkalab/harness/internal/input"
-	"kafkalab/harness/internal/yamlfile"
+	"kafkalab/harness/internal/base/input"
+	"kafkalab/harness/internal/base/yamlfile"
 )
 
 const mostFaults = 500

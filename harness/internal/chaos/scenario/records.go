@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"kafkalab/harness/internal/payload"
+	"kafkalab/harness/internal/kafka/payload"
 )
 
 // NoID is the id of what the lab did not send.

@@ -10,8 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kafkalab/harness/internal/secret"
-	"kafkalab/harness/internal/yamlfile"
+	"kafkalab/harness/internal/base/secret"
+	"kafkalab/harness/internal/base/yamlfile"
 )
 
 // Text is the scenario as a file in a folder would have it, to run again from there.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
-	"kafkalab/harness/internal/secret"
-	"kafkalab/harness/internal/yamlfile"
+	"kafkalab/harness/internal/base/secret"
+	"kafkalab/harness/internal/base/yamlfile"
 )
 
 // Schema is the format as a JSON Schema, for editors.

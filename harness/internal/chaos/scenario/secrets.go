@@ -3,7 +3,7 @@ package scenario
 import (
 	"os"
 
-	"kafkalab/harness/internal/secret"
+	"kafkalab/harness/internal/base/secret"
 )
 
 // Hide names the secrets of the target's login. The app may know them too, and so may print them.

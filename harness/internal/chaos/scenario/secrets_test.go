@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"kafkalab/harness/internal/secret"
+	"kafkalab/harness/internal/base/secret"
 )
 
 func TestASavedScenarioHasNoSecrets(t *testing.T) {

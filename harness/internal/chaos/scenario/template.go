@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kafkalab/harness/internal/yamlfile"
+	"kafkalab/harness/internal/base/yamlfile"
 )
 
 // The placeholders of a template.

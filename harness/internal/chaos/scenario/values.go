@@ -14,8 +14,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v3"
 
-	"kafkalab/harness/internal/input"
-	"kafkalab/harness/internal/yamlfile"
+	"kafkalab/harness/internal/base/input"
+	"kafkalab/harness/internal/base/yamlfile"
 )
 
 // A field reads one key's value.

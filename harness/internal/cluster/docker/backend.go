@@ -12,8 +12,8 @@ import (
 
 	"github.com/docker/docker/client"
 
+	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/secret"
 )
 
 // Options is what the user chose.

@@ -15,8 +15,8 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 	tcnetwork "github.com/testcontainers/testcontainers-go/network"
 
-	"kafkalab/harness/internal/admin"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/kafka/admin"
 )
 
 // label is on every container and network that the lab makes.

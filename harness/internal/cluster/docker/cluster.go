@@ -17,7 +17,7 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/driver"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // Cluster is a set of containers.

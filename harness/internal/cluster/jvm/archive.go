@@ -14,10 +14,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/driver/franz"
-	"kafkalab/harness/internal/home"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
 // classArchive returns a class-data archive for these jars and this Java, which

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalab/harness/internal/base/home"
+	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/home"
-	"kafkalab/harness/internal/secret"
 )
 
 // The jars and the class archive take about 150 MB, and the core suite's data less.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"syscall"
 
-	"kafkalab/harness/internal/admin"
-	"kafkalab/harness/internal/home"
-	"kafkalab/harness/internal/process"
+	"kafkalab/harness/internal/base/home"
+	"kafkalab/harness/internal/base/process"
+	"kafkalab/harness/internal/kafka/admin"
 )
 
 const (

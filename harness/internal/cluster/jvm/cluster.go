@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/process"
-	"kafkalab/harness/internal/proxy"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/proxy"
 )
 
 // Without a controller quorum, a controlled shutdown would wait five minutes for approval.

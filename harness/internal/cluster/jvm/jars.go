@@ -13,9 +13,9 @@ import (
 	"regexp"
 	"strings"
 
+	"kafkalab/harness/internal/base/home"
+	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/home"
-	"kafkalab/harness/internal/process"
 )
 
 //go:embed pom.xml

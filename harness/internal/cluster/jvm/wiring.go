@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/proxy"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/proxy"
 )
 
 // The listeners' names.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/jvm"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/home"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // The socket of a keeper that is frozen still takes connections.

@@ -10,10 +10,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/jvm"
-	"kafkalab/harness/internal/driver"
-	"kafkalab/harness/internal/home"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // ErrDown means that no cluster is up.

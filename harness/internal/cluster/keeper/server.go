@@ -10,9 +10,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/jvm"
-	"kafkalab/harness/internal/process"
 )
 
 var errAlreadyUp = errors.New("a cluster is already up, or on its way; see `kafkalab status`, or stop it with `kafkalab down`")

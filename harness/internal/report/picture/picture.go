@@ -15,10 +15,10 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/chaos/fates"
-	"kafkalab/harness/internal/journal"
+	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/chart"
-	"kafkalab/harness/internal/store"
 )
 
 const (
@@ -58,7 +58,7 @@ type painter struct {
 }
 
 // Tell draws what can be read of a result's evidence. It does not fail.
-func Tell(folder *store.Folder, r store.Result) Story {
+func Tell(folder *runfolder.Folder, r runfolder.Result) Story {
 	p := &painter{}
 	if r.History == "" {
 		return p.Story
@@ -81,7 +81,7 @@ func Tell(folder *store.Folder, r store.Result) Story {
 }
 
 // Tables is those of Tell, at less cost: it reads only a scenario's history, and holds none of it.
-func Tables(folder *store.Folder, r store.Result) []Table {
+func Tables(folder *runfolder.Folder, r runfolder.Result) []Table {
 	p := &painter{all: inMemory(nil)}
 	if _, isScenario := r.Counts[fates.Arrived]; isScenario && r.History != "" {
 		p.scenario(folder.Path(r.History))
@@ -94,7 +94,7 @@ func (p *painter) load(path string) {
 		return e.Type == history.Send || e.Type == history.Process || e.Type == history.Read || e.Type == history.Commit
 	}
 	records, ended := 0, false
-	for e, err := range journal.Read(path) {
+	for e, err := range historyfile.Read(path) {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			p.gap("The history is missing from the run folder, so nothing is drawn from it.")

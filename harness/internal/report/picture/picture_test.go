@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/chart"
-	"kafkalab/harness/internal/store"
 	"kafkalab/harness/latency"
 )
 
@@ -41,7 +41,7 @@ func tellFiles(t *testing.T, files map[string]string) Story {
 	for name, content := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
-	story := Tell(&store.Folder{Dir: dir}, store.Result{History: "history.jsonl"})
+	story := Tell(&runfolder.Folder{Dir: dir}, runfolder.Result{History: "history.jsonl"})
 	require.NotContains(t, fmt.Sprint(story.Gaps), dir)
 	return story
 }

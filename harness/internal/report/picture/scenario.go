@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/internal/chaos/fates"
-	"kafkalab/harness/internal/journal"
+	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/internal/report/chart"
 )
 
 // scenario draws a history of fates. It reads the file again, as a long run has too many to hold.
 func (p *painter) scenario(path string) {
-	y := fates.Count(check.NewEvidence(journal.Read(path), nil))
+	y := fates.Count(check.NewEvidence(historyfile.Read(path), nil))
 	if y.Began == 0 {
 		return
 	}

@@ -1,0 +1,51 @@
+package env
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+
+	"kafkalab/harness/internal/base/home"
+	"kafkalab/harness/internal/cluster"
+)
+
+// Budget caps the bytes of keys and values that a run sends. It is safe for concurrent use.
+type Budget struct {
+	Limit int64
+	spent atomic.Int64
+}
+
+// DefaultLimit is 5 GB on someone else's cluster. On a bundled one it is a
+// quarter of the free disk: three replicas, and room to spare.
+func DefaultLimit(target cluster.Target) (uint64, error) {
+	if target.Attached {
+		return 5 * humanize.GByte, nil
+	}
+	dir, err := home.Dir()
+	if err != nil {
+		return 0, err
+	}
+	free, err := home.FreeBytes(dir)
+	return free / 4, err
+}
+
+// Spend must succeed before the bytes are sent.
+func (b *Budget) Spend(bytes int64) error {
+	if b.spent.Add(bytes) > b.Limit {
+		return fmt.Errorf("the run reached its limit of %s; raise --max-bytes, or run less", humanize.Bytes(uint64(b.Limit)))
+	}
+	return nil
+}
+
+// Exceeded says whether any Spend has failed.
+func (b *Budget) Exceeded() error { return b.Spend(0) }
+
+// Spend is Budget.Spend, and counts the bytes as this attempt's.
+func (r *Rig) Spend(bytes int64) error {
+	err := r.Budget.Spend(bytes)
+	if err == nil {
+		r.Bytes.Add(bytes)
+	}
+	return err
+}

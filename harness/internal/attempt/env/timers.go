@@ -1,0 +1,70 @@
+package env
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/cluster"
+)
+
+const (
+	brokerSession  = "broker.session.timeout.ms"
+	cleanerBackoff = "log.cleaner.backoff.ms"
+	minSession     = "group.min.session.timeout.ms"
+	maxSession     = "group.max.session.timeout.ms"
+)
+
+// timerNames are the broker settings that expectations follow from.
+var timerNames = []string{
+	brokerSession, cleanerBackoff, minSession, maxSession,
+	"broker.heartbeat.interval.ms", "replica.lag.time.max.ms", "group.initial.rebalance.delay.ms",
+	"log.retention.check.interval.ms", "offsets.retention.check.interval.ms",
+}
+
+// timersIn picks the timers out of a broker's settings.
+func timersIn(settings map[string]string) map[string]time.Duration {
+	timers := map[string]time.Duration{}
+	for _, name := range timerNames {
+		// Some are set to the largest long, to mean never.
+		if ms, err := strconv.ParseInt(settings[name], 10, 40); err == nil {
+			timers[name] = time.Duration(ms) * time.Millisecond
+		}
+	}
+	return timers
+}
+
+// RecordTimers puts the timers in a history, for the judge.
+func (s *Site) RecordTimers(record func(history.Event)) {
+	for _, name := range slices.Sorted(maps.Keys(s.Timers)) {
+		record(history.Event{Type: history.Timer, Name: name, Duration: s.Timers[name]})
+	}
+}
+
+// Patience is how long any one wait may take: a broker's restart on a loaded
+// machine, and then a few rounds of the slowest timers.
+func (s *Site) Patience() time.Duration {
+	return time.Minute + s.Timers[minSession] + 3*s.Timers[brokerSession] + 2*min(s.Timers[cleanerBackoff], time.Minute)
+}
+
+// GroupTimers is a consumer's session timeout and heartbeat interval on this
+// site, given those that it has at stock timers.
+func (s *Site) GroupTimers(consumer client.Consumer) (session, heartbeat time.Duration) {
+	stock := consumer.SessionTimeout
+	session, heartbeat = stock, cmp.Or(consumer.Heartbeat, 3*time.Second)
+	if s.Target.Timers == cluster.Fast {
+		session, heartbeat = min(stock, 2*time.Second), 300*time.Millisecond
+	}
+	if stock == 0 {
+		session = 45 * time.Second
+	}
+	session = max(session, s.Timers[minSession])
+	if longest, known := s.Timers[maxSession]; known {
+		session = min(session, longest)
+	}
+	return session, min(heartbeat, session/3)
+}

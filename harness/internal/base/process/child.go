@@ -1,0 +1,93 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	ps "github.com/shirou/gopsutil/v4/process"
+
+	"kafkalab/harness/internal/base/await"
+)
+
+const signalPatience = 10 * time.Second
+
+// Child is a running process. Each signal returns once it has taken effect.
+type Child struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+	err    error
+}
+
+// PID is the process's id.
+func (c *Child) PID() int { return c.cmd.Process.Pid }
+
+// Exited says whether the process has ended.
+func (c *Child) Exited() bool {
+	select {
+	case <-c.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait returns how the process ended. If the context ends first, it kills it.
+func (c *Child) Wait(ctx context.Context) error {
+	select {
+	case <-c.exited:
+		return c.err
+	case <-ctx.Done():
+		c.Kill()
+		return context.Cause(ctx)
+	}
+}
+
+// Status describes how a process that has exited did so.
+func (c *Child) Status() string { return c.cmd.ProcessState.String() }
+
+// Kill sends SIGKILL.
+func (c *Child) Kill() {
+	_ = c.cmd.Process.Kill() // Fails only if it has already ended.
+	<-c.exited
+}
+
+// Terminate sends SIGTERM and waits for the exit.
+func (c *Child) Terminate(ctx context.Context) error {
+	// A paused process would hold the signal for ever.
+	for _, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGCONT} {
+		if err := c.cmd.Process.Signal(signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
+			return err
+		}
+	}
+	select {
+	case <-c.exited:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Pause sends SIGSTOP.
+func (c *Child) Pause(ctx context.Context) error { return c.setPaused(ctx, syscall.SIGSTOP, true) }
+
+// Resume sends SIGCONT.
+func (c *Child) Resume(ctx context.Context) error { return c.setPaused(ctx, syscall.SIGCONT, false) }
+
+func (c *Child) setPaused(ctx context.Context, signal os.Signal, paused bool) error {
+	if err := c.cmd.Process.Signal(signal); err != nil {
+		return err
+	}
+	return await.Until(ctx, signalPatience, func(ctx context.Context) error {
+		status, err := (&ps.Process{Pid: int32(c.PID())}).StatusWithContext(ctx)
+		if err == nil && slices.Contains(status, ps.Stop) != paused {
+			return fmt.Errorf("process %d is still in state %v", c.PID(), status)
+		}
+		return err
+	})
+}

@@ -1,0 +1,54 @@
+package external
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"kafkalab/harness/internal/cluster"
+)
+
+// deathlySilence is longer than silence, because a broker that is only slow must not end a run.
+const deathlySilence = 10 * time.Second
+
+// Check fails if a broker that this run has not taken down does not answer. It
+// asks on connections that it keeps, to spare the target a login each time.
+func (c *Cluster) Check(ctx context.Context) error {
+	failures := make([]error, len(c.nodes))
+	var asking sync.WaitGroup
+	for i, broker := range c.watcher.SeedBrokers() {
+		asking.Go(func() {
+			if c.shouldAnswer(c.nodes[i]) && ping(ctx, broker, silence) != nil {
+				failures[i] = c.confirmDeath(ctx, c.nodes[i])
+			}
+		})
+	}
+	asking.Wait()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return errors.Join(failures...)
+}
+
+func (c *Cluster) shouldAnswer(n *node) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return n.isUp()
+}
+
+func (n *node) isUp() bool { return n.State == cluster.Running && n.confirmed }
+
+// confirmDeath rules out a fault that began meanwhile, and a kept connection that was merely dropped.
+func (c *Cluster) confirmDeath(ctx context.Context, n *node) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !n.isUp() {
+		return nil
+	}
+	if err := c.askWithin(ctx, n, deathlySilence); err != nil {
+		return fmt.Errorf("node %d stopped answering at %s, and the lab did not take it down: %w", n.ID, n.Address, err)
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+//go:build cgo
+
+package confluent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/partitioner"
+	"kafkalab/harness/internal/kafka/traffic"
+)
+
+type writer struct {
+	*producer
+	job    traffic.Writing
+	source *traffic.Source
+	// byValue has delivery reports carry the value, with its stamp. For a large value it
+	// is cheaper to send the stamp as an opaque, which the binding keeps in a map.
+	byValue bool
+	stamps  sync.Pool
+	// ready is set once an idempotent producer has its id.
+	ready atomic.Bool
+	// sticky is where place has put the records without a key since stuckAt.
+	sticky  int32
+	stuckAt time.Duration
+}
+
+// NewWriter connects a benchmark's producer.
+func (Library) NewWriter(ctx context.Context, connection driver.Connection, job traffic.Writing, source *traffic.Source) (_ traffic.Client, err error) {
+	w := &writer{job: job, source: source, byValue: source.ValueSize() <= 512}
+	w.stamps.New = func() any { return new(traffic.Stamp) }
+	config := producerConfig(job.Producer)
+	config["linger.ms"] = fmt.Sprint(job.Linger.Seconds() * 1000)
+	// The batch's size decides, as with the other engines.
+	config["batch.size"], config["message.max.bytes"], config["batch.num.messages"] = job.BatchBytes, max(job.BatchBytes, 1000), 1_000_000
+	// The source's window is the limit. librdkafka counts a record until the last report of its batch is taken.
+	config["queue.buffering.max.messages"] = 3 * traffic.WindowRecords
+	if w.byValue {
+		config["go.delivery.report.fields"] = "value"
+	}
+	if w.ready.Store(job.NoIdempotence); !job.NoIdempotence {
+		config["statistics.interval.ms"] = 200 + job.Partitions // Their cost grows with the partitions.
+	}
+	if w.producer, err = startProducer(connection, config, w.hear); err != nil {
+		return nil, err
+	}
+	if err := w.Connect(ctx, job.Topic); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *writer) Run(ctx context.Context) error {
+	// librdkafka copies the key and the value, so one message serves every send.
+	message := &kafka.Message{TopicPartition: kafka.TopicPartition{Topic: &w.job.Topic, Partition: kafka.PartitionAny}}
+	for span, ok := w.source.Next(ctx); ok; span, ok = w.source.Next(ctx) {
+		for i := range span.Count {
+			message.Value = w.source.AppendValue(message.Value[:0], span.At(i))
+			if !w.byValue {
+				stamp := w.stamps.Get().(*traffic.Stamp)
+				*stamp, message.Opaque = span.At(i), stamp
+			}
+			if w.source.Keyed() {
+				message.Key = w.source.AppendKey(message.Key[:0])
+			}
+			if w.job.Confined {
+				message.TopicPartition.Partition = w.place(message.Key, span.Due)
+			}
+			if err := w.client.Produce(message, nil); err != nil {
+				w.source.Failed(driver.Receipt{Err: err, Refused: true}, false, traffic.Span{Stamp: span.At(i), Count: 1})
+			}
+		}
+	}
+	return nil
+}
+
+// place does for some of a topic's partitions what librdkafka does for all: the binding takes no partitioner of ours.
+func (w *writer) place(key []byte, due time.Duration) int32 {
+	const stickiness = 10 * time.Millisecond // The default of sticky.partitioning.linger.ms.
+	if key != nil {
+		return w.job.First + int32(partitioner.Murmur2.Sum(key)%uint32(w.job.Partitions))
+	}
+	if due-w.stuckAt >= stickiness {
+		w.sticky, w.stuckAt = (w.sticky+1)%int32(w.job.Partitions), due
+	}
+	return w.job.First + w.sticky
+}
+
+// Ready waits for the producer id, which librdkafka asks for on a timer, half a second after it starts.
+func (w *writer) Ready(context.Context) error {
+	if !w.ready.Load() {
+		return errors.New("librdkafka has no producer id")
+	}
+	return nil
+}
+
+func (w *writer) hear(event kafka.Event) {
+	switch event := event.(type) {
+	case *kafka.Message:
+		w.ended(event)
+	case *kafka.Stats:
+		var stats struct {
+			EOS struct {
+				State string `json:"idemp_state"`
+			}
+		}
+		if !w.ready.Load() && json.Unmarshal([]byte(event.String()), &stats) == nil {
+			w.ready.Store(stats.EOS.State == "Assigned")
+		}
+	}
+}
+
+func (w *writer) ended(message *kafka.Message) {
+	span := traffic.Span{Count: 1}
+	if stamp, opaque := message.Opaque.(*traffic.Stamp); opaque {
+		span.Stamp = *stamp
+		w.stamps.Put(stamp)
+	} else {
+		span.Stamp = traffic.StampOf(message.Value)
+	}
+	if err := message.TopicPartition.Error; err == nil {
+		w.source.Acked(span)
+	} else {
+		w.source.Failed(receiptOf(err), true, span)
+	}
+}
+
+type reader struct {
+	consumer
+	sink *traffic.Sink
+}
+
+// NewReader connects a benchmark's consumer.
+func (Library) NewReader(_ context.Context, connection driver.Connection, job traffic.Reading, sink *traffic.Sink) (_ traffic.Client, err error) {
+	config, shown := configure(connection, kafka.ConfigMap{
+		// The binding demands a group, which is never joined. Named after the topic, it has the run's prefix.
+		"group.id": job.Topic, "enable.auto.commit": false, "enable.auto.offset.store": false,
+		"auto.offset.reset": "earliest", "isolation.level": "read_uncommitted",
+		"fetch.wait.max.ms": millis(driver.FetchWait), "fetch.queue.backoff.ms": 10, "queued.max.messages.kbytes": traffic.FetchBytes / 1000,
+		"fetch.max.bytes": traffic.FetchBytes, "max.partition.fetch.bytes": traffic.FetchPartitionBytes,
+	})
+	r := &reader{consumer: consumer{settings: shown}, sink: sink}
+	if r.client, err = kafka.NewConsumer(config); err != nil {
+		return nil, err
+	}
+	var starts []kafka.TopicPartition
+	for _, partition := range job.Partitions {
+		starts = append(starts, at(driver.Place{Topic: job.Topic, Partition: partition}, 0))
+	}
+	if err := r.client.Assign(starts); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *reader) Run(ctx context.Context) error {
+	for ctx.Err() == nil {
+		switch event := r.client.Poll(millis(driver.FetchWait)).(type) {
+		case *kafka.Message:
+			if from := event.TopicPartition; from.Error == nil {
+				r.sink.Begin()
+				r.sink.See(from.Partition, event.Value)
+				r.sink.Reached(from.Partition, int64(from.Offset)+1)
+				r.sink.End()
+			}
+		case kafka.Error:
+			if event.IsFatal() || event.Code() == kafka.ErrTopicAuthorizationFailed {
+				return event
+			}
+		}
+	}
+	return nil
+}

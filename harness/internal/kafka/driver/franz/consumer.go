@@ -1,0 +1,132 @@
+package franz
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/internal/kafka/driver"
+)
+
+type consumer struct {
+	client     *kgo.Client
+	membership driver.Membership
+}
+
+// NewConsumer joins a group.
+func (Library) NewConsumer(connection driver.Connection, m driver.Membership, listener driver.Listener) (driver.Consumer, error) {
+	if m.Assignor == client.Share {
+		return newSharer(connection, m)
+	}
+	// librdkafka rebalances only inside a poll. This makes franz-go do the same.
+	c, err := NewClient(connection, append(groupOptions(m, listener), kgo.BlockRebalanceOnPoll())...)
+	if err != nil {
+		return nil, err
+	}
+	return &consumer{client: c, membership: m}, nil
+}
+
+func (c *consumer) Poll(wait time.Duration) ([]driver.Record, error) {
+	c.client.AllowRebalance()
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
+	defer cancel()
+	fetches := c.client.PollRecords(ctx, max(c.membership.PollRecords, 1))
+	var records []driver.Record
+	for r := range fetches.RecordsAll() {
+		records = append(records, driver.Record{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value})
+	}
+	if err := fetches.Err(); !errors.Is(err, context.DeadlineExceeded) {
+		return records, err
+	}
+	return records, nil
+}
+
+func offsetsOf(next map[driver.Place]int64) map[string]map[int32]kgo.EpochOffset {
+	offsets := map[string]map[int32]kgo.EpochOffset{}
+	for at, offset := range next {
+		if offsets[at.Topic] == nil {
+			offsets[at.Topic] = map[int32]kgo.EpochOffset{}
+		}
+		offsets[at.Topic][at.Partition] = kgo.EpochOffset{Epoch: -1, Offset: offset}
+	}
+	return offsets
+}
+
+func (c *consumer) Processed(r driver.Record) error {
+	if c.membership.AutoCommit == client.Marked {
+		c.client.MarkCommitOffsets(offsetsOf(map[driver.Place]int64{r.Place(): r.Offset + 1}))
+	}
+	return nil
+}
+
+func (c *consumer) Commit(next map[driver.Place]int64) error {
+	ctx, cancel := context.WithTimeout(context.Background(), driver.RequestTimeout)
+	defer cancel()
+	var failure error
+	c.client.CommitOffsetsSync(ctx, offsetsOf(next),
+		func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+			if failure = err; err != nil {
+				return
+			}
+			for _, topic := range response.Topics {
+				for _, partition := range topic.Partitions {
+					failure = cmp.Or(failure, kerr.ErrorForCode(partition.ErrorCode))
+				}
+			}
+		})
+	return driver.EvictedIf(ReceiptOf(failure).Code, failure)
+}
+
+func (c *consumer) Rewind(at driver.Place, offset int64) error {
+	c.client.SetOffsets(offsetsOf(map[driver.Place]int64{at: offset}))
+	return nil
+}
+
+func (c *consumer) SetPaused(paused bool) error {
+	if paused {
+		c.client.PauseFetchTopics(c.membership.Topics...)
+	} else {
+		c.client.ResumeFetchTopics(c.membership.Topics...)
+	}
+	return nil
+}
+
+func (c *consumer) Settings() map[string]string {
+	m := c.membership
+	settings := readBack(c.client, "SessionTimeout", "HeartbeatInterval", "RebalanceTimeout", "FetchMaxWait", "FetchMaxBytes",
+		"FetchMaxPartitionBytes", "BlockRebalanceOnPoll", "DisableAutoCommit", "AutoCommitInterval", "GreedyAutoCommit", "AutoCommitMarks")
+	settings["Balancers"] = string(m.Assignor)
+	settings["PollRecords"] = fmt.Sprint(max(m.PollRecords, 1))
+	settings["ConsumeResetOffset"] = driver.ResetPolicy(m.Consumer)
+	settings["FetchIsolationLevel"] = driver.Isolation(m.Consumer)
+	for name, value := range map[string]string{"InstanceID": m.Instance, "Rack": m.Rack} {
+		if value != "" {
+			settings[name] = value
+		}
+	}
+	return settings
+}
+
+func (c *consumer) Close() { c.client.CloseAllowingRebalance() }
+
+// NewRelay joins a group with a client that also produces, in transactions that commit its offsets.
+func (Library) NewRelay(connection driver.Connection, m driver.Membership, listener driver.Listener, settings client.Producer) (driver.Consumer, driver.Producer, error) {
+	settings = driver.Resolve(settings)
+	options, err := clientOptions(connection, slices.Concat(groupOptions(m, listener), producerOptions(settings)))
+	if err != nil {
+		return nil, nil, err
+	}
+	session, err := kgo.NewGroupTransactSession(options...)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &consumer{client: session.Client(), membership: m}, &producer{client: session.Client(), settings: settings, session: session}, nil
+}

@@ -1,0 +1,62 @@
+package franz
+
+import (
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sys/cpu"
+
+	"kafkalab/harness/internal/kafka/traffic"
+)
+
+const crateRecords = 256
+
+// recycler returns sent records to the one goroutine that fills them. They travel by the crate:
+// with a sync.Pool, taking each record from the other goroutine was a seventh of a producer's cost.
+type recycler struct {
+	valueSize   int
+	full, empty chan []*kgo.Record
+	// taking is the producer's, and filling the promises', which franz-go calls one at a time.
+	// The padding keeps the two off one cache line.
+	taking  []*kgo.Record
+	_       cpu.CacheLinePad
+	filling []*kgo.Record
+}
+
+func newRecycler(valueSize int) *recycler {
+	const crates = traffic.WindowRecords/crateRecords + 2
+	return &recycler{valueSize: valueSize, full: make(chan []*kgo.Record, crates), empty: make(chan []*kgo.Record, crates)}
+}
+
+func (r *recycler) get() *kgo.Record {
+	if len(r.taking) == 0 {
+		select {
+		case crate := <-r.full:
+			offer(r.empty, r.taking)
+			r.taking = crate
+		default:
+			return &kgo.Record{Value: make([]byte, 0, r.valueSize)}
+		}
+	}
+	last := len(r.taking) - 1
+	record := r.taking[last]
+	r.taking = r.taking[:last]
+	return record
+}
+
+func (r *recycler) put(record *kgo.Record) {
+	const crateBytes = 1 << 20
+	if r.filling = append(r.filling, record); len(r.filling) == crateRecords || len(r.filling)*r.valueSize >= crateBytes {
+		offer(r.full, r.filling)
+		select {
+		case r.filling = <-r.empty:
+		default:
+			r.filling = nil
+		}
+	}
+}
+
+func offer(to chan<- []*kgo.Record, crate []*kgo.Record) {
+	select {
+	case to <- crate:
+	default:
+	}
+}

@@ -1,0 +1,78 @@
+// Package traffic is the part of a benchmark that every engine shares: it
+// schedules and numbers records, times them, and checks what is read back.
+//
+// Nothing here allocates for a record, and its memory does not grow with the
+// length of a run.
+package traffic
+
+import (
+	"context"
+	"time"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/internal/kafka/driver"
+)
+
+// Engine moves records between the lab and a cluster.
+type Engine interface {
+	// NewWriter connects a producer, which will send what the source gives.
+	NewWriter(context.Context, driver.Connection, Writing, *Source) (Client, error)
+	// NewReader connects a consumer, which will show the sink each record of its partitions, from the first on.
+	NewReader(context.Context, driver.Connection, Reading, *Sink) (Client, error)
+}
+
+// Client is a writer or a reader.
+type Client interface {
+	// Run returns when a writer's source is dry, or the context ends. Sends may still be under way.
+	Run(context.Context) error
+	// Settings is what the client was given, in its own words and without secrets.
+	Settings() map[string]string
+	// Close follows Run, and fails the sends that have not ended.
+	Close()
+}
+
+// Latecomer is a writer that may return from NewWriter before it can send.
+type Latecomer interface{ Ready(context.Context) error }
+
+// Writing is a producer's job.
+type Writing struct {
+	Topic      string
+	Partitions int
+	// Confined keeps the records to that many partitions from First on, as the rest of the topic's are someone else's.
+	Confined bool
+	First    int32
+	// Producer has been through driver.Resolve.
+	client.Producer
+	BatchBytes int
+}
+
+// Reading is a consumer's job. It joins no group and commits nothing, so a
+// record that it sees twice is in the log twice.
+type Reading struct {
+	Topic      string
+	Partitions []int32
+}
+
+// What one producer has under way at most.
+const (
+	WindowRecords = 50_000
+	WindowBytes   = 16 << 20
+)
+
+// What every reader fetches at most. A broker sends a larger batch all the same.
+const (
+	FetchBytes          = 8 << 20
+	FetchPartitionBytes = 1 << 20
+)
+
+// Clock is the time line of a run. It is several times cheaper to read than the history's.
+type Clock struct{ origin time.Time }
+
+// NewClock returns a clock that shows that time now.
+func NewClock(now time.Duration) Clock { return Clock{time.Now().Add(-now)} }
+
+// Now is the time since the origin.
+func (c Clock) Now() time.Duration { return time.Since(c.origin) }
+
+// Origin is when the clock showed zero.
+func (c Clock) Origin() time.Time { return c.origin }

@@ -1,3 +1,0 @@
-// Package leaktest shows that a run leaves no goroutine and no open file in the process that
-// made it. That matters under labtest, where many runs share one process.
-package leaktest

@@ -1,0 +1,112 @@
+// Package partition answers `kafkalab partition`: where a stream of keys lands
+// with each client, and whether real producers and real topics bear that out.
+// Its memory does not grow with the number of keys.
+package partition
+
+import (
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"kafkalab/harness/internal/kafka/partitioner"
+	"kafkalab/harness/internal/partition/keyfile"
+)
+
+// MostPartitions is the limit on a partition count.
+const MostPartitions = 100_000
+
+// mostListed is how many keys may each have a line of their own in the summary.
+const mostListed = 30
+
+// Question is what the user wants to know.
+type Question struct {
+	Clients    []partitioner.Client
+	Partitions int
+	// To is the count after a repartition, or zero.
+	To int
+}
+
+// counts are the partition counts that the question is about.
+func (q Question) counts() []int {
+	if q.To == 0 {
+		return []int{q.Partitions}
+	}
+	return []int{q.Partitions, q.To}
+}
+
+func hashesOf(clients []partitioner.Client) []partitioner.Hash {
+	var hashes []partitioner.Hash
+	for _, c := range clients {
+		if c.Hash != partitioner.NoHash && !slices.Contains(hashes, c.Hash) {
+			hashes = append(hashes, c.Hash)
+		}
+	}
+	return hashes
+}
+
+// Survey takes keys one at a time.
+type Survey struct {
+	Question
+	all      *tally
+	distinct *sample
+	hottest  *hottest
+	listed   []ListedKey
+}
+
+// New starts a survey.
+func New(q Question) *Survey {
+	return &Survey{Question: q, all: newTally(q), distinct: newSample(), hottest: newHottest()}
+}
+
+// Add counts one occurrence of a key.
+func (s *Survey) Add(key keyfile.Key) {
+	if s.all.keys() < mostListed {
+		s.listed = append(s.listed, s.list(key))
+	}
+	switch {
+	case key.Bytes == nil:
+		s.all.nils++
+		return
+	case len(key.Bytes) == 0:
+		s.all.empties++
+	}
+	// Fingerprints stand for keys. So few are held that a collision is too rare to matter.
+	fingerprint, keySums := xxhash.Sum64(key.Bytes), partitioner.SumsOf(key.Bytes)
+	known := s.hottest.add(fingerprint, key, &keySums)
+	if len(key.Bytes) == 0 {
+		return
+	}
+	s.all.add(&keySums)
+	if !known {
+		s.distinct.add(fingerprint, &keySums)
+	}
+}
+
+// ListedKey is one key's partition with each client; null is no fixed partition.
+type ListedKey struct {
+	// Key is null for a nil key.
+	Key        *string         `json:"key"`
+	Partitions map[string]*int `json:"partitions"`
+	After      map[string]*int `json:"after,omitempty"`
+}
+
+func (s *Survey) list(key keyfile.Key) ListedKey {
+	listed := ListedKey{Partitions: map[string]*int{}, After: map[string]*int{}}
+	if key.Bytes != nil {
+		listed.Key = new(abridge(key.Text))
+	}
+	for _, c := range s.Clients {
+		listed.Partitions[c.Name] = fixed(c.Partition(key.Bytes, s.Partitions))
+		if s.To > 0 {
+			listed.After[c.Name] = fixed(c.Partition(key.Bytes, s.To))
+		}
+	}
+	return listed
+}
+
+func fixed(number int) *int {
+	if number == partitioner.Unfixed {
+		return nil
+	}
+	return &number
+}

@@ -1,0 +1,65 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/base/text"
+	"kafkalab/harness/internal/evidence/runfolder"
+)
+
+// Verdicts prints each result with its expected and observed values, and then the tally.
+func Verdicts(out io.Writer, style Style, run *runfolder.Run) {
+	for i, r := range run.Results {
+		if i == 0 || r.Experiment != run.Results[i-1].Experiment {
+			fmt.Fprintf(out, "\n%s: %s\n", style.Bold(text.Plain(r.Experiment)), text.Plain(r.Claim))
+		}
+		fmt.Fprintf(out, "  %s %s, %.1f s\n", style.Outcome(r.Outcome), text.Plain(r.Title()), r.Seconds)
+		printChecks(out, r.Verdict)
+		if r.Reason != "" {
+			fmt.Fprintf(out, "    %s\n", text.Plain(r.Reason))
+		}
+		if r.Outcome != check.Pass && r.Outcome != check.Skip {
+			fmt.Fprintf(out, "    evidence: %s\n", text.Plain(r.History))
+		}
+	}
+	fmt.Fprintf(out, "\n%s, in %.1f s\n", text.Plain(run.Target.String()), run.Seconds)
+	for _, r := range run.Results {
+		if r.Outcome != check.Pass && r.Outcome != check.Skip {
+			fmt.Fprintf(out, "%s %s\n", style.Outcome(r.Outcome), text.Plain(r.Title()))
+		}
+	}
+	fmt.Fprintln(out, style.Bold(run.Tally()))
+}
+
+// printChecks leaves out the preconditions that held: they are in the report.
+func printChecks(out io.Writer, v check.Verdict) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	shown := map[string]bool{}
+	for _, c := range v.Checks {
+		mark := "ok"
+		if !c.Held {
+			mark = "NO"
+		} else if c.Kind == check.Precondition {
+			continue
+		}
+		shown[c.Name] = true
+		fmt.Fprintf(table, "    %s\t%s\texpected %s\tobserved %s\n", mark, text.Plain(c.Name), text.Plain(c.Expected), text.Plain(c.Observed))
+	}
+	_ = table.Flush()
+
+	var measured []string
+	for _, name := range slices.Sorted(maps.Keys(v.Metrics)) {
+		if !shown[name] && !runfolder.OfPart(name) {
+			measured = append(measured, fmt.Sprintf("%s %s", name, v.Metrics[name]))
+		}
+	}
+	for line := range slices.Chunk(measured, 3) {
+		fmt.Fprintf(out, "        %s\n", text.Plain(strings.Join(line, "; ")))
+	}
+}

@@ -1,0 +1,141 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/lab"
+)
+
+// An inconclusive attempt tested nothing, so it is tried again. A fail never is.
+const mostAttempts = 3
+
+// turn is where, and in what company, a lane runs its jobs.
+type turn struct {
+	station *station
+	// crowded means that other jobs share the cluster.
+	crowded bool
+	// isLast says whether no job that is still waiting could use the cluster.
+	isLast func(cluster.Layout) bool
+}
+
+var errCrowdedOut = errors.New("the job should be tried alone")
+
+// perform gets a job's result. Any error but errCrowdedOut means that the run cannot go on.
+func (r *runner) perform(ctx context.Context, job Job, at turn) error {
+	for number := 1; ; number++ {
+		if err := r.Budget.Exceeded(); err != nil {
+			return err
+		}
+		here, err := at.station.acquire(ctx, job.layout(r.Folder.Target))
+		if err != nil {
+			return err
+		}
+		result, equipment := newResult(job, number), r.equip(job, here)
+		result.Logs = here.logs
+		// A cluster that is about to be thrown away is not worth repairing.
+		cleanup := here.ctx
+		if !here.Target.Disposable {
+			cleanup = context.WithoutCancel(cleanup)
+		}
+		err = r.record(env.With(here.ctx, equipment), cleanup, &result, job, func(t *lab.T) { conduct(t, job.Experiment, here, at) })
+		here.users.Done()
+		result.Wrote = runfolder.Writes{Topics: equipment.Topics.Load(), Partitions: equipment.Partitions.Load(), Bytes: equipment.Bytes.Load()}
+
+		switch {
+		case err != nil:
+			return err
+		case result.Outcome == check.Error && r.Budget.Exceeded() != nil:
+			return r.Budget.Exceeded()
+		case ctx.Err() != nil && result.Outcome == check.Error:
+			return nil // The end of the run cut it short; it has no result.
+		case at.crowded && equipment.Refused.Load():
+			return errCrowdedOut
+		case result.Outcome != check.Inconclusive || number == mostAttempts || job.Cell != nil || ctx.Err() != nil:
+			r.keep(result)
+			return nil
+		}
+		r.update(func(run *runfolder.Run) { run.Retried = append(run.Retried, result) })
+		r.Progress.Result(result, true)
+	}
+}
+
+func (r *runner) equip(job Job, here *site) *env.Rig {
+	equipment := &env.Rig{
+		Site: here.Site, Library: r.Libraries[job.Client], Libraries: r.Libraries, Workers: r.workers,
+		Seed: r.Folder.Seed, Number: r.next(&r.attempts), Budget: r.Budget,
+		Experiment: job.Experiment.Name, Boot: r.bootAside, Ledger: new(env.Ledger), Note: r.Progress.Note,
+	}
+	for _, fault := range job.Experiment.Needs.Faults {
+		equipment.Faults = append(equipment.Faults, cluster.Action(fault))
+	}
+	return equipment
+}
+
+// conduct is an attempt's body: the experiment, between the checks that make its verdict trustworthy.
+func conduct(t *lab.T, e *lab.Experiment, here *site, at turn) {
+	skipIfUnmet(t, e.Needs, here.Site)
+	here.RecordTimers(t.Record)
+	if len(e.Needs.Faults) > 0 {
+		// On someone else's cluster, a fault on top of an existing one could be an outage.
+		t.Step("check that the cluster is healthy")
+		t.Must(here.awaitHealth(t.Context()))
+		t.Cleanup(here.awaitHealth)
+	}
+	runOn(here, t, e)
+
+	t.Step("clean up")
+	if len(e.Needs.Faults) > 0 && here.Target.Disposable && (spoils(e.Needs) || at.isLast(here.layout)) {
+		t.Cleanup(func(context.Context) error { here.condemn(nil); return nil })
+	}
+}
+
+// runOn checks the cluster however the experiment ends: a wait that ran out
+// because the cluster is gone says nothing about the claim.
+func runOn(here *site, t *lab.T, e *lab.Experiment) {
+	defer func() {
+		if err := here.Cluster.Check(t.Context()); err != nil && t.Context().Err() == nil {
+			here.condemn(err)
+			t.Must(err)
+		}
+	}()
+	defer watchStalls(t)()
+	e.Run(t)
+}
+
+// skip gives even a job that never starts a history, so that verify can judge every result alike.
+func (r *runner) skip(ctx context.Context, job Job, reason string) {
+	result := newResult(job, 1)
+	if err := r.record(context.WithoutCancel(ctx), ctx, &result, job, func(t *lab.T) { t.Skip("%s", reason) }); err != nil {
+		r.stop(err)
+		return
+	}
+	r.keep(result)
+}
+
+// record runs body as an attempt, and judges it from the folder, as verify will.
+func (r *runner) record(ctx, cleanup context.Context, result *runfolder.Result, job Job, body func(*lab.T)) error {
+	dir, err := r.Folder.Begin(result)
+	if err != nil {
+		return err
+	}
+	step, done := r.Progress.Begin(result.Title())
+	defer done()
+	began := time.Now()
+	options := attempt.Options{Dir: dir, Params: job.Params(), OnStep: step, Cleanup: cleanup}
+	if err := attempt.Run(ctx, options, func(a *attempt.Attempt) { body((*lab.T)(a)) }); err != nil {
+		return runfolder.Unwritable(err)
+	}
+	result.Seconds = seconds(began)
+	evidence, err := r.Folder.Evidence(*result)
+	if err == nil {
+		result.Verdict = check.Judge(evidence, job.Experiment.Judge)
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/lab"
+)
+
+// Job is one result to be had.
+type Job struct {
+	Experiment *lab.Experiment
+	// Client is a library's name, or driver.Both.
+	Client     string
+	Repetition int
+	// Set has the parameters that the user changed.
+	Set map[string]int
+	// Cell has the settings of an experiment that was built for this job, as a benchmark is. Variant
+	// spells those that tell it from the run's other cells. Such a job is never tried again.
+	Cell    map[string]string
+	Variant string
+}
+
+// Params is the value of each of the experiment's parameters.
+func (j Job) Params() map[string]int {
+	params := map[string]int{}
+	for _, p := range j.Experiment.Params {
+		params[p.Name] = p.Default
+		if value, changed := j.Set[p.Name]; changed {
+			params[p.Name] = value
+		}
+	}
+	return params
+}
+
+// Writes is the most that one attempt writes. It is not known if the user changed a
+// parameter and the experiment cannot say what follows; the defaults' figures then stand in.
+func (j Job) Writes() (_ lab.Writes, known bool) {
+	e, params := j.Experiment, j.Params()
+	changed := slices.ContainsFunc(e.Params, func(p lab.Param) bool { return params[p.Name] != p.Default })
+	if changed && e.WritesWith != nil {
+		return e.WritesWith(params), true
+	}
+	return e.Writes, !changed
+}
+
+// Plan lists the jobs in the order of their results. An experiment that needs
+// both libraries has one job, whichever were chosen.
+func Plan(experiments []*lab.Experiment, clients []string, repeat int, set map[string]int) []Job {
+	var jobs []Job
+	for _, e := range experiments {
+		own := clients
+		if e.Needs.BothClients {
+			own = []string{driver.Both}
+		}
+		for _, client := range own {
+			for repetition := 1; repetition <= repeat; repetition++ {
+				jobs = append(jobs, Job{Experiment: e, Client: client, Repetition: repetition, Set: set})
+			}
+		}
+	}
+	return jobs
+}
+
+// Company is what may run beside a job.
+type Company string
+
+const (
+	// Shared jobs run side by side on one cluster.
+	Shared Company = "shares a cluster"
+	// Quiet jobs have the machine to themselves.
+	Quiet Company = "has the machine to itself"
+	// Disruptive jobs have a cluster to themselves.
+	Disruptive Company = "has a cluster to itself"
+)
+
+// CompanyOf follows from what an experiment needs.
+func CompanyOf(needs lab.Needs) Company {
+	switch {
+	case needs.Quiet:
+		return Quiet
+	case len(needs.Faults) > 0:
+		return Disruptive
+	default:
+		return Shared
+	}
+}
+
+// spoils says that a job leaves cold brokers behind, among jobs that measure speed.
+func spoils(needs lab.Needs) bool { return needs.Quiet && len(needs.Faults) > 0 }
+
+func (j Job) layout(target cluster.Target) cluster.Layout {
+	needs := j.Experiment.Needs
+	return cluster.Layout{
+		Topology: cmp.Or(cluster.Topology(needs.Topology), target.DefaultTopology()),
+		Proxied:  slices.Contains(needs.Faults, lab.Cut),
+		Direct:   needs.Quiet && target.Proxied,
+	}
+}
+
+// Writes is the most that the jobs write, if none is retried.
+func Writes(jobs []Job) lab.Writes {
+	var total lab.Writes
+	for _, job := range jobs {
+		w, _ := job.Writes()
+		total = lab.Writes{Topics: total.Topics + w.Topics, Partitions: total.Partitions + w.Partitions, Bytes: total.Bytes + w.Bytes}
+	}
+	return total
+}

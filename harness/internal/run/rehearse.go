@@ -1,0 +1,55 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/evidence"
+	"kafkalab/harness/lab"
+)
+
+// Rehearse finds out whether a job would be skipped, and why, by running it up to
+// its first record or worker. It makes and deletes the job's first topic.
+func Rehearse(ctx context.Context, job Job, equipment *env.Rig) (skip string, err error) {
+	if lack := job.lacks(equipment.Target, equipment.Libraries); lack != "" {
+		return lack, nil
+	}
+	dir, err := os.MkdirTemp("", "kafkalab-rehearsal-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+
+	equipment.Rehearsal = true
+	err = attempt.Run(env.With(ctx, equipment), attempt.Options{Dir: dir, Params: job.Params(), Cleanup: context.WithoutCancel(ctx)}, func(a *attempt.Attempt) {
+		t := (*lab.T)(a)
+		skipIfUnmet(t, job.Experiment.Needs, equipment.Site)
+		job.Experiment.Run(t)
+	})
+	if err != nil {
+		return "", err
+	}
+	recorded, err := evidence.Open(dir)
+	if err != nil {
+		return "", err
+	}
+	end, _ := recorded.First(history.End, "")
+	switch {
+	case end.Status == history.Skipped:
+		return end.Error, nil
+	case end.Status != history.Completed || end.Error != "":
+		return "", errors.New(end.Error)
+	default:
+		return "", nil
+	}
+}
+
+func skipIfUnmet(t *lab.T, needs lab.Needs, site *env.Site) {
+	if lack := unmet(needs, site); lack != "" {
+		t.Skip("%s", lack)
+	}
+}

@@ -1,0 +1,76 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// schedule runs the jobs in three phases. The sharers go first, and warm the
+// brokers for the quiet jobs. The disruptors go last, because a restarted broker
+// is cold, and on several clusters, because they mostly wait.
+func (r *runner) schedule(ctx context.Context) {
+	target := r.Folder.Target
+	jobs := map[Company][]Job{}
+	for _, job := range r.Jobs {
+		if lack := job.lacks(target, r.Libraries); lack != "" {
+			r.skip(ctx, job, lack)
+			continue
+		}
+		company := CompanyOf(job.Experiment.Needs)
+		if company == Shared && job.layout(target) != target.DefaultLayout() {
+			company = Disruptive // Only that phase changes clusters.
+		}
+		jobs[company] = append(jobs[company], job)
+	}
+
+	first := &station{runner: r}
+	pool := []*station{first}
+	defer func() {
+		for _, s := range pool {
+			s.close()
+		}
+	}()
+	crowdedOut := r.work(ctx, jobs[Shared], slices.Repeat(pool, min(r.Parallel, len(jobs[Shared]))))
+	r.work(ctx, append(crowdedOut, jobs[Quiet]...), pool)
+	for target.Disposable && len(pool) < poolSize(len(jobs[Disruptive]), r.Parallel) {
+		pool = append(pool, &station{runner: r})
+	}
+	r.work(ctx, jobs[Disruptive], pool)
+}
+
+// poolSize is how many clusters the disruptors get. A boot costs about as much
+// as one job, so a cluster has to have two to be worth it, and its restarts keep a core busy.
+func poolSize(jobs, parallel int) int {
+	const most = 4 // Each takes about 1 GB.
+	return min(jobs/2, parallel, runtime.NumCPU(), most)
+}
+
+// work gives each lane the next job until there are none.
+//
+// It returns the jobs that were refused a topic while others shared the
+// cluster. Some targets allow only a few, and those jobs may fit on their own.
+func (r *runner) work(ctx context.Context, jobs []Job, lanes []*station) (crowdedOut []Job) {
+	waiting := newQueue(jobs, r.Folder.Target)
+	var running sync.WaitGroup
+	var mu sync.Mutex
+	for _, lane := range lanes {
+		at := turn{station: lane, crowded: len(lanes) > 1 && lanes[0] == lanes[1], isLast: waiting.hasNoneFor}
+		running.Go(func() {
+			for job, ok := waiting.next(lane.layout()); ok; job, ok = waiting.next(lane.layout()) {
+				switch err := r.perform(ctx, job, at); {
+				case errors.Is(err, errCrowdedOut):
+					mu.Lock()
+					crowdedOut = append(crowdedOut, job)
+					mu.Unlock()
+				case err != nil:
+					r.stop(err)
+				}
+			}
+		})
+	}
+	running.Wait()
+	return crowdedOut
+}

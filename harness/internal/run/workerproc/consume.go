@@ -1,0 +1,107 @@
+package workerproc
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/lab"
+)
+
+// A poll that stays empty for this long ends the batch, so that the last few
+// records of a partition get committed too.
+const idleAfter = 100 * time.Millisecond
+
+type member struct {
+	job     Job
+	handler lab.Handler
+	report  func(history.Event)
+	inHand  hand
+
+	// busy is held for each record and each commit, and guards what follows. A
+	// rebalance waits for it, on a goroutine of the library's choosing.
+	busy     sync.Mutex
+	consumer driver.Consumer
+	output   *output
+	// batch is what the next commit covers.
+	batch batch
+	// failures counts the handler's errors on the record that each partition is stuck at.
+	failures  map[driver.Place]int
+	processed int
+	// overslept is how much longer than asked the last records took.
+	overslept time.Duration
+}
+
+func newMember(job Job, handler lab.Handler, report func(history.Event)) *member {
+	return &member{job: job, handler: handler, report: report, batch: newBatch(), failures: map[driver.Place]int{}}
+}
+
+func (m *member) run(ctx context.Context, library driver.Library) error {
+	if err := m.connect(ctx, library); err != nil {
+		return err
+	}
+	defer m.output.close()
+	defer m.consumer.Close()
+	m.report(history.Event{Type: history.Settings, Name: library.Name(), Settings: m.consumer.Settings()})
+
+	var queue sync.WaitGroup
+	defer queue.Wait()
+	if m.job.Queue {
+		queue.Go(func() { m.workOffQueue(ctx) })
+	}
+	for ctx.Err() == nil {
+		records, err := m.consumer.Poll(idleAfter)
+		m.reportError(err)
+		m.inHand.add(records)
+		switch {
+		case m.job.Pause:
+			m.reportError(m.consumer.SetPaused(m.inHand.size() > 0))
+		case m.job.Queue:
+		case m.job.CommitFirst:
+			m.commitThenProcess(ctx, len(records) == 0)
+		default:
+			m.processThenCommit(ctx, len(records) == 0)
+		}
+	}
+	return nil
+}
+
+func (m *member) reportError(err error) {
+	if err != nil {
+		m.report(history.Event{Type: history.ClientError, Error: err.Error()})
+	}
+}
+
+func (m *member) processThenCommit(ctx context.Context, idle bool) {
+	for m.processNext(ctx) {
+	}
+	m.busy.Lock()
+	defer m.busy.Unlock()
+	if idle || m.batch.records >= m.job.Batch {
+		m.commit(ctx)
+	}
+}
+
+func (m *member) commitThenProcess(ctx context.Context, idle bool) {
+	if !idle && m.inHand.size() < m.job.Batch {
+		return
+	}
+	m.busy.Lock()
+	for _, r := range m.inHand.all() {
+		m.batch.add(r)
+	}
+	m.commit(ctx)
+	m.busy.Unlock()
+	for m.processNext(ctx) {
+	}
+}
+
+func (m *member) workOffQueue(ctx context.Context) {
+	const lookAgain = 5 * time.Millisecond
+	for await.Sleep(ctx, lookAgain) {
+		m.processThenCommit(ctx, true)
+	}
+}

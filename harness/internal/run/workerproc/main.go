@@ -1,0 +1,116 @@
+// Package workerproc is the program that each worker process runs: a member of a
+// consumer group. Package worker starts it, by running the lab's binary again.
+//
+// The job arrives as JSON on standard input, events leave on file descriptor 3,
+// and the end of standard input means "finish and leave the group".
+package workerproc
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/lab"
+)
+
+// Variable is set in the environment of a process that is to be a member.
+const Variable = "KAFKALAB_WORKER"
+
+// Job is all that a member needs. It may hold secrets, so it never travels as arguments.
+type Job struct {
+	// Name is the actor of its events.
+	Name       string
+	Library    string
+	Connection driver.Connection
+	Membership driver.Membership
+	Clock      historyfile.Clock
+	// Labels has each topic's name in the history.
+	Labels map[string]string
+	// Members, if above one, runs that many in this process, called NAME/1 and so on.
+	Members int
+
+	// Work is how long each record takes.
+	Work time.Duration
+	// Handler, unless empty, is one of the Experiment's.
+	Experiment, Handler string
+	Args                map[string]string
+	// Queue processes on a goroutine of its own, and Pause stops fetching while that has records.
+	Queue, Pause bool
+	// HoldAfter, unless zero, stops all work after that many records.
+	HoldAfter int
+
+	// Batch is the number of records in each commit, unless the library commits.
+	Batch int
+	// CommitFirst commits each batch before processing it.
+	CommitFirst bool
+	// Output, unless empty, is where the handler sends. With a TransactionalID, each batch is a transaction.
+	Output, TransactionalID string
+}
+
+// Main runs a job and returns its exit status.
+func Main(libraries map[string]driver.Library, experiments []*lab.Experiment) int {
+	var job Job
+	exitOn(json.NewDecoder(os.Stdin).Decode(&job))
+	handler, err := job.handlerIn(experiments)
+	exitOn(err)
+	ctx, finish := context.WithCancel(context.Background())
+	defer finish()
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		finish()
+	}()
+
+	report := reporter(job, os.NewFile(3, "events"))
+	var running sync.WaitGroup
+	for i := range max(job.Members, 1) {
+		name := job.Name
+		if job.Members > 1 {
+			name = fmt.Sprintf("%s/%d", name, i+1)
+		}
+		m := newMember(job, handler, func(e history.Event) { e.Actor = name; report(e) })
+		running.Go(func() { exitOn(m.run(ctx, libraries[job.Library])) })
+	}
+	running.Wait()
+	return 0
+}
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+}
+
+func (job Job) handlerIn(experiments []*lab.Experiment) (lab.Handler, error) {
+	if job.Handler == "" {
+		return func(*lab.Call) error { return nil }, nil
+	}
+	i := slices.IndexFunc(experiments, func(e *lab.Experiment) bool { return e.Name == job.Experiment })
+	if i < 0 || experiments[i].Handlers[job.Handler] == nil {
+		return nil, fmt.Errorf("to use the handler %q, list it in the Handlers of %s", job.Handler, job.Experiment)
+	}
+	return experiments[i].Handlers[job.Handler], nil
+}
+
+// reporter writes each event at once. A buffer would die with the process, and
+// a record that was processed would look lost.
+func reporter(job Job, pipe io.Writer) func(history.Event) {
+	var mu sync.Mutex
+	encoder := json.NewEncoder(pipe)
+	return func(e history.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		e.T, e.Topic = job.Clock.Now(), job.Labels[e.Topic]
+		if encoder.Encode(e) != nil {
+			os.Exit(2) // The lab is gone.
+		}
+	}
+}

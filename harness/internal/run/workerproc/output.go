@@ -1,0 +1,80 @@
+package workerproc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/payload"
+)
+
+// output is where a member's handler sends.
+type output struct {
+	job    Job
+	report func(history.Event)
+	// producer is nil if the group has no output topic.
+	producer driver.Producer
+	// txn names the open transaction, if there is one, and begun counts them.
+	txn   string
+	begun int
+}
+
+// connect holds busy, because the library may call the listener before it returns.
+func (m *member) connect(ctx context.Context, library driver.Library) (err error) {
+	m.busy.Lock()
+	defer m.busy.Unlock()
+	job, out := m.job, &output{job: m.job, report: m.report}
+	m.output = out
+	settings := client.Producer{TransactionalID: job.TransactionalID}
+	if job.TransactionalID != "" {
+		m.consumer, out.producer, err = library.NewRelay(job.Connection, job.Membership, m, settings)
+	} else if m.consumer, err = library.NewConsumer(job.Connection, job.Membership, m); err == nil && job.Output != "" {
+		out.producer, err = library.NewProducer(job.Connection, settings)
+	}
+	if err != nil || out.producer == nil {
+		return err
+	}
+	// This also aborts what a predecessor left open, which would hold up the group's offsets.
+	return out.producer.Connect(ctx, job.Output)
+}
+
+func (o *output) close() {
+	if o.producer != nil {
+		o.producer.Close()
+	}
+}
+
+// begin opens a transaction, if the job has them and none is open.
+func (o *output) begin() {
+	if o.job.TransactionalID == "" || o.txn != "" {
+		return
+	}
+	exitOn(o.producer.Begin())
+	o.begun++
+	o.txn = fmt.Sprintf("%s/%d", o.job.Name, o.begun)
+}
+
+func (o *output) send(key, value []byte) error {
+	if o.producer == nil {
+		exitOn(errors.New("a handler can send only in a group with an Output"))
+	}
+	e := history.Event{Type: history.Send, Topic: o.job.Output, ID: payload.ID(value), Key: payload.Key(key), Txn: o.txn, Start: o.job.Clock.Now()}
+	answered := make(chan driver.Receipt, 1)
+	o.producer.Send(context.Background(), driver.Record{Topic: o.job.Output, Key: key, Value: value}, func(r driver.Receipt) { answered <- r })
+	receipt := <-answered
+	o.report(receipt.Ends(e, client.Producer{}))
+	return receipt.Err
+}
+
+func (o *output) commit(ctx context.Context) error {
+	// First as unknown, because the process may be killed before it can tell.
+	e := history.Event{Type: history.Transaction, Name: "commit", Txn: o.txn, Start: o.job.Clock.Now(), Status: history.Unknown}
+	o.report(e)
+	receipt := o.producer.End(context.WithoutCancel(ctx), true)
+	o.report(receipt.Ends(e, client.Producer{}))
+	o.txn = ""
+	return receipt.Err
+}

@@ -1,0 +1,99 @@
+//go:build cgo
+
+package engines
+
+import (
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/internal/bench/batch"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/traffic"
+)
+
+func newFake(t *testing.T) (*kfake.Cluster, site) {
+	fake, err := kfake.NewCluster()
+	require.NoError(t, err)
+	t.Cleanup(fake.Close)
+	return fake, newSite(t, driver.Connection{Bootstrap: fake.ListenAddrs()}, 1)
+}
+
+// answerProduce answers the requests for which code gives an error.
+func answerProduce(fake *kfake.Cluster, code func(nth int64) int16) {
+	var requests atomic.Int64
+	fake.ControlKey(kmsg.Produce.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		fake.KeepControl()
+		request, failure := r.(*kmsg.ProduceRequest), code(requests.Add(1))
+		response, topic := request.ResponseKind().(*kmsg.ProduceResponse), request.Topics[0]
+		response.ThrottleMillis, response.Topics = 7, []kmsg.ProduceResponseTopic{{Topic: topic.Topic, TopicID: topic.TopicID}}
+		for _, p := range topic.Partitions {
+			response.Topics[0].Partitions = append(response.Topics[0].Partitions, kmsg.ProduceResponseTopicPartition{Partition: p.Partition, ErrorCode: failure})
+		}
+		return response, nil, failure != 0
+	})
+}
+
+func TestEveryEnginePutsAKeyOnTheSamePartition(t *testing.T) {
+	_, s := newFake(t)
+	var ends [][]int64
+	for _, writer := range names {
+		x := s.newExchange(t, client.Producer{}, func(p *traffic.Plan) { p.Keys = traffic.Keys{Draw: traffic.Zipf, Count: 1000} })
+		x.start(t, writer).finish(t)
+		sink := x.reader(t, batch.Name)()
+		ends = append(ends, []int64{sink.Position(0), sink.Position(1), sink.Position(2)})
+	}
+	require.Len(t, slices.CompactFunc(ends, slices.Equal), 1)
+}
+
+func TestBatchRetriesInOrder(t *testing.T) {
+	for _, failure := range []*kerr.Error{kerr.NotLeaderForPartition, kerr.NotEnoughReplicas, kerr.OutOfOrderSequenceNumber} {
+		t.Run(failure.Message, func(t *testing.T) {
+			fake, s := newFake(t)
+			answerProduce(fake, func(nth int64) int16 { return map[bool]int16{true: failure.Code}[nth%4 == 1] })
+			x := s.newExchange(t, client.Producer{}, asItIs)
+			sent := x.start(t, batch.Name).finish(t)
+			requireIntact(t, sent, x.reader(t, driver.Franz)())
+			require.Positive(t, sent.Throttled)
+		})
+	}
+}
+
+func TestBatchFollowsLeadersThatMove(t *testing.T) {
+	fake, s := newFake(t)
+	x := s.newExchange(t, client.Producer{}, endless).start(t, batch.Name)
+	sink := x.reader(t, batch.Name)
+	for range 5 {
+		x.awaitMoreAcked(t, 500)
+		fake.ShufflePartitionLeaders()
+	}
+	x.schedule.EndAt(0)
+	requireIntact(t, x.finish(t), sink())
+}
+
+func TestARefusedBatchFailsAloneAndIsNotLost(t *testing.T) {
+	fake, s := newFake(t)
+	answerProduce(fake, func(nth int64) int16 { return map[bool]int16{true: kerr.InvalidRecord.Code}[nth == 3] })
+	x := s.newExchange(t, client.Producer{}, asItIs)
+	sent, sink := x.start(t, batch.Name).finish(t), x.reader(t, batch.Name)()
+	require.Positive(t, sent.Rejected)
+	require.Equal(t, sent.Total-sent.Rejected, sent.Acked)
+	require.Equal(t, sent.Acked, sink.Received().Distinct)
+	require.Zero(t, sink.Missing())
+}
+
+func TestBatchGivesUpAtItsDeliveryTimeout(t *testing.T) {
+	fake, s := newFake(t)
+	answerProduce(fake, func(int64) int16 { return kerr.NotEnoughReplicas.Code })
+	x := s.newExchange(t, client.Producer{DeliveryTimeout: time.Second}, func(p *traffic.Plan) { p.Records = 500 })
+	sent := x.start(t, batch.Name).finish(t)
+	require.EqualValues(t, 500, sent.Unknown)
+	require.Zero(t, sent.Acked)
+}
