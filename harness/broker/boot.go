@@ -31,7 +31,7 @@ type Spec struct {
 // cluster, which ends with the attempt. A target that cannot do this gives a skip.
 func Boot(t *lab.T, spec Spec) *lab.T {
 	r, a := env.Of(t.Context()), (*attempt.Attempt)(t)
-	if lack := r.Target.LacksTailoring(); lack != "" {
+	if lack := r.Target.LacksCustomLayouts(); lack != "" {
 		t.Skip("it needs a cluster with other settings: %s", lack)
 	}
 	if r.Rehearsal {
@@ -44,11 +44,11 @@ func Boot(t *lab.T, spec Spec) *lab.T {
 	if spec.Topology != "" {
 		layout.Topology = cluster.Topology(spec.Topology)
 	}
-	site, release, err := r.Boot(t.Context(), layout, a.Break)
+	opened, release, err := r.Boot(t.Context(), layout, a.Break)
 	t.Cleanup(func(context.Context) error { release(); return nil })
 	t.Must(err)
 
-	there := (*lab.T)(a.With(env.With(t.Context(), r.On(site))))
-	site.RecordTimers(there.Record)
+	there := (*lab.T)(a.With(env.With(t.Context(), r.On(opened))))
+	opened.RecordTimers(there.Record)
 	return there
 }

@@ -48,11 +48,11 @@ func IDs(t *lab.T) []int32 {
 
 // Encrypted returns a T whose producers and workers use TLS, on a cluster that was booted with Spec.TLS.
 func Encrypted(t *lab.T) *lab.T {
-	wired, ok := env.Of(t.Context()).Cluster.(cluster.Wired)
-	if !ok || wired.Encrypted().TLS == nil {
+	custom, ok := env.Of(t.Context()).Cluster.(cluster.Customised)
+	if !ok || custom.Encrypted().TLS == nil {
 		t.Must(errors.New("broker.Encrypted needs a cluster that was booted with Spec.TLS"))
 	}
-	return (*lab.T)((*attempt.Attempt)(t).With(env.Through(t.Context(), wired.Encrypted())))
+	return (*lab.T)((*attempt.Attempt)(t).With(env.Through(t.Context(), custom.Encrypted())))
 }
 
 // CPU is the processor time that the nodes of a booted cluster have used so far.

@@ -136,15 +136,15 @@ func Offsets(e *Evidence, name string) []int64 {
 // Overtaken is the records that were first processed after a later record with the same key.
 func Overtaken(e *Evidence) Numbers {
 	events := slices.SortedStableFunc(e.Events(history.Process), func(a, b history.Event) int { return cmp.Compare(a.T, b.T) })
-	type lane struct{ topic, key string }
+	type sequence struct{ topic, key string }
 	var late Numbers
-	newest, seen := map[lane]int64{}, map[record]bool{}
+	newest, seen := map[sequence]int64{}, map[record]bool{}
 	for _, event := range events {
 		if event.Key == nil || seen[recordOf(event)] {
 			continue
 		}
 		seen[recordOf(event)] = true
-		at := lane{event.Topic, *event.Key}
+		at := sequence{event.Topic, *event.Key}
 		if event.ID < newest[at] {
 			late = append(late, event.ID)
 		}

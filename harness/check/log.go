@@ -119,17 +119,17 @@ func (c *Contents) sent(keep func(send history.Event, copies []int) bool) Number
 // Reordered describes each record that stands in its partition behind a later
 // record with the same key. A second copy is a duplicate, not a reordering.
 func (c *Contents) Reordered() []string {
-	type lane struct {
+	type sequence struct {
 		partition
 		key string
 	}
 	var anomalies []string
-	newest := map[lane]history.Event{}
+	newest := map[sequence]history.Event{}
 	for i, r := range c.Records {
 		if r.Key == nil || r.ID < 0 || c.found[recordOf(r)][0] != i {
 			continue
 		}
-		at := lane{partitionOf(r), *r.Key}
+		at := sequence{partitionOf(r), *r.Key}
 		if ahead, ok := newest[at]; ok && ahead.ID > r.ID {
 			anomalies = append(anomalies, fmt.Sprintf("key %q in partition %d: record %d at offset %d stands behind record %d at offset %d",
 				*r.Key, r.Partition, r.ID, r.Offset, ahead.ID, ahead.Offset))

@@ -44,7 +44,7 @@ func (k *kubeFlags) addFlags(cmd *cobra.Command) {
 }
 
 // check is for what the flags alone can tell.
-func (k *kubeFlags) check(target *setup.Target) error {
+func (k *kubeFlags) check(target *setup.TargetFlags) error {
 	switch given := target.FirstGiven(kubeOnly); {
 	case !k.on && given != "":
 		return fmt.Errorf("%s is for a load that pods send; add --kube, or leave it out", given)

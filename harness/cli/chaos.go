@@ -62,7 +62,7 @@ gets a scenario.yaml that runs the same faults again.`,
 	f.addFlags(cmd)
 	flags.Lookup("seed").Usage = "seed the random faults and victims with `N` (default random)"
 	f.Parallel, f.fit = 1, f.plan
-	f.Furnish = func(folder *runfolder.Folder) error { return chaos.Keep(f.scenario, folder) }
+	f.AddFiles = func(folder *runfolder.Folder) error { return chaos.Keep(f.scenario, folder) }
 	f.summary = func(folder *runfolder.Folder) {
 		chaos.Summarise(os.Stdout, folder)
 		fmt.Println("\nScenario:", folder.Path(chaos.ScenarioFile))
@@ -95,7 +95,7 @@ func (f *chaosFlags) read(cmd *cobra.Command, args []string) (err error) {
 
 func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared cluster.Target) ([]run.Job, error) {
 	f.scenario.Hide(f.Target.Secrets())
-	target, err := chaos.Survey(ctx, backend, prepared)
+	target, err := chaos.DescribeCluster(ctx, backend, prepared)
 	if err == nil && f.Random {
 		err = f.scenario.Draw(f.Seed, target)
 	}

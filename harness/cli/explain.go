@@ -71,7 +71,7 @@ func explain(w io.Writer, e *lab.Experiment) {
 
 // conditions is an experiment's needs, company and length, in sentences.
 func conditions(e *lab.Experiment) string {
-	text := fmt.Sprintf("%s. It %s.", strings.Join(catalogue.Needs(e.Needs), ", "), run.CompanyOf(e.Needs))
+	text := fmt.Sprintf("%s. It %s.", strings.Join(catalogue.Needs(e.Needs), ", "), run.SharingOf(e.Needs))
 	if catalogue.Slow(e) {
 		text += fmt.Sprintf(" It is slow: about %.0f s, even with fast timers.", e.Takes.Seconds())
 	}

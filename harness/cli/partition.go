@@ -34,7 +34,7 @@ type partitionFlags struct {
 	topic, maxRead string
 	maxRecords     int64
 
-	target *setup.Target
+	target *setup.TargetFlags
 	// targetNames are the flags that setup.AddTargetFlags added.
 	targetNames []string
 }

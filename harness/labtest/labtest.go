@@ -65,10 +65,10 @@ func Chaos(t testing.TB, path string) check.Verdict {
 	return current.run(t, work{
 		plan: func(u *suite) ([]run.Job, error) {
 			s.Hide(u.flags.Target.Secrets())
-			target, err := chaos.Survey(t.Context(), u.shared.Backend, u.shared.target)
+			target, err := chaos.DescribeCluster(t.Context(), u.shared.Backend, u.shared.target)
 			return chaos.Jobs(s, target, u.clients, u.flags.Repeat), cmp.Or(err, s.Fit(target))
 		},
-		furnish:   func(folder *runfolder.Folder) error { return chaos.Keep(s, folder) },
+		addFiles:  func(folder *runfolder.Folder) error { return chaos.Keep(s, folder) },
 		summarise: chaos.Summarise,
 	})
 }

@@ -20,7 +20,7 @@ type shared struct {
 func share(ctx context.Context, backend cluster.Backend) (_ *shared, err error) {
 	s := &shared{Backend: backend, unlock: func() {}}
 	// `go test ./...` runs packages side by side. On a cluster that all of them would use, they take turns.
-	if _, standing := backend.(cluster.Standing); standing {
+	if _, existing := backend.(cluster.Existing); existing {
 		dir, err := home.Dir()
 		if err == nil {
 			s.unlock, err = home.Lock(ctx, filepath.Join(dir, "labtest.lock"))

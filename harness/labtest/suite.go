@@ -72,8 +72,8 @@ func (u *suite) prepare(ctx context.Context) (err error) {
 type work struct {
 	// plan is called once the suite has its flags and its target.
 	plan func(*suite) ([]run.Job, error)
-	// These may be nil. furnish adds files to the new run folder, and summarise prints more after the verdicts.
-	furnish   func(*runfolder.Folder) error
+	// These may be nil. addFiles adds files to the new run folder, and summarise prints more after the verdicts.
+	addFiles  func(*runfolder.Folder) error
 	summarise func(io.Writer, *runfolder.Folder)
 }
 
@@ -104,7 +104,7 @@ func (u *suite) perform(t testing.TB, w work) (*runfolder.Folder, error) {
 		return nil, err
 	}
 	flags, parent := u.flags, u.flags.Out
-	flags.Out, flags.Parallel, flags.Furnish = "", 1, w.furnish
+	flags.Out, flags.Parallel, flags.AddFiles = "", 1, w.addFiles
 	if parent == "" {
 		if parent, err = home.Dir("results"); err != nil {
 			return nil, err

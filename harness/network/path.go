@@ -83,9 +83,9 @@ func (p Path) proxy(t *lab.T) *proxy.Proxy {
 	if p.link != nil {
 		return p.link.proxy
 	}
-	wired, ok := env.Of(t.Context()).Cluster.(cluster.Wired)
-	if !ok || wired.Proxy() == nil {
+	custom, ok := env.Of(t.Context()).Cluster.(cluster.Customised)
+	if !ok || custom.Proxy() == nil {
 		t.Must(errors.New("to break the network between brokers, list lab.Cut in the experiment's Needs.Faults"))
 	}
-	return wired.Proxy()
+	return custom.Proxy()
 }

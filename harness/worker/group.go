@@ -21,7 +21,7 @@ import (
 // that runs the experiment.
 type Group struct {
 	t       *lab.T
-	rig     *env.Rig
+	rig     *env.Env
 	label   string
 	topics  []*topic.Topic
 	job     workerproc.Job

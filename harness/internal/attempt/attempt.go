@@ -45,7 +45,7 @@ type Options struct {
 }
 
 // Attempt is a view of a running attempt. Views differ in the case that labels
-// their events, and in the equipment that their context carries.
+// their events, and in the environment that their context carries.
 type Attempt struct {
 	run      *run
 	ctx      context.Context

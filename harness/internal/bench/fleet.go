@@ -127,7 +127,7 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 }
 
 // plan gives the next producer its share.
-func (f *fleet) plan(r *env.Rig, producer int, values traffic.Values) traffic.Plan {
+func (f *fleet) plan(r *env.Env, producer int, values traffic.Values) traffic.Plan {
 	nth, of := int64(len(f.sources)), int64(f.Topics*f.Producers)
 	plan := traffic.Plan{
 		Clock: f.clock, Schedule: &f.schedule, Producer: f.Part.FirstProducer + producer, Seed: r.Seed + nth, Values: values, Keys: f.Keys, FirstKey: f.Part.FirstKey,

@@ -109,9 +109,9 @@ func (p *pooled) sum(measure string) (sum int64) {
 	return sum
 }
 
-// ledger has the ranges of the workers that keep accepts.
-func (p *pooled) ledger(keep func(*workerHistory) bool) ledger {
-	l := ledger{}
+// rangesOf has the ranges of the workers that keep accepts.
+func (p *pooled) rangesOf(keep func(*workerHistory) bool) streamRanges {
+	l := streamRanges{}
 	for _, w := range p.workers {
 		if keep(w) {
 			for _, mark := range w.ranges {
@@ -134,7 +134,7 @@ func (p *pooled) pool() figures {
 			f.lost += own.lost
 		}
 	}
-	proven := p.ledger(func(w *workerHistory) bool { return w.finished && w.figures().unproven == 0 })
+	proven := p.rangesOf(func(w *workerHistory) bool { return w.finished && w.figures().unproven == 0 })
 	f.lost += float64(proven.lost(int(p.measures[plannedSubscriptions])))
 	return f
 }
@@ -198,7 +198,7 @@ func (p *pooled) judgeTheWhole(v *check.Verdict, published, received *latency.Hi
 	samples(publish, published)
 	samples(endToEnd, received)
 	if !slices.ContainsFunc(p.workers, func(w *workerHistory) bool { return w.unlisted }) {
-		all := p.ledger(func(*workerHistory) bool { return true })
+		all := p.rangesOf(func(*workerHistory) bool { return true })
 		v.Given("different records in the acknowledged ranges, against the workers' counts", all.acked(), p.sum(confirmedRecords))
 	}
 	inLogs := int(p.measures[offsetsInLogs])

@@ -60,10 +60,10 @@ func subscriptionName(nth int) string { return fmt.Sprint("subscription-", nth+1
 // stream is one producer's records as they were acknowledged or, with a subscription, read.
 type stream struct{ topic, producer, subscription string }
 
-// ledger has the ranges of many workers as one history.
-type ledger map[stream][]traffic.Range
+// streamRanges has the ranges of many workers as one history.
+type streamRanges map[stream][]traffic.Range
 
-func (l ledger) add(mark history.Event) {
+func (l streamRanges) add(mark history.Event) {
 	if mark.Key != nil {
 		at := stream{mark.Topic, *mark.Key, mark.Group}
 		l[at] = append(l[at], traffic.Range{First: mark.ID, Count: mark.Count})
@@ -81,7 +81,7 @@ func covered(ranges []traffic.Range) (count int64) {
 }
 
 // acked counts a record once, even if two workers claim it.
-func (l ledger) acked() (count int64) {
+func (l streamRanges) acked() (count int64) {
 	for at, ranges := range l {
 		if at.subscription == "" {
 			count += covered(ranges)
@@ -91,7 +91,7 @@ func (l ledger) acked() (count int64) {
 }
 
 // lost is, for each topic, the most acknowledged records that one subscription lacks.
-func (l ledger) lost(subscriptions int) (count int64) {
+func (l streamRanges) lost(subscriptions int) (count int64) {
 	lacking := map[string][]int64{}
 	for at, acked := range l {
 		if at.subscription != "" {

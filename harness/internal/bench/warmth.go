@@ -17,16 +17,16 @@ const (
 )
 
 // warmth remembers the cluster that a run's searches have warmed. They run one at a time.
-type warmth struct{ warmed *env.Site }
+type warmth struct{ warmed *env.OpenCluster }
 
 // warm loads brokers that the lab has just booted, until they meet the latency goals. Cold, they miss them at
 // any rate, and the search would sink to rates that never warm them. It is false if this load ends the search.
 func (b *warmth) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 	r := env.Of(t.Context())
-	if len(w.Goals) == 0 || !r.Target.Disposable || r.Target.InProcess || b.warmed == r.Site {
+	if len(w.Goals) == 0 || !r.Target.Disposable || r.Target.InProcess || b.warmed == r.OpenCluster {
 		return true
 	}
-	b.warmed = r.Site
+	b.warmed = r.OpenCluster
 	r.Note(fmt.Sprintf("warming the new brokers until they meet --slo, for at most %v", mostWarming))
 	w.Rate, w.Duration, w.WarmUp, w.Producer.Linger = warmingRate, warmingRound, 0, 0
 	w.Size, w.Payload = min(w.Size, warmingBytes), nil

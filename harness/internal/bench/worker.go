@@ -80,10 +80,10 @@ func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
 		return nil, err
 	}
 	defer cluster.Close()
-	equipment := &env.Rig{Site: &env.Site{Admin: cluster, Timers: o.Timers}, Seed: o.Seed, Budget: &env.Budget{Limit: o.Allowance}, Ledger: new(env.Ledger)}
+	environment := &env.Env{OpenCluster: &env.OpenCluster{Admin: cluster, Timers: o.Timers}, Seed: o.Seed, Budget: &env.Budget{Limit: o.Allowance}, Usage: new(env.Usage)}
 
 	final := new(bulletin)
-	err = attempt.Run(env.Through(env.With(ctx, equipment), o.Connection), attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
+	err = attempt.Run(env.Through(env.With(ctx, environment), o.Connection), attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 		final = w.runShare((*lab.T)(a), o)
 	})
 	for event, unreadable := range historyfile.Read(evidence.HistoryPath(dir)) {
@@ -91,7 +91,7 @@ func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
 			final.History = append(final.History, event)
 		}
 	}
-	final.Bytes = equipment.Bytes.Load()
+	final.Bytes = environment.Bytes.Load()
 	return final, err
 }
 

@@ -36,10 +36,10 @@ func (r *trial) drain() {
 	if errors.Is(unproven, errTailMissing) {
 		unproven = nil
 	}
-	r.outlet.close()
-	r.ledger.close()
+	r.arrivals.close()
+	r.tracker.close()
 
-	switch missing := r.ledger.missing(); {
+	switch missing := r.tracker.missing(); {
 	case missing.IsEmpty() && unproven != nil && watch.judgesCopies:
 		unproven = fmt.Errorf("every acknowledged record arrived, but more copies may follow: %w", unproven)
 	case missing.IsEmpty() && unproven != nil:
@@ -75,10 +75,10 @@ type drainView struct {
 // view asks for the group's offsets before it looks at the output, so that the look covers all that was committed.
 func (r *trial) view(ctx context.Context) (drainView, error) {
 	commits, lag := r.lag(ctx)
-	if err := r.outlet.look(ctx); err != nil {
+	if err := r.arrivals.look(ctx); err != nil {
 		return drainView{}, fmt.Errorf("the lab has not read to the end: %w", err)
 	}
-	return drainView{totals: r.ledger.totals(), at: r.t.Now(), commits: commits, lag: lag, tailMissing: r.App != nil && r.ledger.tailMissing()}, nil
+	return drainView{totals: r.tracker.totals(), at: r.t.Now(), commits: commits, lag: lag, tailMissing: r.App != nil && r.tracker.tailMissing()}, nil
 }
 
 // drainWatch decides when the counts are final.
@@ -119,14 +119,14 @@ func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
 	if r.App == nil {
 		return false, nil
 	}
-	committed, err := r.rig.Admin.Committed(ctx, r.group, r.input.Name())
+	committed, err := r.env.Admin.Committed(ctx, r.group, r.input.Name())
 	if err != nil {
 		return true, fmt.Errorf("the group's offsets are not known: %w", err)
 	}
 	if !moved(committed) {
 		return false, errors.New("the app has committed nothing as $KAFKALAB_GROUP, and only commits show that it is done with a record")
 	}
-	if err := r.rig.Admin.Reached(ctx, r.input.Name(), committed); err != nil {
+	if err := r.env.Admin.Reached(ctx, r.input.Name(), committed); err != nil {
 		return true, fmt.Errorf("the app still has lag: %w; raise drain, or look at its log", err)
 	}
 	return true, nil
@@ -139,10 +139,10 @@ func (r *trial) findInInput(missing *roaring.Bitmap) (unproven error) {
 	stored := roaring.New()
 	r.t.Reach("the input is read to its end", func(context.Context) error {
 		ctx := r.t.Context() // A long topic needs more time than one look has.
-		partitions, err := r.rig.Admin.Partitions(ctx, r.input.Name())
+		partitions, err := r.env.Admin.Partitions(ctx, r.input.Name())
 		for _, p := range partitions {
-			start, errStart := r.rig.Admin.Start(ctx, p)
-			_, errRead := r.rig.Admin.Read(ctx, p, func(record driver.Record) {
+			start, errStart := r.env.Admin.Start(ctx, p)
+			_, errRead := r.env.Admin.Read(ctx, p, func(record driver.Record) {
 				if id := r.records.InValue(record.Value); id != scenario.NoID && missing.ContainsInt(int(id)) {
 					stored.Add(uint32(id))
 				}

@@ -1,8 +1,8 @@
 // Package chaos turns a scenario into an experiment, which goes through the same
 // runner, store and reports as the catalogue.
 //
-// A run feeds records into a topic, inflicts the timeline's faults, and watches an outlet for the
-// records to come through. The ledger folds all that into ranges in the history, and package fates judges those.
+// A run feeds records into a topic, inflicts the timeline's faults, and watches an arrivals for the
+// records to come through. The tracker folds all that into ranges in the history, and package fates judges those.
 package chaos
 
 import (
@@ -25,18 +25,18 @@ var experiment = lab.Experiment{
 // Judged is the experiment as verify needs it: with a judge, and no scenario.
 func Judged() []*lab.Experiment { return []*lab.Experiment{&experiment} }
 
-// Survey learns a prepared backend's nodes, without booting or touching any.
-func Survey(ctx context.Context, backend cluster.Backend, target cluster.Target) (scenario.Target, error) {
-	standing, stands := backend.(cluster.Standing)
+// DescribeCluster learns a prepared backend's nodes, without booting or touching any.
+func DescribeCluster(ctx context.Context, backend cluster.Backend, target cluster.Target) (scenario.Cluster, error) {
+	existing, stands := backend.(cluster.Existing)
 	if !stands {
-		return scenario.Target{Target: target, Nodes: target.DefaultTopology().Nodes()}, nil
+		return scenario.Cluster{Target: target, Nodes: target.DefaultTopology().Nodes()}, nil
 	}
-	nodes, err := standing.Nodes(ctx)
-	return scenario.Target{Target: target, Nodes: nodes}, err
+	nodes, err := existing.Nodes(ctx)
+	return scenario.Cluster{Target: target, Nodes: nodes}, err
 }
 
 // Jobs plans a scenario, with its load from each of some client libraries.
-func Jobs(s *scenario.Scenario, target scenario.Target, clients []string, repeat int) []run.Job {
+func Jobs(s *scenario.Scenario, target scenario.Cluster, clients []string, repeat int) []run.Job {
 	e, topics := experiment, 1
 	if s.App != nil && s.Streams() {
 		topics = 2

@@ -33,7 +33,7 @@ func (r *trial) newFeed() *feed {
 }
 
 func (f *feed) connect() {
-	f.producer = sender.Connect(f.via, f.rig.Library, f.input.Name(), f.Load.Producer)
+	f.producer = sender.Connect(f.via, f.env.Library, f.input.Name(), f.Load.Producer)
 }
 
 // sendRound sends a record for each of enough keys to reach every partition.
@@ -48,7 +48,7 @@ func (f *feed) sendRound() {
 // past the duration while a fault is late, or that fault would strike an idle system.
 func (f *feed) sendLoad(faultsPending func() bool) {
 	for n := int64(0); n < f.Records() || faultsPending(); n++ {
-		if !await.Sleep(f.t.Context(), f.ledger.due(f.sent.Load())-f.t.Now()) {
+		if !await.Sleep(f.t.Context(), f.tracker.due(f.sent.Load())-f.t.Now()) {
 			return
 		}
 		if f.stale.Swap(false) {
@@ -63,10 +63,10 @@ func (f *feed) sendLoad(faultsPending func() bool) {
 func (f *feed) send() {
 	id := f.sent.Load()
 	record, settings := driver.Record{Topic: f.input.Name(), Key: f.records.Key(id), Value: f.records.Value(id)}, f.producer.Resolved
-	f.t.Must(f.rig.Spend(int64(len(record.Key) + len(record.Value))))
-	f.ledger.sending(f.sent.Add(1))
+	f.t.Must(f.env.Spend(int64(len(record.Key) + len(record.Value))))
+	f.tracker.sending(f.sent.Add(1))
 	f.producer.Send(f.t.Context(), record, func(receipt driver.Receipt) {
-		f.ledger.sendEnded(id, receipt, receipt.Status(!settings.NoRetries))
+		f.tracker.sendEnded(id, receipt, receipt.Status(!settings.NoRetries))
 		f.ended.Add(1)
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"kafkalab/harness/internal/chaos/app"
 )
 
-// query is the outlet for a store outside Kafka, whose ids the user's command prints.
+// query is the arrivals for a store outside Kafka, whose ids the user's command prints.
 type query struct {
 	*trial
 	setting app.Setting
@@ -27,18 +27,18 @@ func (r *trial) newQuery() *query {
 }
 
 // each takes the attempt's own time: a large table may need longer than one look has.
-func (q *query) each(visit func(sighting)) error {
-	return q.program.Query(q.t.Context(), q.setting, func(line []byte) { visit(sighting{id: q.records.InText(line), text: line}) })
+func (q *query) each(visit func(arrival)) error {
+	return q.program.Query(q.t.Context(), q.setting, func(line []byte) { visit(arrival{id: q.records.InText(line), text: line}) })
 }
 
 func (q *query) ask() (*roaring.Bitmap, error) {
 	ids := roaring.New()
-	err := q.each(func(s sighting) {
+	err := q.each(func(s arrival) {
 		switch {
 		case s.id >= 0 && s.id < roaring.MaxUint32:
 			ids.Add(uint32(s.id))
 		case !q.ready.Load():
-			q.ledger.arrive(s) // For the message, if the app never gets ready.
+			q.tracker.arrive(s) // For the message, if the app never gets ready.
 		}
 	})
 	return ids, err
@@ -47,12 +47,12 @@ func (q *query) ask() (*roaring.Bitmap, error) {
 func (q *query) look(context.Context) error {
 	ids, err := q.ask()
 	if err == nil {
-		q.ledger.restate(ids)
+		q.tracker.restate(ids)
 	}
 	return err
 }
 
 func (q *query) close() {
-	q.ledger.restate(roaring.New())
-	q.t.Must(q.each(q.ledger.arrive))
+	q.tracker.restate(roaring.New())
+	q.t.Must(q.each(q.tracker.arrive))
 }

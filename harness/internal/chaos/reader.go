@@ -14,7 +14,7 @@ import (
 	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
-// reader is the outlet for a topic: the app's output or, with no app, the input itself.
+// reader is the arrivals for a topic: the app's output or, with no app, the input itself.
 type reader struct {
 	*trial
 	topic  string
@@ -41,7 +41,7 @@ func (r *trial) newReader() *reader {
 		rd.topic, rd.path = r.output.Name(), r.App.Output.Path()
 	}
 	var err error
-	rd.client, err = franz.NewClient(r.rig.Cluster.Connection(), append(options, kgo.ConsumeTopics(rd.topic))...)
+	rd.client, err = franz.NewClient(r.env.Cluster.Connection(), append(options, kgo.ConsumeTopics(rd.topic))...)
 	r.t.Must(err)
 	r.t.Cleanup(func(context.Context) error { rd.client.Close(); return nil })
 	r.t.Go(rd.read)
@@ -54,7 +54,7 @@ func (rd *reader) read() error {
 		rd.client.PollFetches(ctx).EachPartition(func(fetched kgo.FetchTopicPartition) {
 			for _, record := range fetched.Records {
 				if !record.Attrs.IsControl() {
-					rd.ledger.arrive(rd.sight(record))
+					rd.tracker.arrive(rd.arrivalOf(record))
 				}
 			}
 			if n := len(fetched.Records); n > 0 {
@@ -67,12 +67,12 @@ func (rd *reader) read() error {
 	return nil
 }
 
-func (rd *reader) sight(record *kgo.Record) sighting {
+func (rd *reader) arrivalOf(record *kgo.Record) arrival {
 	if rd.App == nil {
 		// This is the consumer, so its order across partitions counts.
-		return sighting{id: rd.records.InValue(record.Value), text: record.Value}
+		return arrival{id: rd.records.InValue(record.Value), text: record.Value}
 	}
-	s := sighting{id: scenario.NoID, text: record.Value, partition: record.Partition}
+	s := arrival{id: scenario.NoID, text: record.Value, partition: record.Partition}
 	switch output := rd.App.Output; {
 	case output.Key:
 		s.id, s.text = rd.records.InText(record.Key), record.Key
@@ -95,7 +95,7 @@ func (rd *reader) look(ctx context.Context) error {
 	rd.mu.Lock()
 	next := maps.Clone(rd.next)
 	rd.mu.Unlock()
-	return rd.rig.Admin.Reached(ctx, rd.topic, next)
+	return rd.env.Admin.Reached(ctx, rd.topic, next)
 }
 
 func (*reader) close() {}

@@ -43,5 +43,5 @@ func (r *trial) crashed(i *app.Instance, status string) {
 		return
 	}
 	r.t.Record(history.Event{Type: history.Mark, Name: fates.CrashMark, Actor: i.Name()})
-	r.ledger.example(fates.Crashed, "%s exited (%s) at %.1f s; see %s", i.Name(), status, r.t.Now().Seconds(), i.LogFile())
+	r.tracker.example(fates.Crashed, "%s exited (%s) at %.1f s; see %s", i.Name(), status, r.t.Now().Seconds(), i.LogFile())
 }

@@ -30,7 +30,7 @@ func (r *trial) runTimeline() {
 	var pending atomic.Int64
 	pending.Store(int64(len(r.Faults)))
 	for i, f := range r.Faults {
-		b := &blow{trial: r, Fault: f, t: r.t.Case(fates.FaultCase(i)), number: i, struck: sync.OnceFunc(func() { pending.Add(-1) })}
+		b := &activeFault{trial: r, Fault: f, t: r.t.Case(fates.FaultCase(i)), number: i, struck: sync.OnceFunc(func() { pending.Add(-1) })}
 		running.Go(func() { a.Aside(b.play) })
 	}
 	a.Aside(func() { r.feed.sendLoad(func() bool { return pending.Load() > 0 }) })
@@ -38,8 +38,8 @@ func (r *trial) runTimeline() {
 	a.AbortIfCancelled()
 }
 
-// blow is one fault of the timeline being played.
-type blow struct {
+// activeFault is one fault of the timeline being played.
+type activeFault struct {
 	*trial
 	scenario.Fault
 	t      *lab.T
@@ -48,16 +48,16 @@ type blow struct {
 	struck func()
 }
 
-func (b *blow) play() {
-	b.t.Elapse(b.ledger.began + b.At - b.t.Now())
+func (b *activeFault) play() {
+	b.t.Elapse(b.tracker.began + b.At - b.t.Now())
 	victim := b.inflict()
 	b.struck()
-	from, to := b.ledger.faultOver(b.number)
+	from, to := b.tracker.faultOver(b.number)
 	b.t.Record(history.Event{T: to, Type: history.Mark, Name: fates.FaultMark, Actor: victim, Start: from, Settings: map[string]string{"planned": b.String()}})
 }
 
 // inflict returns the victim's name, once the fault is undone.
-func (b *blow) inflict() string {
+func (b *activeFault) inflict() string {
 	switch {
 	case b.Do == scenario.AddPartitions:
 		b.addPartitions()
@@ -70,7 +70,7 @@ func (b *blow) inflict() string {
 		return "the lab's producer"
 	}
 	victim := b.choose()
-	defer b.cast.release(victim)
+	defer b.victimLocks.release(victim)
 	switch {
 	case b.Do == scenario.DropResponse:
 		b.dropResponse(victim.Name())
@@ -89,19 +89,19 @@ var undoing = map[scenario.Action]cluster.Action{
 	scenario.Kill: cluster.Start, scenario.Stop: cluster.Start, scenario.Pause: cluster.Resume, scenario.Isolate: cluster.Heal,
 }
 
-func (b *blow) announce(victim string) {
+func (b *activeFault) announce(victim string) {
 	b.t.Step("%s: %s", b.Fault, victim)
-	b.rig.Note(fmt.Sprintf("%4.0f s  %s: %s", (b.t.Now() - b.ledger.began).Seconds(), b.Fault, victim))
+	b.env.Note(fmt.Sprintf("%4.0f s  %s: %s", (b.t.Now() - b.tracker.began).Seconds(), b.Fault, victim))
 }
 
 // last lets the fault last as planned, but not beyond the load's planned end.
-func (b *blow) last() {
+func (b *activeFault) last() {
 	b.struck()
 	left := b.Duration - b.At
 	b.t.Elapse(min(cmp.Or(b.For, left), left))
 }
 
-func (b *blow) impair(victim fault.Victim) {
+func (b *activeFault) impair(victim fault.Victim) {
 	b.announce(victim.Name())
 	var path network.Path
 	if broker, isBroker := victim.(fault.Broker); isBroker {
@@ -119,13 +119,13 @@ func (b *blow) impair(victim fault.Victim) {
 	impaired.Heal()
 }
 
-func (b *blow) dropResponse(client string) {
+func (b *activeFault) dropResponse(client string) {
 	b.announce(client)
 	api := map[scenario.Request]network.API{scenario.Produce: network.Produce, scenario.Commit: network.API(kmsg.OffsetCommit)}[b.Request]
 	network.Catch(b.t, b.links[client], api, 1).DropResponse()
 }
 
-func (b *blow) addPartitions() {
+func (b *activeFault) addPartitions() {
 	b.growing.Lock()
 	defer b.growing.Unlock()
 	b.announce(b.input.Label())
@@ -136,10 +136,10 @@ func (b *blow) addPartitions() {
 }
 
 // restartEach waits for each to be back at work before it stops the next, as an operator would.
-func (b *blow) restartEach() {
+func (b *activeFault) restartEach() {
 	for _, victim := range b.everyone(b.Who) {
 		b.t.Reach(victim.Name()+" is free of other faults", func(context.Context) error {
-			_, err := b.cast.take(victim)
+			_, err := b.victimLocks.take(victim)
 			return err
 		})
 		b.announce(victim.Name())
@@ -152,7 +152,7 @@ func (b *blow) restartEach() {
 		} else {
 			b.t.Elapse(instanceRollout)
 		}
-		b.cast.release(victim)
+		b.victimLocks.release(victim)
 	}
 }
 

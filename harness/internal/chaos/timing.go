@@ -14,7 +14,7 @@ import (
 // shortestFault gives a fault that is over at once some records to be measured by.
 const shortestFault = time.Second
 
-// timing is the ledger's latencies and outages. The ledger's lock guards it.
+// timing is the tracker's latencies and outages. The tracker's lock guards it.
 type timing struct {
 	// keys is nil unless records share keys.
 	keys    []progress
@@ -99,7 +99,7 @@ func (w *window) add(latency string, due, took time.Duration) {
 }
 
 // faultOver ends the i-th fault's window, and returns it.
-func (l *ledger) faultOver(i int) (from, to time.Duration) {
+func (l *tracker) faultOver(i int) (from, to time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.timing.windows[i]

@@ -19,8 +19,8 @@ import (
 // askTimeout gives up on a broker that another fault has frozen.
 const askTimeout = time.Second
 
-// cast keeps two faults off one victim. It is safe for concurrent use.
-type cast struct {
+// victimLocks keeps two faults off one victim. It is safe for concurrent use.
+type victimLocks struct {
 	mu     sync.Mutex
 	struck []fault.Victim
 	// turn is the instance to strike next.
@@ -28,7 +28,7 @@ type cast struct {
 }
 
 // take reserves the first candidate that is free.
-func (c *cast) take(candidates ...fault.Victim) (fault.Victim, error) {
+func (c *victimLocks) take(candidates ...fault.Victim) (fault.Victim, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, victim := range candidates {
@@ -41,19 +41,19 @@ func (c *cast) take(candidates ...fault.Victim) (fault.Victim, error) {
 	return nil, errors.New("whoever has it is down, or under another fault")
 }
 
-func (c *cast) release(victim fault.Victim) {
+func (c *victimLocks) release(victim fault.Victim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.struck = slices.DeleteFunc(c.struck, func(other fault.Victim) bool { return other == victim })
 }
 
-func (c *cast) isStruck(victim fault.Victim) bool {
+func (c *victimLocks) isStruck(victim fault.Victim) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Contains(c.struck, victim)
 }
 
-func (c *cast) nextTurn() int {
+func (c *victimLocks) nextTurn() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.turn++
@@ -61,13 +61,13 @@ func (c *cast) nextTurn() int {
 }
 
 // choose waits until someone has the role: after another fault, an election may be under way.
-func (b *blow) choose() (victim fault.Victim) {
+func (b *activeFault) choose() (victim fault.Victim) {
 	b.t.Reach(fmt.Sprintf("there is a victim for %q", b.Fault), func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
 		candidates, err := b.holders(ctx, b.Who)
 		if err == nil {
-			victim, err = b.cast.take(candidates...)
+			victim, err = b.victimLocks.take(candidates...)
 		}
 		return err
 	})
@@ -75,23 +75,23 @@ func (b *blow) choose() (victim fault.Victim) {
 }
 
 // holders lists who has a role now, the best victim first.
-func (b *blow) holders(ctx context.Context, role scenario.Role) ([]fault.Victim, error) {
+func (b *activeFault) holders(ctx context.Context, role scenario.Role) ([]fault.Victim, error) {
 	if id, isNode := role.Node(); isNode {
 		return brokers(id), nil
 	}
 	switch role {
 	case scenario.Instance:
-		all, turn := b.everyone(role), b.cast.nextTurn()%len(b.instances)
+		all, turn := b.everyone(role), b.victimLocks.nextTurn()%len(b.instances)
 		return slices.Concat(all[turn:], all[:turn]), nil
 	case scenario.Random:
 		all := b.everyone(scenario.Brokers)
-		rand.New(rand.NewPCG(uint64(b.rig.Seed), uint64(b.number))).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		rand.New(rand.NewPCG(uint64(b.env.Seed), uint64(b.number))).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 		return all, nil
 	case scenario.Controller:
-		id, err := b.rig.Admin.ActiveController(ctx)
+		id, err := b.env.Admin.ActiveController(ctx)
 		return brokers(id), err
 	case scenario.Coordinator:
-		id, err := b.rig.Admin.Coordinator(ctx, b.group)
+		id, err := b.env.Admin.Coordinator(ctx, b.group)
 		return brokers(id), err
 	}
 	p, err := b.loadedPartition(ctx)
@@ -100,7 +100,7 @@ func (b *blow) holders(ctx context.Context, role scenario.Role) ([]fault.Victim,
 	}
 	followers := slices.DeleteFunc(p.ISR, func(id int32) bool { return id == p.Leader })
 	// Losing the controller too would add an election to what is measured.
-	if controller, err := b.rig.Admin.ActiveController(ctx); err == nil && len(followers) > 1 && followers[0] == controller {
+	if controller, err := b.env.Admin.ActiveController(ctx); err == nil && len(followers) > 1 && followers[0] == controller {
 		slices.Reverse(followers)
 	}
 	return brokers(followers...), err
@@ -123,7 +123,7 @@ func (r *trial) everyone(role scenario.Role) (victims []fault.Victim) {
 		}
 		return victims
 	}
-	for _, broker := range r.rig.Brokers {
+	for _, broker := range r.env.Brokers {
 		victims = append(victims, fault.Broker(broker.ID))
 	}
 	return victims
@@ -133,13 +133,13 @@ func (r *trial) everyone(role scenario.Role) (victims []fault.Victim) {
 // under no fault: one that is cut off goes on calling itself leader.
 func (r *trial) loadedPartition(ctx context.Context) (admin.Partition, error) {
 	err := errors.New("every broker is under a fault")
-	for _, broker := range r.rig.Brokers {
-		if r.cast.isStruck(fault.Broker(broker.ID)) {
+	for _, broker := range r.env.Brokers {
+		if r.victimLocks.isStruck(fault.Broker(broker.ID)) {
 			continue
 		}
 		var partitions []admin.Partition
-		if partitions, err = r.rig.Admin.PartitionsFrom(ctx, broker.ID, r.input.Name()); err == nil {
-			return partitions[min(int(r.ledger.loaded), len(partitions)-1)], nil
+		if partitions, err = r.env.Admin.PartitionsFrom(ctx, broker.ID, r.input.Name()); err == nil {
+			return partitions[min(int(r.tracker.loaded), len(partitions)-1)], nil
 		}
 	}
 	return admin.Partition{Leader: -1}, err
@@ -152,6 +152,6 @@ func (r *trial) inSync(broker fault.Broker) lab.Condition {
 		if r.output != nil {
 			topics = append(topics, r.output.Name())
 		}
-		return r.rig.Admin.InSync(ctx, int32(broker), topics...)
+		return r.env.Admin.InSync(ctx, int32(broker), topics...)
 	}
 }

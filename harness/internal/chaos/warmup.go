@@ -18,7 +18,7 @@ import (
 // warmUp sends records that are not judged, until the readers are at work. That tells an app
 // which never reads from one that loses records, and keeps its start out of every latency.
 func (r *trial) warmUp() {
-	patience := r.rig.Patience()
+	patience := r.env.Patience()
 	if r.App != nil {
 		patience = r.App.Startup
 	}
@@ -34,7 +34,7 @@ func (r *trial) warmUp() {
 	switch {
 	case err == nil:
 		r.awaitBacklog()
-	case r.ledger.totals().arrived == 0:
+	case r.tracker.totals().arrived == 0:
 		(*attempt.Attempt)(r.t).Abort(attempt.Ending{Status: history.Unreached, Reason: r.diagnose(patience, err)})
 	default:
 		r.caveat(fmt.Sprintf("The load began though, after %v, %v.", patience, err))
@@ -49,10 +49,10 @@ func (r *trial) awaitBacklog() {
 	}
 	watch := drainWatch{settle: r.App.Settle, changed: r.t.Now()}
 	err := await.Until(r.t.Context(), r.App.Startup, func(ctx context.Context) error {
-		if err := r.outlet.look(ctx); err != nil && !r.Streams() {
+		if err := r.arrivals.look(ctx); err != nil && !r.Streams() {
 			return err
 		}
-		arrived := r.ledger.totals().arrived
+		arrived := r.tracker.totals().arrived
 		return watch.over(drainView{totals: totals{arrived: arrived, missing: int(r.feed.sent.Load()-scenario.FirstID) - arrived}, at: r.t.Now()})
 	})
 	if err != nil {
@@ -62,13 +62,13 @@ func (r *trial) awaitBacklog() {
 
 // atWork holds when records come through from every partition that has some, and every instance has joined the group.
 func (r *trial) atWork(ctx context.Context) error {
-	if err := r.outlet.look(ctx); err != nil && !r.Streams() {
+	if err := r.arrivals.look(ctx); err != nil && !r.Streams() {
 		return err
 	}
-	if err := r.ledger.everyPartitionArrived(); err != nil || r.App == nil {
+	if err := r.tracker.everyPartitionArrived(); err != nil || r.App == nil {
 		return err
 	}
-	group, err := r.rig.Admin.Group(ctx, r.group)
+	group, err := r.env.Admin.Group(ctx, r.group)
 	switch members := len(group.Members); {
 	case err != nil:
 		return err
@@ -82,15 +82,15 @@ func (r *trial) atWork(ctx context.Context) error {
 func (r *trial) diagnose(patience time.Duration, unready error) string {
 	ctx, cancel := context.WithTimeout(r.t.Context(), 10*time.Second)
 	defer cancel()
-	totals := r.ledger.totals()
+	totals := r.tracker.totals()
 	if r.App == nil || totals.acked == 0 {
-		return fmt.Sprintf("no record came through within %v: %v. The first send error is: %s", patience, unready, r.ledger.firstExample(fates.Failed, fates.Unknown))
+		return fmt.Sprintf("no record came through within %v: %v. The first send error is: %s", patience, unready, r.tracker.firstExample(fates.Failed, fates.Unknown))
 	}
-	group, _ := r.rig.Admin.Group(ctx, r.group)
+	group, _ := r.env.Admin.Group(ctx, r.group)
 	var cause string
 	switch {
 	case totals.unmatched > 0:
-		cause = fmt.Sprintf("the app's output has no id that the lab sent, such as: %s. Say where the id is, with app.output", r.ledger.firstExample(fates.Unmatched))
+		cause = fmt.Sprintf("the app's output has no id that the lab sent, such as: %s. Say where the id is, with app.output", r.tracker.firstExample(fates.Unmatched))
 	case !r.Streams() && !errors.Is(unready, errNothingArrived):
 		cause = unready.Error()
 	case r.hasCommitted(ctx):
@@ -99,7 +99,7 @@ func (r *trial) diagnose(patience time.Duration, unready error) string {
 		cause = "the app joined its group, but never read: it has committed nothing and written nothing"
 	default:
 		cause = "the app never read: it did not join its group. It must read $KAFKALAB_INPUT from $KAFKALAB_BOOTSTRAP, as $KAFKALAB_GROUP"
-		if c := r.rig.Cluster.Connection(); c.TLS != nil || c.SASL != nil {
+		if c := r.env.Cluster.Connection(); c.TLS != nil || c.SASL != nil {
 			cause += ", and connect with " + c.Protocol() + " by its own settings, as the lab does not pass on --config"
 		}
 	}
@@ -108,7 +108,7 @@ func (r *trial) diagnose(patience time.Duration, unready error) string {
 
 // hasCommitted says whether the group's offsets have moved from where the lab set them.
 func (r *trial) hasCommitted(ctx context.Context) bool {
-	committed, _ := r.rig.Admin.Committed(ctx, r.group, r.input.Name())
+	committed, _ := r.env.Admin.Committed(ctx, r.group, r.input.Name())
 	return moved(committed)
 }
 

@@ -18,7 +18,7 @@ type Backend interface {
 	// Prepare does the one-off work, such as fetching jars, and says what Open will give.
 	Prepare(ctx context.Context) (Target, error)
 	// Open returns a cluster whose brokers all answer, in one of the target's
-	// topologies. Only a target that Tailors heeds the rest of the layout.
+	// topologies. Only a target with CustomLayouts heeds the rest of the layout.
 	Open(ctx context.Context, layout Layout) (Cluster, error)
 }
 
@@ -54,8 +54,8 @@ type Target struct {
 	Actions []Action `json:"actions,omitempty"`
 	// Disposable means that each Open boots a new cluster, which Close ends.
 	Disposable bool `json:"disposable,omitempty"`
-	// Tailors means that Open can boot any layout.
-	Tailors bool `json:"tailors,omitempty"`
+	// CustomLayouts means that Open can boot any layout.
+	CustomLayouts bool `json:"tailors,omitempty"`
 	// Proxied means that the default layout has the proxy in its path.
 	Proxied bool `json:"proxied,omitempty"`
 	// Attached means that the cluster is someone else's.

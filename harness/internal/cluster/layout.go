@@ -23,8 +23,8 @@ type Custom struct {
 	TLS, Optimised bool
 }
 
-// Wired is a cluster of a target that Tailors.
-type Wired interface {
+// Customised is a cluster of a target with CustomLayouts.
+type Customised interface {
 	// Proxy is nil unless the layout is Proxied.
 	Proxy() *proxy.Proxy
 	// Encrypted is the way in through TLS, if the layout has one.
@@ -36,12 +36,12 @@ func (t Target) DefaultLayout() Layout { return Layout{Topology: t.DefaultTopolo
 
 // Boots says whether Open gives a new cluster for a layout, which Close ends.
 func (t Target) Boots(layout Layout) bool {
-	return t.Disposable || t.Tailors && layout != t.DefaultLayout()
+	return t.Disposable || t.CustomLayouts && layout != t.DefaultLayout()
 }
 
-// LacksTailoring is empty if the target can give any layout, and else says what to do.
-func (t Target) LacksTailoring() string {
-	if t.Tailors {
+// LacksCustomLayouts is empty if the target can give any layout, and else says what to do.
+func (t Target) LacksCustomLayouts() string {
+	if t.CustomLayouts {
 		return ""
 	}
 	return "only the jvm backend can do that; use --backend jvm"

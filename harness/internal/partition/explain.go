@@ -11,7 +11,7 @@ import (
 const (
 	// falseAlarms bounds how often keys placed at random get an explanation.
 	falseAlarms = 0.001
-	// mostTrials bounds the work of one search: sightings times partition counts.
+	// mostTrials bounds the work of one search: keyLocations times partition counts.
 	mostTrials = 20_000_000
 	// mostTheories is enough for two or three clients on a topic that grew a few times.
 	mostTheories = 12
@@ -25,14 +25,14 @@ type theory struct {
 
 func (t theory) String() string { return fmt.Sprint(t.hash, "@", t.partitions) }
 
-func (t theory) fits(s *sighting) bool {
+func (t theory) fits(s *keyOnPartition) bool {
 	return s.sums[t.hash]%uint32(t.partitions) == uint32(s.partition)
 }
 
 // surprise is minus the logarithm of Chernoff's bound on the chance of so many
-// fits. A sighting on a partition that existed at the time fits by chance once
+// fits. A keyOnPartition on a partition that existed at the time fits by chance once
 // in t.partitions. Sightings count, not records: a hot key is one piece of evidence.
-func (t theory) surprise(seen []*sighting) float64 {
+func (t theory) surprise(seen []*keyOnPartition) float64 {
 	var eligible, fitting float64
 	for _, s := range seen {
 		if int(s.partition) < t.partitions {
@@ -56,7 +56,7 @@ func (t theory) surprise(seen []*sighting) float64 {
 // explain picks theories one by one, each the most surprising on what the
 // earlier ones left. Topics grow, so it tries every count up to today's, except
 // one partition, where every hash fits.
-func explain(all []sighting, hashes []partitioner.Hash, partitions int) (chosen []theory) {
+func explain(all []keyOnPartition, hashes []partitioner.Hash, partitions int) (chosen []theory) {
 	for len(chosen) < mostTheories {
 		left := unexplained(all, chosen)
 		left = left[:min(len(left), max(1000, mostTrials/partitions))]
@@ -89,7 +89,7 @@ func explain(all []sighting, hashes []partitioner.Hash, partitions int) (chosen 
 	return chosen
 }
 
-func unexplained(all []sighting, theories []theory) (left []*sighting) {
+func unexplained(all []keyOnPartition, theories []theory) (left []*keyOnPartition) {
 	for i := range all {
 		if !slices.ContainsFunc(theories, func(t theory) bool { return t.fits(&all[i]) }) {
 			left = append(left, &all[i])

@@ -33,7 +33,7 @@ type Nearby struct {
 	Moved int64 `json:"moved"`
 }
 
-func (s *Survey) repartition(c partitioner.Client, where spread) *Repartition {
+func (s *Distribution) repartition(c partitioner.Client, where spread) *Repartition {
 	r := &Repartition{Load: loadOf(where.after), Left: where.left, Arrived: slices.Clone(where.after)}
 	for number := range min(s.Partitions, s.To) {
 		r.Arrived[number] -= where.before[number] - where.left[number]
@@ -51,7 +51,7 @@ func (s *Survey) repartition(c partitioner.Client, where spread) *Repartition {
 	return r
 }
 
-func (s *Survey) distinctMoved(c partitioner.Client, to int) (moved int64) {
+func (s *Distribution) distinctMoved(c partitioner.Client, to int) (moved int64) {
 	if c.Hash == partitioner.NoHash {
 		return 0
 	}

@@ -72,7 +72,7 @@ type HotKey struct {
 }
 
 // Summary sums up the keys so far.
-func (s *Survey) Summary() *Summary {
+func (s *Distribution) Summary() *Summary {
 	s.distinct.settle()
 	summary := &Summary{
 		Keys: s.all.keys(), NilKeys: s.all.nils, EmptyKeys: s.all.empties,
@@ -123,7 +123,7 @@ func (t *tally) differences() Differences {
 	return d
 }
 
-func (s *Survey) summariseDistinct() Distinct {
+func (s *Distribution) summariseDistinct() Distinct {
 	once := newTally(s.Question)
 	for _, key := range s.distinct.kept {
 		once.add(&key.sums)
@@ -154,7 +154,7 @@ func loadOf(counts []int64) Load {
 	return load
 }
 
-func (s *Survey) hotKeys() []HotKey {
+func (s *Distribution) hotKeys() []HotKey {
 	keys := []HotKey{}
 	for _, hot := range s.hottest.top(mostHotKeys) {
 		key := HotKey{Key: abridge(hot.text), Count: hot.count, AtMost: hot.count + hot.missed, Partitions: map[string]*int{}}

@@ -79,7 +79,7 @@ func (q TopicQuestion) read(ctx context.Context, client *admin.Client) (*TopicRe
 	}
 	// Smallest first, so that the larger ones inherit what is not used.
 	slices.SortStableFunc(windows, func(a, b admin.Window) int { return cmp.Compare(a.End-a.Next, b.End-b.Next) })
-	seen := newSightings(q, len(partitions))
+	seen := newKeyLocations(q, len(partitions))
 	var offsets, offsetsRead, bytesRead int64
 	for i, w := range windows {
 		sharers := int64(len(windows) - i)

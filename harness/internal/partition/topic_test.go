@@ -11,11 +11,11 @@ import (
 	"kafkalab/harness/internal/partition/keyfile"
 )
 
-func emptyTopic(partitions int) *sightings {
-	return newSightings(TopicQuestion{Clients: partitioner.Clients, Encoding: keyfile.Text}, partitions)
+func emptyTopic(partitions int) *keyLocations {
+	return newKeyLocations(TopicQuestion{Clients: partitioner.Clients, Encoding: keyfile.Text}, partitions)
 }
 
-func write(t *testing.T, topic *sightings, client string, partitions, keys int) {
+func write(t *testing.T, topic *keyLocations, client string, partitions, keys int) {
 	c := clients(t, client)[0]
 	for i := range keys {
 		key := fmt.Append(nil, "key-", i)

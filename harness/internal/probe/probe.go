@@ -60,22 +60,22 @@ func Run(ctx context.Context, config Config) (report Report, err error) {
 	if err != nil {
 		return Report{}, err
 	}
-	site, err := env.Survey(ctx, target, opened, config.Names)
-	defer func() { err = errors.Join(err, site.Close()) }()
+	c, err := env.Inspect(ctx, target, opened, config.Names)
+	defer func() { err = errors.Join(err, c.Close()) }()
 	if err != nil {
 		return Report{}, err
 	}
 
-	report = Report{Target: target, Description: site.Description, Timers: map[string]int64{}}
-	report.GroupProtocols, report.Producing = abilities(site)
-	for name, d := range site.Timers {
+	report = Report{Target: target, Description: c.Description, Timers: map[string]int64{}}
+	report.GroupProtocols, report.Producing = abilities(c)
+	for name, d := range c.Timers {
 		report.Timers[name] = d.Milliseconds()
 	}
-	if report.TopicSettings, err = trySettings(ctx, site); err != nil {
+	if report.TopicSettings, err = trySettings(ctx, c); err != nil {
 		return Report{}, err
 	}
 	for i, job := range run.Plan(config.Experiments, []string{driver.Franz}, 1, nil) {
-		skip, err := run.Rehearse(ctx, job, &env.Rig{Site: site, Libraries: config.Libraries, Number: i + 1, Ledger: new(env.Ledger)})
+		skip, err := run.Rehearse(ctx, job, &env.Env{OpenCluster: c, Libraries: config.Libraries, Number: i + 1, Usage: new(env.Usage)})
 		if err != nil {
 			return Report{}, fmt.Errorf("preparing %s: %w", job.Experiment.Name, err)
 		}
@@ -84,25 +84,25 @@ func Run(ctx context.Context, config Config) (report Report, err error) {
 	return report, nil
 }
 
-// abilities go by what the target advertises, apart from classic groups, which the survey tried.
-func abilities(site *env.Site) (groups, producing []Ability) {
+// abilities go by what the target advertises, apart from classic groups, which Inspect tried.
+func abilities(c *env.OpenCluster) (groups, producing []Ability) {
 	ability := func(name string, lack env.Lack) Ability { return Ability{name, lack == "", string(lack)} }
 	// Kafka advertises these APIs even while the feature behind them is off.
 	behindFeature := func(name, feature string, api kmsg.Key) Ability {
-		lack := site.LacksAPIs(api)
-		if lack == "" && len(site.Features) > 0 && site.Features[feature] == 0 {
+		lack := c.LacksAPIs(api)
+		if lack == "" && len(c.Features) > 0 && c.Features[feature] == 0 {
 			lack = env.Lack("the feature " + feature + " is off")
 		}
 		return ability(name, lack)
 	}
 	groups = []Ability{
-		ability("classic", site.NoGroups),
+		ability("classic", c.NoGroups),
 		behindFeature("consumer", "group.version", kmsg.ConsumerGroupHeartbeat),
 		behindFeature("share", "share.version", kmsg.ShareGroupHeartbeat),
 	}
 	producing = []Ability{
-		ability("idempotence", site.LacksAPIs(kmsg.InitProducerID)),
-		ability("transactions", site.LacksAPIs(kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit)),
+		ability("idempotence", c.LacksAPIs(kmsg.InitProducerID)),
+		ability("transactions", c.LacksAPIs(kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit)),
 	}
 	return groups, producing
 }

@@ -59,9 +59,9 @@ var trials = []Setting{
 }
 
 // trySettings gives each setting a topic of its own, so that a refusal names its cause.
-func trySettings(ctx context.Context, site *env.Site) ([]Setting, error) {
+func trySettings(ctx context.Context, c *env.OpenCluster) ([]Setting, error) {
 	settings := append([]Setting{}, trials...)
-	err := withTopic(ctx, site, "probe", nil, func(topic string) error { return tryChanges(ctx, site, topic, settings) })
+	err := withTopic(ctx, c, "probe", nil, func(topic string) error { return tryChanges(ctx, c, topic, settings) })
 	if lack, ok := errors.AsType[env.Lack](err); ok {
 		for i := range settings {
 			settings[i].OnChange = Trial{refused, string(lack)}
@@ -72,8 +72,8 @@ func trySettings(ctx context.Context, site *env.Site) ([]Setting, error) {
 
 	for i := range settings {
 		s := &settings[i]
-		err := withTopic(ctx, site, fmt.Sprint("probe-", i+1), map[string]string{s.Name: s.Value}, func(topic string) error {
-			s.OnCreate = readBack(ctx, site, topic, *s)
+		err := withTopic(ctx, c, fmt.Sprint("probe-", i+1), map[string]string{s.Name: s.Value}, func(topic string) error {
+			s.OnCreate = readBack(ctx, c, topic, *s)
 			return nil
 		})
 		if lack, ok := errors.AsType[env.Lack](err); ok {
@@ -85,29 +85,29 @@ func trySettings(ctx context.Context, site *env.Site) ([]Setting, error) {
 	return settings, nil
 }
 
-func withTopic(ctx context.Context, site *env.Site, label string, config map[string]string, use func(topic string) error) error {
-	topic, err := site.Claim(cleanup.Topic, label)
+func withTopic(ctx context.Context, c *env.OpenCluster, label string, config map[string]string, use func(topic string) error) error {
+	topic, err := c.Claim(cleanup.Topic, label)
 	if err != nil {
 		return err
 	}
-	if err := site.CreateTopic(ctx, topic, env.TopicPlan{Partitions: 1, Config: config}); err != nil {
+	if err := c.CreateTopic(ctx, topic, env.TopicPlan{Partitions: 1, Config: config}); err != nil {
 		return err
 	}
-	err = await.Until(ctx, site.Patience(), func(ctx context.Context) error { return site.Admin.TopicReady(ctx, topic, 1) })
+	err = await.Until(ctx, c.Patience(), func(ctx context.Context) error { return c.Admin.TopicReady(ctx, topic, 1) })
 	if err == nil {
 		err = use(topic)
 	}
-	return errors.Join(err, site.Admin.DeleteTopic(ctx, topic))
+	return errors.Join(err, c.Admin.DeleteTopic(ctx, topic))
 }
 
-func tryChanges(ctx context.Context, site *env.Site, topic string, settings []Setting) error {
-	if lack := site.LacksAPIs(kmsg.IncrementalAlterConfigs); lack != "" {
+func tryChanges(ctx context.Context, c *env.OpenCluster, topic string, settings []Setting) error {
+	if lack := c.LacksAPIs(kmsg.IncrementalAlterConfigs); lack != "" {
 		return lack
 	}
 	var confirmed []*Setting
 	for i := range settings {
 		s := &settings[i]
-		switch err := site.Admin.SetTopicSetting(ctx, topic, s.Name, s.Value); {
+		switch err := c.Admin.SetTopicSetting(ctx, topic, s.Name, s.Value); {
 		case driver.IsRefusal(err):
 			s.OnChange = Trial{refused, err.Error()}
 		case err != nil:
@@ -120,7 +120,7 @@ func tryChanges(ctx context.Context, site *env.Site, topic string, settings []Se
 	_ = await.Until(ctx, changePatience, func(ctx context.Context) (pending error) {
 		for _, s := range confirmed {
 			if s.OnChange.Fate != accepted {
-				s.OnChange = readBack(ctx, site, topic, *s)
+				s.OnChange = readBack(ctx, c, topic, *s)
 			}
 			if s.OnChange.Fate == ignored {
 				pending = errors.New(s.OnChange.Detail)
@@ -131,8 +131,8 @@ func tryChanges(ctx context.Context, site *env.Site, topic string, settings []Se
 	return context.Cause(ctx)
 }
 
-func readBack(ctx context.Context, site *env.Site, topic string, s Setting) Trial {
-	effective, err := site.TopicSettings(ctx, topic)
+func readBack(ctx context.Context, c *env.OpenCluster, topic string, s Setting) Trial {
+	effective, err := c.TopicSettings(ctx, topic)
 	if err != nil {
 		return Trial{unconfirmed, err.Error()}
 	}

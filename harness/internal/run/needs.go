@@ -26,11 +26,11 @@ func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) s
 	if needs.Replicas > 1 && target.NoReplication {
 		return fmt.Sprintf("it needs real replicas, and %s copies nothing between its brokers", target.Backend)
 	}
-	if lack := target.LacksTailoring(); lack != "" && needs.OwnCluster {
+	if lack := target.LacksCustomLayouts(); lack != "" && needs.OwnCluster {
 		return "it needs a cluster with other settings: " + lack
 	}
 	for _, fault := range needs.Faults {
-		if lack := target.LacksTailoring(); lack != "" && fault == lab.Cut {
+		if lack := target.LacksCustomLayouts(); lack != "" && fault == lab.Cut {
 			return "it needs to cut the network between brokers: " + lack
 		}
 		if fault != lab.Cut && !target.Can(cluster.Action(fault)) {
@@ -43,23 +43,23 @@ func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) s
 	return ""
 }
 
-// unmet says why an experiment cannot run on a cluster that has been surveyed.
-func unmet(needs lab.Needs, site *env.Site) env.Lack {
+// unmet says why an experiment cannot run on a cluster that has been inspected.
+func unmet(needs lab.Needs, opened *env.OpenCluster) env.Lack {
 	switch {
-	case needs.Replicas > len(site.Brokers):
-		return env.Lack(fmt.Sprintf("it needs %d brokers, and the target has %d", needs.Replicas, len(site.Brokers)))
-	case len(needs.Faults) > 0 && site.NoHealth != "":
-		return site.NoHealth
-	case needs.Groups && site.NoGroups != "":
-		return site.NoGroups
-	case needs.Idempotence && site.LacksAPIs(kmsg.InitProducerID) != "":
-		return site.LacksAPIs(kmsg.InitProducerID)
-	case needs.Transactions && site.LacksAPIs(transactionAPIs...) != "":
-		return site.LacksAPIs(transactionAPIs...)
-	case needs.Link && site.LacksLinks() != "":
-		return site.LacksLinks()
+	case needs.Replicas > len(opened.Brokers):
+		return env.Lack(fmt.Sprintf("it needs %d brokers, and the target has %d", needs.Replicas, len(opened.Brokers)))
+	case len(needs.Faults) > 0 && opened.NoHealth != "":
+		return opened.NoHealth
+	case needs.Groups && opened.NoGroups != "":
+		return opened.NoGroups
+	case needs.Idempotence && opened.LacksAPIs(kmsg.InitProducerID) != "":
+		return opened.LacksAPIs(kmsg.InitProducerID)
+	case needs.Transactions && opened.LacksAPIs(transactionAPIs...) != "":
+		return opened.LacksAPIs(transactionAPIs...)
+	case needs.Link && opened.LacksLinks() != "":
+		return opened.LacksLinks()
 	case needs.Growth:
-		return site.LacksAPIs(kmsg.CreatePartitions)
+		return opened.LacksAPIs(kmsg.CreatePartitions)
 	default:
 		return ""
 	}

@@ -16,9 +16,9 @@ import (
 // An inconclusive attempt tested nothing, so it is tried again. A fail never is.
 const mostAttempts = 3
 
-// turn is where, and in what company, a lane runs its jobs.
-type turn struct {
-	station *station
+// placement is where a job runs, and what runs beside it.
+type placement struct {
+	slot *clusterSlot
 	// crowded means that other jobs share the cluster.
 	crowded bool
 	// isLast says whether no job that is still waiting could use the cluster.
@@ -28,25 +28,25 @@ type turn struct {
 var errCrowdedOut = errors.New("the job should be tried alone")
 
 // perform gets a job's result. Any error but errCrowdedOut means that the run cannot go on.
-func (r *runner) perform(ctx context.Context, job Job, at turn) error {
+func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 	for number := 1; ; number++ {
 		if err := r.Budget.Exceeded(); err != nil {
 			return err
 		}
-		here, err := at.station.acquire(ctx, job.layout(r.Folder.Target))
+		here, err := at.slot.acquire(ctx, job.layout(r.Folder.Target))
 		if err != nil {
 			return err
 		}
-		result, equipment := newResult(job, number), r.equip(job, here)
+		result, environment := newResult(job, number), r.environmentFor(job, here)
 		result.Logs = here.logs
 		// A cluster that is about to be thrown away is not worth repairing.
 		cleanup := here.ctx
 		if !here.Target.Disposable {
 			cleanup = context.WithoutCancel(cleanup)
 		}
-		err = r.record(env.With(here.ctx, equipment), cleanup, &result, job, func(t *lab.T) { conduct(t, job.Experiment, here, at) })
+		err = r.record(env.With(here.ctx, environment), cleanup, &result, job, func(t *lab.T) { runChecked(t, job.Experiment, here, at) })
 		here.users.Done()
-		result.Wrote = runfolder.Writes{Topics: equipment.Topics.Load(), Partitions: equipment.Partitions.Load(), Bytes: equipment.Bytes.Load()}
+		result.Wrote = runfolder.Writes{Topics: environment.Topics.Load(), Partitions: environment.Partitions.Load(), Bytes: environment.Bytes.Load()}
 
 		switch {
 		case err != nil:
@@ -55,7 +55,7 @@ func (r *runner) perform(ctx context.Context, job Job, at turn) error {
 			return r.Budget.Exceeded()
 		case ctx.Err() != nil && result.Outcome == check.Error:
 			return nil // The end of the run cut it short; it has no result.
-		case at.crowded && equipment.Refused.Load():
+		case at.crowded && environment.Refused.Load():
 			return errCrowdedOut
 		case result.Outcome != check.Inconclusive || number == mostAttempts || job.Cell != nil || ctx.Err() != nil:
 			r.keep(result)
@@ -66,21 +66,21 @@ func (r *runner) perform(ctx context.Context, job Job, at turn) error {
 	}
 }
 
-func (r *runner) equip(job Job, here *site) *env.Rig {
-	equipment := &env.Rig{
-		Site: here.Site, Library: r.Libraries[job.Client], Libraries: r.Libraries, Workers: r.workers,
+func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
+	environment := &env.Env{
+		OpenCluster: here.OpenCluster, Library: r.Libraries[job.Client], Libraries: r.Libraries, Workers: r.workers,
 		Seed: r.Folder.Seed, Number: r.next(&r.attempts), Budget: r.Budget,
-		Experiment: job.Experiment.Name, Boot: r.bootAside, Ledger: new(env.Ledger), Note: r.Progress.Note,
+		Experiment: job.Experiment.Name, Boot: r.bootAside, Usage: new(env.Usage), Note: r.Progress.Note,
 	}
 	for _, fault := range job.Experiment.Needs.Faults {
-		equipment.Faults = append(equipment.Faults, cluster.Action(fault))
+		environment.Faults = append(environment.Faults, cluster.Action(fault))
 	}
-	return equipment
+	return environment
 }
 
-// conduct is an attempt's body: the experiment, between the checks that make its verdict trustworthy.
-func conduct(t *lab.T, e *lab.Experiment, here *site, at turn) {
-	skipIfUnmet(t, e.Needs, here.Site)
+// runChecked is an attempt's body: the experiment, between the checks that make its verdict trustworthy.
+func runChecked(t *lab.T, e *lab.Experiment, here *slotCluster, at placement) {
+	skipIfUnmet(t, e.Needs, here.OpenCluster)
 	here.RecordTimers(t.Record)
 	if len(e.Needs.Faults) > 0 {
 		// On someone else's cluster, a fault on top of an existing one could be an outage.
@@ -91,17 +91,17 @@ func conduct(t *lab.T, e *lab.Experiment, here *site, at turn) {
 	runOn(here, t, e)
 
 	t.Step("clean up")
-	if len(e.Needs.Faults) > 0 && here.Target.Disposable && (spoils(e.Needs) || at.isLast(here.layout)) {
-		t.Cleanup(func(context.Context) error { here.condemn(nil); return nil })
+	if len(e.Needs.Faults) > 0 && here.Target.Disposable && (leavesColdBrokers(e.Needs) || at.isLast(here.layout)) {
+		t.Cleanup(func(context.Context) error { here.retire(nil); return nil })
 	}
 }
 
 // runOn checks the cluster however the experiment ends: a wait that ran out
 // because the cluster is gone says nothing about the claim.
-func runOn(here *site, t *lab.T, e *lab.Experiment) {
+func runOn(here *slotCluster, t *lab.T, e *lab.Experiment) {
 	defer func() {
 		if err := here.Cluster.Check(t.Context()); err != nil && t.Context().Err() == nil {
-			here.condemn(err)
+			here.retire(err)
 			t.Must(err)
 		}
 	}()

@@ -64,20 +64,20 @@ func Plan(experiments []*lab.Experiment, clients []string, repeat int, set map[s
 	return jobs
 }
 
-// Company is what may run beside a job.
-type Company string
+// Sharing is what may run beside a job.
+type Sharing string
 
 const (
 	// Shared jobs run side by side on one cluster.
-	Shared Company = "shares a cluster"
+	Shared Sharing = "shares a cluster"
 	// Quiet jobs have the machine to themselves.
-	Quiet Company = "has the machine to itself"
+	Quiet Sharing = "has the machine to itself"
 	// Disruptive jobs have a cluster to themselves.
-	Disruptive Company = "has a cluster to itself"
+	Disruptive Sharing = "has a cluster to itself"
 )
 
-// CompanyOf follows from what an experiment needs.
-func CompanyOf(needs lab.Needs) Company {
+// SharingOf follows from what an experiment needs.
+func SharingOf(needs lab.Needs) Sharing {
 	switch {
 	case needs.Quiet:
 		return Quiet
@@ -88,8 +88,8 @@ func CompanyOf(needs lab.Needs) Company {
 	}
 }
 
-// spoils says that a job leaves cold brokers behind, among jobs that measure speed.
-func spoils(needs lab.Needs) bool { return needs.Quiet && len(needs.Faults) > 0 }
+// leavesColdBrokers says that a job restarts brokers, among jobs that measure speed.
+func leavesColdBrokers(needs lab.Needs) bool { return needs.Quiet && len(needs.Faults) > 0 }
 
 func (j Job) layout(target cluster.Target) cluster.Layout {
 	needs := j.Experiment.Needs

@@ -19,12 +19,12 @@ type queue struct {
 
 func newQueue(jobs []Job, target cluster.Target) *queue {
 	slices.SortStableFunc(jobs, func(a, b Job) int {
-		return cmp.Or(cmp.Compare(a.turn(), b.turn()), cmp.Compare(a.Repetition, b.Repetition), cmp.Compare(b.Experiment.Takes, a.Experiment.Takes))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Repetition, b.Repetition), cmp.Compare(b.Experiment.Takes, a.Experiment.Takes))
 	})
 	return &queue{target: target, jobs: jobs}
 }
 
-// next prefers a job for the cluster that the lane has open, which saves a boot.
+// next prefers a job for the cluster that the slot has open, which saves a boot.
 func (q *queue) next(layout cluster.Layout, open bool) (Job, bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -50,9 +50,9 @@ func (q *queue) firstFor(layout cluster.Layout) int {
 	return slices.IndexFunc(q.jobs, func(j Job) bool { return j.layout(q.target) == layout })
 }
 
-// turn puts the jobs that spoil a cluster behind those that need it warm.
-func (j Job) turn() int {
-	if spoils(j.Experiment.Needs) {
+// rank puts the jobs that leave cold brokers behind those that need it warm.
+func (j Job) rank() int {
+	if leavesColdBrokers(j.Experiment.Needs) {
 		return 1
 	}
 	return 0

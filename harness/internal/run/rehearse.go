@@ -14,8 +14,8 @@ import (
 
 // Rehearse finds out whether a job would be skipped, and why, by running it up to
 // its first record or worker. It makes and deletes the job's first topic.
-func Rehearse(ctx context.Context, job Job, equipment *env.Rig) (skip string, err error) {
-	if lack := job.lacks(equipment.Target, equipment.Libraries); lack != "" {
+func Rehearse(ctx context.Context, job Job, environment *env.Env) (skip string, err error) {
+	if lack := job.lacks(environment.Target, environment.Libraries); lack != "" {
 		return lack, nil
 	}
 	dir, err := os.MkdirTemp("", "kafkalab-rehearsal-")
@@ -24,10 +24,10 @@ func Rehearse(ctx context.Context, job Job, equipment *env.Rig) (skip string, er
 	}
 	defer os.RemoveAll(dir)
 
-	equipment.Rehearsal = true
-	err = attempt.Run(env.With(ctx, equipment), attempt.Options{Dir: dir, Params: job.Params(), Cleanup: context.WithoutCancel(ctx)}, func(a *attempt.Attempt) {
+	environment.Rehearsal = true
+	err = attempt.Run(env.With(ctx, environment), attempt.Options{Dir: dir, Params: job.Params(), Cleanup: context.WithoutCancel(ctx)}, func(a *attempt.Attempt) {
 		t := (*lab.T)(a)
-		skipIfUnmet(t, job.Experiment.Needs, equipment.Site)
+		skipIfUnmet(t, job.Experiment.Needs, environment.OpenCluster)
 		job.Experiment.Run(t)
 	})
 	if err != nil {
@@ -48,8 +48,8 @@ func Rehearse(ctx context.Context, job Job, equipment *env.Rig) (skip string, er
 	}
 }
 
-func skipIfUnmet(t *lab.T, needs lab.Needs, site *env.Site) {
-	if lack := unmet(needs, site); lack != "" {
+func skipIfUnmet(t *lab.T, needs lab.Needs, opened *env.OpenCluster) {
+	if lack := unmet(needs, opened); lack != "" {
 		t.Skip("%s", lack)
 	}
 }

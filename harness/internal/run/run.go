@@ -49,8 +49,8 @@ type runner struct {
 	// mu guards the folder and what follows.
 	mu sync.Mutex
 	// closing is why clusters could not be closed or cleaned. It matters after Ctrl-C too.
-	closing         error
-	sites, attempts int
+	closing            error
+	clusters, attempts int
 }
 
 // Run performs the jobs, and leaves the folder's state saying how far it got.

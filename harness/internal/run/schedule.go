@@ -13,21 +13,21 @@ import (
 // is cold, and on several clusters, because they mostly wait.
 func (r *runner) schedule(ctx context.Context) {
 	target := r.Folder.Target
-	jobs := map[Company][]Job{}
+	jobs := map[Sharing][]Job{}
 	for _, job := range r.Jobs {
 		if lack := job.lacks(target, r.Libraries); lack != "" {
 			r.skip(ctx, job, lack)
 			continue
 		}
-		company := CompanyOf(job.Experiment.Needs)
-		if company == Shared && job.layout(target) != target.DefaultLayout() {
-			company = Disruptive // Only that phase changes clusters.
+		sharing := SharingOf(job.Experiment.Needs)
+		if sharing == Shared && job.layout(target) != target.DefaultLayout() {
+			sharing = Disruptive // Only that phase changes clusters.
 		}
-		jobs[company] = append(jobs[company], job)
+		jobs[sharing] = append(jobs[sharing], job)
 	}
 
-	first := &station{runner: r}
-	pool := []*station{first}
+	first := &clusterSlot{runner: r}
+	pool := []*clusterSlot{first}
 	defer func() {
 		for _, s := range pool {
 			s.close()
@@ -36,7 +36,7 @@ func (r *runner) schedule(ctx context.Context) {
 	crowdedOut := r.work(ctx, jobs[Shared], slices.Repeat(pool, min(r.Parallel, len(jobs[Shared]))))
 	r.work(ctx, append(crowdedOut, jobs[Quiet]...), pool)
 	for target.Disposable && len(pool) < poolSize(len(jobs[Disruptive]), r.Parallel) {
-		pool = append(pool, &station{runner: r})
+		pool = append(pool, &clusterSlot{runner: r})
 	}
 	r.work(ctx, jobs[Disruptive], pool)
 }
@@ -48,18 +48,18 @@ func poolSize(jobs, parallel int) int {
 	return min(jobs/2, parallel, runtime.NumCPU(), most)
 }
 
-// work gives each lane the next job until there are none.
+// work gives each slot the next job until there are none.
 //
 // It returns the jobs that were refused a topic while others shared the
 // cluster. Some targets allow only a few, and those jobs may fit on their own.
-func (r *runner) work(ctx context.Context, jobs []Job, lanes []*station) (crowdedOut []Job) {
+func (r *runner) work(ctx context.Context, jobs []Job, slots []*clusterSlot) (crowdedOut []Job) {
 	waiting := newQueue(jobs, r.Folder.Target)
 	var running sync.WaitGroup
 	var mu sync.Mutex
-	for _, lane := range lanes {
-		at := turn{station: lane, crowded: len(lanes) > 1 && lanes[0] == lanes[1], isLast: waiting.hasNoneFor}
+	for _, slot := range slots {
+		at := placement{slot: slot, crowded: len(slots) > 1 && slots[0] == slots[1], isLast: waiting.hasNoneFor}
 		running.Go(func() {
-			for job, ok := waiting.next(lane.layout()); ok; job, ok = waiting.next(lane.layout()) {
+			for job, ok := waiting.next(slot.layout()); ok; job, ok = waiting.next(slot.layout()) {
 				switch err := r.perform(ctx, job, at); {
 				case errors.Is(err, errCrowdedOut):
 					mu.Lock()

@@ -23,15 +23,15 @@ const mostRepetitions = 1000
 
 // Run is the flags of anything that writes a run folder.
 type Run struct {
-	Target *Target
+	Target *TargetFlags
 	Out    string
 	// Parallel is the most jobs that run at once.
 	Repeat, Parallel int
 	Seed             int64
 	Prefix           *Prefix
 	maxBytes         option.Size
-	// Furnish, unless nil, adds files to the new run folder.
-	Furnish func(*runfolder.Folder) error
+	// AddFiles, unless nil, adds files to the new run folder.
+	AddFiles func(*runfolder.Folder) error
 }
 
 // AddFlags adds the flags to a command. Log is told what the user should know meanwhile.
@@ -74,8 +74,8 @@ func (f *Run) Begin(plan Plan, parent string) (run.Config, error) {
 	folder, err := runfolder.Create(cmp.Or(f.Out, filepath.Join(parent, id)), runfolder.Run{
 		ID: id, Started: plan.Started.UTC(), Seed: f.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: plan.Target, Planned: len(plan.Jobs),
 	})
-	if err == nil && f.Furnish != nil {
-		if err = f.Furnish(folder); err != nil {
+	if err == nil && f.AddFiles != nil {
+		if err = f.AddFiles(folder); err != nil {
 			folder.Close()
 		}
 	}

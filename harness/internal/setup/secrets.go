@@ -6,7 +6,7 @@ import (
 )
 
 // Secrets are those of the chosen cluster's login, which a user's own program may share.
-func (t *Target) Secrets() []secret.Text { return t.secrets }
+func (t *TargetFlags) Secrets() []secret.Text { return t.secrets }
 
 func secretsOf(c driver.Connection) (secrets []secret.Text) {
 	if c.SASL != nil {

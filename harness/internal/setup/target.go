@@ -35,8 +35,8 @@ var foreignFlags = map[string][]string{
 	"kfake":  {"kafka", "kafka-home", "image", "topology"},
 }
 
-// Target chooses a cluster.
-type Target struct {
+// TargetFlags chooses a cluster.
+type TargetFlags struct {
 	flags *pflag.FlagSet
 	log   func(string)
 
@@ -56,9 +56,9 @@ type Target struct {
 }
 
 // AddBundledFlags is for a command that boots a cluster.
-func AddBundledFlags(cmd *cobra.Command, log func(string)) *Target {
+func AddBundledFlags(cmd *cobra.Command, log func(string)) *TargetFlags {
 	flags := cmd.Flags()
-	t := &Target{flags: flags, log: log}
+	t := &TargetFlags{flags: flags, log: log}
 	option.AddChoice(cmd, &t.backend, "backend", "what runs the bundled cluster; kfake is not Apache Kafka", "auto", "jvm", "docker", "kfake")
 	flags.StringVar(&t.version, "kafka", "", "the Apache Kafka `VERSION` to boot (default "+cluster.DefaultVersion+")")
 	flags.StringVar(&t.kafkaHome, "kafka-home", "", "take the jars from the unpacked Kafka download in `DIR`, not from Maven")
@@ -70,7 +70,7 @@ func AddBundledFlags(cmd *cobra.Command, log func(string)) *Target {
 }
 
 // AddTargetFlags is for a command that works on any target.
-func AddTargetFlags(cmd *cobra.Command, log func(string)) *Target {
+func AddTargetFlags(cmd *cobra.Command, log func(string)) *TargetFlags {
 	t, flags := AddBundledFlags(cmd, log), cmd.Flags()
 	flags.StringVar(&t.Bootstrap, "bootstrap", "", "use someone else's cluster, at these comma-separated `HOSTS`")
 	flags.StringVar(&t.Config, "config", "", "reach it as this Java or librdkafka properties `FILE` says")
@@ -80,7 +80,7 @@ func AddTargetFlags(cmd *cobra.Command, log func(string)) *Target {
 }
 
 // FirstGiven is the first of the flags that the user gave, as typed, or empty.
-func (t *Target) FirstGiven(names []string) string {
+func (t *TargetFlags) FirstGiven(names []string) string {
 	for _, name := range names {
 		switch flag := t.flags.Lookup(name); {
 		case flag == nil || !flag.Changed:
@@ -94,10 +94,10 @@ func (t *Target) FirstGiven(names []string) string {
 }
 
 // Attached says whether the flags name someone else's cluster.
-func (t *Target) Attached() bool { return t.FirstGiven(attachedFlags) != "" }
+func (t *TargetFlags) Attached() bool { return t.FirstGiven(attachedFlags) != "" }
 
 // Choose takes the cluster that is up, unless the flags name another target.
-func (t *Target) Choose(ctx context.Context) (cluster.Backend, error) {
+func (t *TargetFlags) Choose(ctx context.Context) (cluster.Backend, error) {
 	bundled, attached := t.FirstGiven(bundledFlags), t.FirstGiven(attachedFlags)
 	switch {
 	case bundled != "" && attached != "":
@@ -119,7 +119,7 @@ func (t *Target) Choose(ctx context.Context) (cluster.Backend, error) {
 }
 
 // Recipe is how the jvm backend would boot the bundled cluster.
-func (t *Target) Recipe() (jvm.Options, error) {
+func (t *TargetFlags) Recipe() (jvm.Options, error) {
 	overrides, err := option.KeyValues("--broker-set", t.brokerSet)
 	options := jvm.Options{Version: t.version, Timers: t.timers, Topology: t.topology, Overrides: overrides, Optimised: t.Optimised, Log: t.log}
 	if err == nil && t.kafkaHome != "" {
@@ -129,7 +129,7 @@ func (t *Target) Recipe() (jvm.Options, error) {
 }
 
 // Bundled is the backend that boots a cluster, whether or not one is up.
-func (t *Target) Bundled() (cluster.Backend, error) {
+func (t *TargetFlags) Bundled() (cluster.Backend, error) {
 	if flag := t.FirstGiven(foreignFlags[t.backend]); flag != "" {
 		return nil, fmt.Errorf("%s does not apply to --backend %s; leave one of them out", flag, t.backend)
 	}
@@ -155,7 +155,7 @@ func (t *Target) Bundled() (cluster.Backend, error) {
 	}
 }
 
-func (t *Target) attached() (cluster.Backend, error) {
+func (t *TargetFlags) attached() (cluster.Backend, error) {
 	settings, err := option.KeyValues("-X", t.clientSet)
 	if err != nil {
 		return nil, err

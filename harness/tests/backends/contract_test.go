@@ -56,7 +56,7 @@ func keepsTheContract(t *testing.T, s subject) {
 		require.NotEmpty(t, target.NoFaults)
 	}
 
-	opened, err := s.backend.Open(ctx, cluster.Layout{Topology: target.DefaultTopology(), Proxied: target.Tailors})
+	opened, err := s.backend.Open(ctx, cluster.Layout{Topology: target.DefaultTopology(), Proxied: target.CustomLayouts})
 	require.NoError(t, err)
 	closed := false
 	t.Cleanup(func() {
@@ -64,7 +64,7 @@ func keepsTheContract(t *testing.T, s subject) {
 			require.NoError(t, opened.Close())
 		}
 	})
-	c := survey(t, opened, target)
+	c := inspect(t, opened, target)
 	c.write(t, "before the faults")
 	t.Run("a link", c.breakALink)
 
@@ -98,7 +98,7 @@ func keepsTheContract(t *testing.T, s subject) {
 	}
 }
 
-func survey(t *testing.T, opened cluster.Cluster, target cluster.Target) *trial {
+func inspect(t *testing.T, opened cluster.Cluster, target cluster.Target) *trial {
 	c := &trial{Cluster: opened, target: target}
 	var err error
 	c.admin, err = admin.Connect(c.Connection())

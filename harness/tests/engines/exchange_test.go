@@ -36,20 +36,20 @@ var (
 	topics  atomic.Int64
 )
 
-type site struct {
+type testCluster struct {
 	connection driver.Connection
 	admin      *admin.Client
 	replicas   int
 }
 
-func newSite(t testing.TB, connection driver.Connection, replicas int) site {
+func newTestCluster(t testing.TB, connection driver.Connection, replicas int) testCluster {
 	cluster, err := admin.Connect(connection)
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
-	return site{connection, cluster, replicas}
+	return testCluster{connection, cluster, replicas}
 }
 
-func (s site) newTopic(t testing.TB, partitions int, settings map[string]string) string {
+func (s testCluster) newTopic(t testing.TB, partitions int, settings map[string]string) string {
 	name := fmt.Sprintf("engines-%d-%d", time.Now().Unix(), topics.Add(1))
 	require.NoError(t, s.admin.CreateTopic(t.Context(), name, partitions, s.replicas, settings))
 	require.NoError(t, await.Until(t.Context(), patience, func(ctx context.Context) error { return s.admin.TopicReady(ctx, name, partitions) }))
@@ -58,7 +58,7 @@ func (s site) newTopic(t testing.TB, partitions int, settings map[string]string)
 
 // exchange is one producer's records on a topic of their own.
 type exchange struct {
-	site
+	testCluster
 	job      traffic.Writing
 	schedule *traffic.Schedule
 	source   *traffic.Source
@@ -67,8 +67,8 @@ type exchange struct {
 
 const partitions = 3
 
-func (s site) newExchange(t *testing.T, settings client.Producer, change func(*traffic.Plan)) *exchange {
-	x := &exchange{site: s, schedule: new(traffic.Schedule)}
+func (s testCluster) newExchange(t *testing.T, settings client.Producer, change func(*traffic.Plan)) *exchange {
+	x := &exchange{testCluster: s, schedule: new(traffic.Schedule)}
 	x.job = traffic.Writing{Topic: s.newTopic(t, partitions, nil), Partitions: partitions, Producer: driver.Resolve(settings), BatchBytes: 20_000}
 	x.schedule.EndAt(traffic.Never)
 	plan := traffic.Plan{
@@ -137,7 +137,7 @@ func requireIntact(t *testing.T, sent traffic.Sent, sink *traffic.Sink) {
 }
 
 // eachReadsWhatEachWrote covers every codec, with keys and without.
-func eachReadsWhatEachWrote(t *testing.T, s site) {
+func eachReadsWhatEachWrote(t *testing.T, s testCluster) {
 	for _, writer := range names {
 		for i, codec := range codecs {
 			t.Run(fmt.Sprint(writer, "/", codec), func(t *testing.T) {

@@ -46,7 +46,7 @@ func kafkaTool(t testing.TB, class string, args ...string) *exec.Cmd {
 
 func TestOnKafka(t *testing.T) {
 	kafka := boot(t, jvm.Options{}, cluster.Split)
-	s := newSite(t, kafka.Connection(), 3)
+	s := newTestCluster(t, kafka.Connection(), 3)
 
 	t.Run("each engine reads what each wrote", func(t *testing.T) { eachReadsWhatEachWrote(t, s) })
 
@@ -78,7 +78,7 @@ func TestOnKafka(t *testing.T) {
 
 var dumpedBatch = regexp.MustCompile(`(?m)^baseOffset: (\d+) lastOffset: \d+ count: (\d+) baseSequence: (\d+) .* compresscodec: (\w+) crc: \d+ isvalid: (\w+)`)
 
-func dumpLogSegments(t *testing.T, s site) {
+func dumpLogSegments(t *testing.T, s testCluster) {
 	clusters, err := home.Dir("clusters")
 	require.NoError(t, err)
 	var segments []string

@@ -19,11 +19,11 @@ import (
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
-func newFake(t *testing.T) (*kfake.Cluster, site) {
+func newFake(t *testing.T) (*kfake.Cluster, testCluster) {
 	fake, err := kfake.NewCluster()
 	require.NoError(t, err)
 	t.Cleanup(fake.Close)
-	return fake, newSite(t, driver.Connection{Bootstrap: fake.ListenAddrs()}, 1)
+	return fake, newTestCluster(t, driver.Connection{Bootstrap: fake.ListenAddrs()}, 1)
 }
 
 // answerProduce answers the requests for which code gives an error.

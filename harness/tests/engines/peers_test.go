@@ -31,7 +31,7 @@ const peerPartitions = 6
 
 // load is what one contender writes, and then reads.
 type load struct {
-	site
+	testCluster
 	topic         string
 	size, records int
 }
@@ -74,8 +74,8 @@ func setting(b *testing.B, variable, otherwise string) (numbers []int) {
 // BenchmarkPeers is `make bench-peers`; docs/bench.md has its method.
 func BenchmarkPeers(b *testing.B) {
 	kafka := boot(b, jvm.Options{Optimised: true, Overrides: map[string]string{"log.segment.bytes": "1073741824", "log.segment.delete.delay.ms": "0"}}, cluster.Single)
-	s, bytes := newSite(b, kafka.Connection(), 1), setting(b, "MEGABYTES", "500")[0]*1e6
-	ourEngine("batch")(b, load{site: s, size: 100, records: 10e6}) // The broker's compiler needs this.
+	s, bytes := newTestCluster(b, kafka.Connection(), 1), setting(b, "MEGABYTES", "500")[0]*1e6
+	ourEngine("batch")(b, load{testCluster: s, size: 100, records: 10e6}) // The broker's compiler needs this.
 	for _, size := range setting(b, "SIZES", "100,1000,10000") {
 		scores := map[string][]score{}
 		for range setting(b, "ROUNDS", "3")[0] {
@@ -83,7 +83,7 @@ func BenchmarkPeers(b *testing.B) {
 				if !regexp.MustCompile(os.Getenv("ONLY")).MatchString(c.name) {
 					continue
 				}
-				l := load{site: s, topic: s.newTopic(b, peerPartitions, nil), size: size, records: bytes / size}
+				l := load{testCluster: s, topic: s.newTopic(b, peerPartitions, nil), size: size, records: bytes / size}
 				scores[c.name] = append(scores[c.name], c.run(b, l))
 				require.NoError(b, s.admin.DeleteTopic(b.Context(), l.topic))
 			}

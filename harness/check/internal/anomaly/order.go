@@ -4,8 +4,8 @@ package anomaly
 // sent later. It leaves out second copies and truncated records, whose odd
 // places are findings of their own.
 func (c *Checker) findSendDisorder(p *partition) {
-	type lane struct{ actor, key uint32 }
-	newestAcked, newestOfKey := map[uint32]*stored{}, map[lane]*stored{}
+	type sequence struct{ actor, key uint32 }
+	newestAcked, newestOfKey := map[uint32]*stored{}, map[sequence]*stored{}
 	for i := range p.log {
 		s := &p.log[i]
 		if s.actor == 0 || s.is(missing|repeat|ambiguous) {
@@ -18,7 +18,7 @@ func (c *Checker) findSendDisorder(p *partition) {
 			}
 		}
 		if s.key != 0 && s.is(seen) && c.tookEffect(s) {
-			if ahead := overtaker(c, newestOfKey, lane{s.actor, s.key}, s); ahead != nil && !p.mayBeCutOff(s, ahead) {
+			if ahead := overtaker(c, newestOfKey, sequence{s.actor, s.key}, s); ahead != nil && !p.mayBeCutOff(s, ahead) {
 				c.report.Add(KeyReordered, "key %q: %v stands behind record %d at offset %d, which %s sent later",
 					c.keys.texts[s.key], p.placeOf(s), ahead.id, ahead.offset, c.actors.texts[s.actor])
 			}
@@ -31,13 +31,13 @@ func (p *partition) mayBeCutOff(s, other *stored) bool {
 	return p.truncated && s.seenAt < other.started
 }
 
-// overtaker is the copy in a lane that stands before s and was sent after it.
-// If there is none, s becomes the newest of the lane.
-func overtaker[Lane comparable](c *Checker, newest map[Lane]*stored, lane Lane, s *stored) *stored {
-	if ahead := newest[lane]; ahead != nil && ahead.offset < s.offset && c.sentAfter(ahead, s) {
+// overtaker is the copy in a sequence that stands before s and was sent after it.
+// If there is none, s becomes the newest of the sequence.
+func overtaker[Sequence comparable](c *Checker, newest map[Sequence]*stored, sequence Sequence, s *stored) *stored {
+	if ahead := newest[sequence]; ahead != nil && ahead.offset < s.offset && c.sentAfter(ahead, s) {
 		return ahead
 	}
-	newest[lane] = s
+	newest[sequence] = s
 	return nil
 }
 

@@ -42,10 +42,10 @@ func (b *Budget) Spend(bytes int64) error {
 func (b *Budget) Exceeded() error { return b.Spend(0) }
 
 // Spend is Budget.Spend, and counts the bytes as this attempt's.
-func (r *Rig) Spend(bytes int64) error {
-	err := r.Budget.Spend(bytes)
+func (e *Env) Spend(bytes int64) error {
+	err := e.Budget.Spend(bytes)
 	if err == nil {
-		r.Bytes.Add(bytes)
+		e.Bytes.Add(bytes)
 	}
 	return err
 }

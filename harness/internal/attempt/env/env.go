@@ -1,4 +1,4 @@
-// Package env is the equipment of one attempt: its cluster, its client library
+// Package env is the environment of one attempt: its cluster, its client library
 // and its names. It travels in the attempt's context, so that the steps can
 // reach it without lab.T exporting any of it.
 package env
@@ -15,9 +15,9 @@ import (
 	"kafkalab/harness/internal/kafka/driver"
 )
 
-// Rig is one attempt's equipment.
-type Rig struct {
-	*Site
+// Env is one attempt's environment.
+type Env struct {
+	*OpenCluster
 	// Experiment is its name, by which workers find their handlers.
 	Experiment string
 	// Library is the one under test; nil if the experiment uses both.
@@ -39,12 +39,12 @@ type Rig struct {
 
 	// Boot opens a cluster for this attempt alone, and tells broke if it stops
 	// working. The caller calls release, even after an error.
-	Boot func(ctx context.Context, layout cluster.Layout, broke func(error)) (site *Site, release func(), err error)
-	*Ledger
+	Boot func(ctx context.Context, layout cluster.Layout, broke func(error)) (opened *OpenCluster, release func(), err error)
+	*Usage
 }
 
-// Ledger is what an attempt has made, on any of its clusters.
-type Ledger struct {
+// Usage is what an attempt has made, on any of its clusters.
+type Usage struct {
 	// Topics, Partitions and Bytes count what the attempt has written.
 	Topics, Partitions, Bytes atomic.Int64
 	// Refused is set when the target would not create a topic, which may have
@@ -55,23 +55,23 @@ type Ledger struct {
 	labels map[string]int
 }
 
-// On is the same equipment on another cluster.
-func (r *Rig) On(site *Site) *Rig {
+// On is the same environment on another cluster.
+func (r *Env) On(opened *OpenCluster) *Env {
 	there := *r
-	there.Site = site
+	there.OpenCluster = opened
 	return &there
 }
 
 type key struct{}
 
-// With puts a rig in a context.
-func With(ctx context.Context, r *Rig) context.Context { return context.WithValue(ctx, key{}, r) }
+// With puts a env in a context.
+func With(ctx context.Context, r *Env) context.Context { return context.WithValue(ctx, key{}, r) }
 
 // Of takes it out again.
-func Of(ctx context.Context) *Rig { return ctx.Value(key{}).(*Rig) }
+func Of(ctx context.Context) *Env { return ctx.Value(key{}).(*Env) }
 
 // Label gives the short name of the attempt's next topic, group or producer: "topic-1".
-func (r *Ledger) Label(kind string) string {
+func (r *Usage) Label(kind string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.labels == nil {
@@ -82,13 +82,13 @@ func (r *Ledger) Label(kind string) string {
 }
 
 // Name turns a label into a name on the cluster, which is in the manifest.
-func (r *Rig) Name(kind cleanup.Kind, label string) (string, error) {
+func (r *Env) Name(kind cleanup.Kind, label string) (string, error) {
 	return r.Claim(kind, fmt.Sprintf("%d-%s", r.Number, label))
 }
 
 // TransactionalID turns a label into an id that no other attempt has, unless it
 // is empty. It is not in the manifest: Kafka cannot delete one, and expires it by itself.
-func (r *Rig) TransactionalID(label string) string {
+func (r *Env) TransactionalID(label string) string {
 	if label == "" {
 		return ""
 	}

@@ -39,31 +39,31 @@ func timersIn(settings map[string]string) map[string]time.Duration {
 }
 
 // RecordTimers puts the timers in a history, for the judge.
-func (s *Site) RecordTimers(record func(history.Event)) {
-	for _, name := range slices.Sorted(maps.Keys(s.Timers)) {
-		record(history.Event{Type: history.Timer, Name: name, Duration: s.Timers[name]})
+func (c *OpenCluster) RecordTimers(record func(history.Event)) {
+	for _, name := range slices.Sorted(maps.Keys(c.Timers)) {
+		record(history.Event{Type: history.Timer, Name: name, Duration: c.Timers[name]})
 	}
 }
 
 // Patience is how long any one wait may take: a broker's restart on a loaded
 // machine, and then a few rounds of the slowest timers.
-func (s *Site) Patience() time.Duration {
-	return time.Minute + s.Timers[minSession] + 3*s.Timers[brokerSession] + 2*min(s.Timers[cleanerBackoff], time.Minute)
+func (c *OpenCluster) Patience() time.Duration {
+	return time.Minute + c.Timers[minSession] + 3*c.Timers[brokerSession] + 2*min(c.Timers[cleanerBackoff], time.Minute)
 }
 
 // GroupTimers is a consumer's session timeout and heartbeat interval on this
-// site, given those that it has at stock timers.
-func (s *Site) GroupTimers(consumer client.Consumer) (session, heartbeat time.Duration) {
+// cluster, given those that it has at stock timers.
+func (c *OpenCluster) GroupTimers(consumer client.Consumer) (session, heartbeat time.Duration) {
 	stock := consumer.SessionTimeout
 	session, heartbeat = stock, cmp.Or(consumer.Heartbeat, 3*time.Second)
-	if s.Target.Timers == cluster.Fast {
+	if c.Target.Timers == cluster.Fast {
 		session, heartbeat = min(stock, 2*time.Second), 300*time.Millisecond
 	}
 	if stock == 0 {
 		session = 45 * time.Second
 	}
-	session = max(session, s.Timers[minSession])
-	if longest, known := s.Timers[maxSession]; known {
+	session = max(session, c.Timers[minSession])
+	if longest, known := c.Timers[maxSession]; known {
 		session = min(session, longest)
 	}
 	return session, min(heartbeat, session/3)

@@ -27,15 +27,15 @@ var ErrRefused = errors.New("the target refuses the topic")
 
 // CreateTopic makes a topic under a claimed name. If the target refuses, it gives
 // up what the plan only prefers: first its wishes, then the usual three replicas.
-func (s *Site) CreateTopic(ctx context.Context, name string, plan TopicPlan) error {
+func (c *OpenCluster) CreateTopic(ctx context.Context, name string, plan TopicPlan) error {
 	// Without DeleteTopics, the lab could not keep its promise to leave nothing behind.
-	if lack := s.LacksAPIs(kmsg.CreateTopics, kmsg.DeleteTopics); lack != "" {
+	if lack := c.LacksAPIs(kmsg.CreateTopics, kmsg.DeleteTopics); lack != "" {
 		return lack
 	}
 	replicaCounts := []int{plan.Replicas}
 	if plan.Replicas == 0 {
 		const brokersDefault = -1
-		replicaCounts = slices.Compact([]int{min(3, len(s.Brokers)), brokersDefault, 1})
+		replicaCounts = slices.Compact([]int{min(3, len(c.Brokers)), brokersDefault, 1})
 	}
 	configs := []map[string]string{plan.Config}
 	if len(plan.Wishes) > 0 {
@@ -46,7 +46,7 @@ func (s *Site) CreateTopic(ctx context.Context, name string, plan TopicPlan) err
 	var refusal error
 	for i, replicas := range replicaCounts {
 		for _, config := range configs {
-			err := s.Admin.CreateTopic(ctx, name, plan.Partitions, replicas, config)
+			err := c.Admin.CreateTopic(ctx, name, plan.Partitions, replicas, config)
 			if !driver.IsRefusal(err) {
 				return err
 			}
@@ -56,15 +56,15 @@ func (s *Site) CreateTopic(ctx context.Context, name string, plan TopicPlan) err
 		}
 	}
 	if errors.Is(refusal, kerr.TopicAuthorizationFailed) || errors.Is(refusal, kerr.ClusterAuthorizationFailed) {
-		return diagnose.Denied(refusal, s.names.Prefix) // The login's lack, not the target's.
+		return diagnose.Denied(refusal, c.names.Prefix) // The login's lack, not the target's.
 	}
 	return fmt.Errorf("%w: %w", ErrRefused, Lack(refusal.Error()))
 }
 
 // ReadBack returns the topic's effective values for all that its plan names, or
 // a Lack if the target quietly made something other than what is needed.
-func (s *Site) ReadBack(ctx context.Context, name string, plan TopicPlan) (map[string]string, error) {
-	partitions, err := s.Admin.Partitions(ctx, name)
+func (c *OpenCluster) ReadBack(ctx context.Context, name string, plan TopicPlan) (map[string]string, error) {
+	partitions, err := c.Admin.Partitions(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (s *Site) ReadBack(ctx context.Context, name string, plan TopicPlan) (map[s
 		return effective, nil
 	}
 
-	all, err := s.TopicSettings(ctx, name)
+	all, err := c.TopicSettings(ctx, name)
 	if lack, ok := errors.AsType[Lack](err); err != nil && (!ok || len(plan.Config) > 0) {
 		if ok {
 			err = "a topic's settings cannot be read back: " + lack
@@ -103,11 +103,11 @@ func (s *Site) ReadBack(ctx context.Context, name string, plan TopicPlan) (map[s
 }
 
 // TopicSettings is a topic's effective configuration, or a Lack if the target does not tell.
-func (s *Site) TopicSettings(ctx context.Context, name string) (map[string]string, error) {
-	if lack := s.LacksAPIs(kmsg.DescribeConfigs); lack != "" {
+func (c *OpenCluster) TopicSettings(ctx context.Context, name string) (map[string]string, error) {
+	if lack := c.LacksAPIs(kmsg.DescribeConfigs); lack != "" {
 		return nil, lack
 	}
-	settings, err := s.Admin.TopicSettings(ctx, name)
+	settings, err := c.Admin.TopicSettings(ctx, name)
 	if driver.IsRefusal(err) {
 		return nil, Lack(err.Error())
 	}

@@ -112,7 +112,7 @@ func TestADirectRequestIsWhatKmsgWouldWrite(t *testing.T) {
 	for version := int16(3); version <= newestProduce; version++ {
 		direct := directRequest{
 			ProduceRequest: &kmsg.ProduceRequest{Version: version, Acks: -1, TimeoutMillis: 7, Topics: []kmsg.ProduceRequestTopic{{Topic: "t", TopicID: [16]byte{1}}}},
-			flight:         []*parcel{{batch: *one, lane: &lane{number: 5}}, {batch: *one, lane: &lane{number: 2}}}, work: source.NewStopwatch(),
+			flight:         []*parcel{{batch: *one, partition: &partitionState{number: 5}}, {batch: *one, partition: &partitionState{number: 2}}}, work: source.NewStopwatch(),
 		}
 		copied, _ := direct.copied(nil)
 		require.Equal(t, copied.AppendTo([]byte("header")), direct.AppendTo([]byte("header")), "version %d", version)
@@ -120,7 +120,7 @@ func TestADirectRequestIsWhatKmsgWouldWrite(t *testing.T) {
 }
 
 func TestASequenceWrapsToZero(t *testing.T) {
-	l := lane{sequence: sequence{next: math.MaxInt32 - 1}}
+	l := partitionState{sequence: sequence{next: math.MaxInt32 - 1}}
 	l.advance(5)
 	require.EqualValues(t, 3, l.sequence.next)
 }

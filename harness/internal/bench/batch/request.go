@@ -39,8 +39,8 @@ func (r *directRequest) AppendTo(wire []byte) []byte {
 	}
 	wire = appendCount(wire, len(r.flight))
 	for _, p := range r.flight {
-		wire = appendCount(kbin.AppendInt32(wire, p.lane.number), p.size) // Bytes are counted as an array's items are.
-		wire = append(p.appendTo(wire, p.lane.sequence), noTags...)
+		wire = appendCount(kbin.AppendInt32(wire, p.partition.number), p.size) // Bytes are counted as an array's items are.
+		wire = append(p.appendTo(wire, p.partition.sequence), noTags...)
 	}
 	return append(append(wire, noTags...), noTags...)
 }
@@ -51,8 +51,8 @@ func (r *directRequest) copied(buffer []byte) (_ *kmsg.ProduceRequest, grown []b
 	topic := &r.Topics[0]
 	topic.Partitions, buffer = topic.Partitions[:0], buffer[:0]
 	for _, p := range r.flight {
-		buffer = p.appendTo(buffer, p.lane.sequence)
-		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: p.lane.number, Records: buffer[len(buffer)-p.size:]})
+		buffer = p.appendTo(buffer, p.partition.sequence)
+		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: p.partition.number, Records: buffer[len(buffer)-p.size:]})
 	}
 	return r.ProduceRequest, buffer
 }

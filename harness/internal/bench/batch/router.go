@@ -48,9 +48,9 @@ func (w *writer) reroute(ctx context.Context, found route) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.topicID = found.topicID
-	for i := range w.lanes {
-		leader := found.leaderOf(w.lanes[i].number)
-		if w.lanes[i].leader = leader; leader == noLeader {
+	for i := range w.partitions {
+		leader := found.leaderOf(w.partitions[i].number)
+		if w.partitions[i].leader = leader; leader == noLeader {
 			w.askForRoute()
 		} else if w.senders[leader] == nil {
 			s := newSender(w, leader)

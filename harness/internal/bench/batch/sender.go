@@ -77,10 +77,10 @@ func (s *sender) board() (wait time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.flight, s.idle, wait = s.flight[:0], true, time.Hour
-	mine, now := func(p *parcel) bool { return p.lane.leader == s.broker && !p.lane.inFlight }, time.Now()
+	mine, now := func(p *parcel) bool { return p.partition.leader == s.broker && !p.partition.inFlight }, time.Now()
 	for _, p := range s.queue {
 		if mine(p) {
-			if s.idle, wait = false, min(wait, s.Linger-now.Sub(p.opened)); p != p.lane.open {
+			if s.idle, wait = false, min(wait, s.Linger-now.Sub(p.opened)); p != p.partition.open {
 				wait = 0
 			}
 		}
@@ -94,8 +94,8 @@ func (s *sender) board() (wait time.Duration) {
 		if size >= requestBytes || !mine(p) {
 			return false
 		}
-		if p.lane.inFlight = true; p == p.lane.open {
-			p.lane.open = nil
+		if p.partition.inFlight = true; p == p.partition.open {
+			p.partition.open = nil
 		}
 		s.flight, size = append(s.flight, p), size+p.size
 		return true
@@ -103,7 +103,7 @@ func (s *sender) board() (wait time.Duration) {
 	return 0
 }
 
-// send needs no lock: a lane's sequence changes only while it is not in flight, or here.
+// send needs no lock: a partition's sequence changes only while it is not in flight, or here.
 func (s *sender) send(ctx context.Context) {
 	started := s.work.Start()
 	for _, p := range s.flight {
@@ -129,7 +129,7 @@ func (s *sender) send(ctx context.Context) {
 	}
 	for _, p := range s.flight {
 		var answered bool
-		if p.failure, answered = s.answers[p.lane.number]; !answered {
+		if p.failure, answered = s.answers[p.partition.number]; !answered {
 			p.failure = err
 		}
 		if p.failure == nil || errors.Is(p.failure, kerr.DuplicateSequenceNumber) {
@@ -143,7 +143,7 @@ func (s *sender) land() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.flight {
-		l := p.lane
+		l := p.partition
 		l.inFlight = false
 		switch {
 		case p.failure == nil:
@@ -173,17 +173,17 @@ func hasLostTrack(err error) bool {
 }
 
 func (w *writer) retry(p *parcel) {
-	w.queue, p.lane.leader = slices.Insert(w.queue, 0, p), noLeader
+	w.queue, p.partition.leader = slices.Insert(w.queue, 0, p), noLeader
 	w.askForRoute()
 }
 
 func (w *writer) giveUp(p *parcel, err error) {
 	receipt := franz.ReceiptOf(err)
 	if p.tries > 0 && receipt.Status(p.tries > 1) != history.Rejected {
-		w.restart(p.lane) // The broker may or may not have counted it.
+		w.restart(p.partition) // The broker may or may not have counted it.
 	}
-	if p == p.lane.open {
-		p.lane.open = nil
+	if p == p.partition.open {
+		p.partition.open = nil
 	}
 	w.source.Failed(receipt, p.tries > 1, p.spans...)
 	w.recycle(p)
@@ -192,19 +192,19 @@ func (w *writer) giveUp(p *parcel, err error) {
 // recycle drops buffers that a hot partition has grown, or each of many cold ones would in time hold such.
 func (w *writer) recycle(p *parcel) {
 	const spareBytes, spanBytes = 16 << 20, 24
-	if cap(p.packed)+cap(p.keys)+spanBytes*cap(p.spans) <= max(4*p.size, spareBytes/len(w.lanes)) {
+	if cap(p.packed)+cap(p.keys)+spanBytes*cap(p.spans) <= max(4*p.size, spareBytes/len(w.partitions)) {
 		w.spare = append(w.spare, p)
 	}
 }
 
-func (l *lane) advance(records int) {
+func (l *partitionState) advance(records int) {
 	if l.sequence != unsequenced {
 		l.sequence.next = (l.sequence.next + int32(records)) & math.MaxInt32
 	}
 }
 
 // restart begins a new epoch, which a producer without transactions may do by itself (KIP-360).
-func (w *writer) restart(l *lane) {
+func (w *writer) restart(l *partitionState) {
 	if l.sequence != unsequenced {
 		w.epoch = max(w.epoch, l.sequence.epoch) + 1
 		l.sequence.epoch, l.sequence.next = w.epoch, 0

@@ -33,10 +33,10 @@ type writer struct {
 	// lost tells the router that a partition has no known leader.
 	lost chan struct{}
 
-	mu      sync.Mutex
-	topicID [16]byte
-	lanes   []lane
-	// epoch is the newest that any lane has begun.
+	mu         sync.Mutex
+	topicID    [16]byte
+	partitions []partitionState
+	// epoch is the newest that any partition has begun.
 	epoch   int16
 	senders map[int32]*sender
 	// queue has the batches that are not in flight, the oldest first.
@@ -45,8 +45,8 @@ type writer struct {
 	sticky int
 }
 
-// lane is the state of one partition.
-type lane struct {
+// partitionState is the state of one partition.
+type partitionState struct {
 	number, leader int32
 	sequence       sequence
 	// open is the batch that still takes records, or nil.
@@ -57,8 +57,8 @@ type lane struct {
 // parcel is a batch on its way.
 type parcel struct {
 	batch
-	lane  *lane
-	tries int
+	partition *partitionState
+	tries     int
 	// failure is why its last try failed.
 	failure error
 }
@@ -86,7 +86,7 @@ func (Engine) NewWriter(ctx context.Context, connection driver.Connection, job t
 		return nil, err
 	}
 	for number := range int32(job.Partitions) {
-		w.lanes = append(w.lanes, lane{number: job.First + number, leader: noLeader, sequence: first})
+		w.partitions = append(w.partitions, partitionState{number: job.First + number, leader: noLeader, sequence: first})
 	}
 	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
 	w.reroute(ctx, found)
@@ -119,7 +119,7 @@ func (w *writer) Run(ctx context.Context) error {
 func (w *writer) addKeyed(span traffic.Span, key []byte) {
 	for i := range span.Count {
 		key = w.source.AppendKey(key[:0])
-		to := &w.lanes[partitioner.Murmur2.Sum(key)%uint32(len(w.lanes))]
+		to := &w.partitions[partitioner.Murmur2.Sum(key)%uint32(len(w.partitions))]
 		if size := len(key) + w.source.ValueSize(); to.open == nil || to.open.room(w.BatchBytes, size) <= 0 {
 			w.finish(to)
 			w.begin(to)
@@ -131,10 +131,10 @@ func (w *writer) addKeyed(span traffic.Span, key []byte) {
 // addKeyless stays on a partition for one batch.
 func (w *writer) addKeyless(span traffic.Span) {
 	for size := w.source.ValueSize(); span.Count > 0; {
-		to := &w.lanes[w.sticky]
+		to := &w.partitions[w.sticky]
 		if to.open == nil {
-			w.sticky = (w.sticky + 1) % len(w.lanes)
-			to = &w.lanes[w.sticky]
+			w.sticky = (w.sticky + 1) % len(w.partitions)
+			to = &w.partitions[w.sticky]
 			w.begin(to)
 		}
 		fit := min(span.Count, to.open.room(w.BatchBytes, size))
@@ -145,14 +145,14 @@ func (w *writer) addKeyless(span traffic.Span) {
 	}
 }
 
-func (w *writer) begin(l *lane) {
+func (w *writer) begin(l *partitionState) {
 	if last := len(w.spare) - 1; last >= 0 {
 		l.open, w.spare = w.spare[last], w.spare[:last]
 	} else {
 		l.open = new(parcel)
 	}
 	l.open.reset(w.source, time.Now())
-	l.open.lane, l.open.tries, l.open.failure = l, 0, nil
+	l.open.partition, l.open.tries, l.open.failure = l, 0, nil
 	w.queue = append(w.queue, l.open)
 	if s := w.senders[l.leader]; s != nil && s.idle {
 		s.wake()
@@ -160,7 +160,7 @@ func (w *writer) begin(l *lane) {
 }
 
 // finish ends the linger of a batch that is full.
-func (w *writer) finish(l *lane) {
+func (w *writer) finish(l *partitionState) {
 	if s := w.senders[l.leader]; s != nil && l.open != nil {
 		s.wake()
 	}

@@ -20,7 +20,7 @@ const (
 
 // Draw replaces the faults with a schedule that the seed, the duration and what the
 // target can do decide. Faults follow each other, so that a sound system loses nothing.
-func (s *Scenario) Draw(seed int64, target Target) error {
+func (s *Scenario) Draw(seed int64, target Cluster) error {
 	possible := s.possible(target)
 	if len(possible) == 0 {
 		return errors.New("no fault is possible here; give the scenario an app, or pass --faults FILE")
@@ -64,7 +64,7 @@ func (s *Scenario) Draw(seed int64, target Target) error {
 
 // possible leaves out adding partitions, which reorders keys on any cluster. The app stands for
 // as many victims as the brokers' roles together: it is what the user came to test.
-func (s *Scenario) possible(target Target) (possible []Fault) {
+func (s *Scenario) possible(target Cluster) (possible []Fault) {
 	brokerRoles := []Role{Leader, Follower, Controller, Coordinator}
 	roles := brokerRoles
 	if s.App != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func drawn(t *testing.T, seed int64, duration time.Duration, target Target) *Scenario {
+func drawn(t *testing.T, seed int64, duration time.Duration, target Cluster) *Scenario {
 	s, err := readText(t, strings.Replace(whole, "acks: all", "template: {order: {id}}", 1), Overrides{Random: true, Duration: duration})
 	require.NoError(t, err)
 	require.NoError(t, s.Draw(seed, target))
@@ -35,7 +35,7 @@ func TestADrawnScheduleFitsItsTargetAndIsSavedWhole(t *testing.T) {
 	validate, actions := validator(t), map[Action]bool{}
 	durations := []time.Duration{time.Second, 10 * time.Second, 3 * time.Minute, longest}
 	for seed := range int64(36) {
-		target := []Target{onJava, onDocker, readOnly}[seed%3]
+		target := []Cluster{onJava, onDocker, readOnly}[seed%3]
 		s := drawn(t, seed, durations[seed%4], target)
 		require.NotEmpty(t, s.Faults)
 		for i, f := range s.Faults {

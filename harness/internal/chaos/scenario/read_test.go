@@ -27,10 +27,10 @@ func mustRead(t testing.TB, text string) *Scenario {
 }
 
 var (
-	onJava   = Target{cluster.Target{Backend: "jvm", Tailors: true, Actions: cluster.Actions}, cluster.Combined.Nodes()}
-	onDocker = Target{cluster.Target{Backend: "docker", Actions: cluster.Actions}, cluster.Combined.Nodes()}
-	readOnly = Target{cluster.Target{Attached: true, NoFaults: "pass --faults FILE", Protocol: "SASL_SSL"}, []cluster.Node{{ID: 7, Broker: true}}}
-	killable = Target{cluster.Target{Attached: true, Actions: []cluster.Action{cluster.Kill}}, readOnly.Nodes}
+	onJava   = Cluster{cluster.Target{Backend: "jvm", CustomLayouts: true, Actions: cluster.Actions}, cluster.Combined.Nodes()}
+	onDocker = Cluster{cluster.Target{Backend: "docker", Actions: cluster.Actions}, cluster.Combined.Nodes()}
+	readOnly = Cluster{cluster.Target{Attached: true, NoFaults: "pass --faults FILE", Protocol: "SASL_SSL"}, []cluster.Node{{ID: 7, Broker: true}}}
+	killable = Cluster{cluster.Target{Attached: true, Actions: []cluster.Action{cluster.Kill}}, readOnly.Nodes}
 )
 
 const whole = `duration: 30s
@@ -147,7 +147,7 @@ func TestEachMistakeIsReportedWithItsLine(t *testing.T) {
 func TestWhatTheTargetLacksIsReportedWithItsLine(t *testing.T) {
 	for _, c := range []struct {
 		text    string
-		target  Target
+		target  Cluster
 		message string
 	}{
 		{"topic: {replicas: 4}", onJava, "the target has 3 brokers"},

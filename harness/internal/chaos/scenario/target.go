@@ -10,18 +10,18 @@ import (
 	"kafkalab/harness/lab"
 )
 
-// Target is what is known of a cluster before it boots, or before the run touches it.
-type Target struct {
+// Cluster is what is known of a cluster before it boots, or before the run touches it.
+type Cluster struct {
 	cluster.Target
 	Nodes []cluster.Node
 }
 
-func (t Target) brokers() int {
+func (t Cluster) brokers() int {
 	return len(slices.DeleteFunc(slices.Clone(t.Nodes), func(n cluster.Node) bool { return !n.Broker }))
 }
 
 // Fit reports the first line that asks for something that the target lacks.
-func (s *Scenario) Fit(target Target) error {
+func (s *Scenario) Fit(target Cluster) error {
 	if s.Topic.Replicas > target.brokers() {
 		return s.errorAt("topic.replicas", "the topic is to have %d replicas, and the target has %d brokers; lower replicas", s.Topic.Replicas, target.brokers())
 	}
@@ -33,14 +33,14 @@ func (s *Scenario) Fit(target Target) error {
 	return nil
 }
 
-func (s *Scenario) lacks(f Fault, target Target) string {
+func (s *Scenario) lacks(f Fault, target Cluster) string {
 	if f.Linked() && strings.Contains(target.Protocol, "SSL") {
 		return "that needs a proxy between the client and the brokers, which cannot be done under TLS"
 	}
 	for _, need := range f.brokerFaults(target) {
 		switch {
-		case need == lab.Cut && !target.Tailors:
-			return "that needs the lab's proxy between the brokers, and " + target.LacksTailoring()
+		case need == lab.Cut && !target.CustomLayouts:
+			return "that needs the lab's proxy between the brokers, and " + target.LacksCustomLayouts()
 		case need == lab.Fault(cluster.Isolate) && target.Attached:
 			return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
 		case need != lab.Cut && !target.Can(cluster.Action(need)):
@@ -60,7 +60,7 @@ func (s *Scenario) lacks(f Fault, target Target) string {
 }
 
 // brokerFaults is what a fault does to brokers.
-func (f Fault) brokerFaults(target Target) []lab.Fault {
+func (f Fault) brokerFaults(target Cluster) []lab.Fault {
 	switch {
 	case f.Who == Instance || f.Who == Generator || f.Do == AddPartitions:
 		return nil
@@ -68,7 +68,7 @@ func (f Fault) brokerFaults(target Target) []lab.Fault {
 		return []lab.Fault{lab.Stop}
 	case f.Do == Delay:
 		return []lab.Fault{lab.Cut}
-	case f.Do == Isolate && target.Tailors:
+	case f.Do == Isolate && target.CustomLayouts:
 		// This backend isolates with its proxy, which only that layout has.
 		return []lab.Fault{lab.Fault(cluster.Isolate), lab.Cut}
 	default:
@@ -77,7 +77,7 @@ func (f Fault) brokerFaults(target Target) []lab.Fault {
 }
 
 // Needs is what the scenario asks of the runner.
-func (s *Scenario) Needs(target Target) lab.Needs {
+func (s *Scenario) Needs(target Cluster) lab.Needs {
 	needs := lab.Needs{Groups: true}
 	for _, f := range s.Faults {
 		needs.Faults = append(needs.Faults, f.brokerFaults(target)...)

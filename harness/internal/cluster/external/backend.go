@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	surveyTimeout = 15 * time.Second
-	noFaultsFile  = "the lab touches the brokers of someone else's cluster only with your own commands; pass --faults FILE (see docs/faults-file.md)"
+	inspectTimeout = 15 * time.Second
+	noFaultsFile   = "the lab touches the brokers of someone else's cluster only with your own commands; pass --faults FILE (see docs/faults-file.md)"
 )
 
 // Options is what the user chose.
@@ -52,7 +52,7 @@ func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 	if err := diagnose.Check(ctx, b.options.Connection); err != nil {
 		return cluster.Target{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
 	described, err := describe(ctx, b.options.Connection)
 	if err != nil {

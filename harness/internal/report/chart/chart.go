@@ -85,7 +85,7 @@ const (
 	Trend Shape = "trend"
 	// Bars stand on an X axis with labels.
 	Bars Shape = "bars"
-	// Spans lie along the lanes of a Y axis with labels, and bear their name where it fits.
+	// Spans lie along the rows of a Y axis with labels, and bear their name where it fits.
 	Spans Shape = "spans"
 )
 
@@ -107,14 +107,14 @@ const Looks = 8
 // Nth is the look of a series that only has to differ from its neighbours.
 func Nth(i int) Look { return Look(strconv.Itoa(i % Looks)) }
 
-// Point is x and y. For Spans it is the start, the lane and the end.
+// Point is x and y. For Spans it is the start, the row and the end.
 type Point []Number
 
 // At makes a point.
 func At(x, y float64) Point { return Point{Number(x), Number(y)} }
 
 // Span makes a point for Spans.
-func Span(lane int, from, to float64) Point { return Point{Number(from), Number(lane), Number(to)} }
+func Span(row int, from, to float64) Point { return Point{Number(from), Number(row), Number(to)} }
 
 // Band shades a stretch of the X axis, or draws a line if it has no length.
 type Band struct {
@@ -143,10 +143,10 @@ func (c *Chart) Add(name string, shape Shape, look Look, points []Point) {
 
 // Height is in CSS pixels. The page reserves it, so that nothing moves when a chart is drawn.
 func (c Chart) Height() int {
-	const axisAndLegend, lane, plot, bandLabels, legendRow = 80, 26, 150, 28, 20
+	const axisAndLegend, row, plot, bandLabels, legendRow = 80, 26, 150, 28, 20
 	height := axisAndLegend + plot
 	if len(c.Y.Labels) > 0 {
-		height = axisAndLegend + lane*len(c.Y.Labels)
+		height = axisAndLegend + row*len(c.Y.Labels)
 	}
 	if len(c.Bands) > 0 {
 		height += bandLabels

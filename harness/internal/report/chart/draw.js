@@ -171,7 +171,7 @@
 
   function draw(figure) {
     const spec = JSON.parse(figure.querySelector("script").textContent), canvas = figure.querySelector("canvas");
-    // A name inside a span would lie under the dots of its lane.
+    // A name inside a span would lie under the dots of its row.
     spec.namedSpans = spec.series.length > 1 && spec.series.every((series) => series.shape === "spans");
     // Left to itself, Chart.js would stretch offsets that end at 1,001 to 1,200.
     if (spec.x.scale === "whole") spec.x.range ??= extent(spec.series);

@@ -47,7 +47,7 @@ func stretches(points []Point, n int) [][]Point {
 	return cut
 }
 
-// Join merges the spans of a lane that touch. If too many remain, it also
+// Join merges the spans of a row that touch. If too many remain, it also
 // closes the narrowest gaps.
 func Join(spans []Point) []Point {
 	slices.SortFunc(spans, func(a, b Point) int { return cmp.Or(cmp.Compare(a[1], b[1]), cmp.Compare(a[0], b[0])) })

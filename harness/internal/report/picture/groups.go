@@ -93,11 +93,11 @@ func (p *painter) ownership(r reading) chart.Chart {
 	for _, t := range tenures {
 		partitions = append(partitions, t.Partition)
 	}
-	partitions = firstOf(p, distinct(partitions), mostLanes, "partitions")
+	partitions = firstOf(p, distinct(partitions), mostRows, "partitions")
 	spans := map[string][]chart.Point{}
 	for _, t := range tenures {
-		if lane := slices.Index(partitions, t.Partition); lane >= 0 {
-			spans[t.Actor] = append(spans[t.Actor], chart.Span(lane, t.From.Seconds(), min(t.To, r.to).Seconds()))
+		if row := slices.Index(partitions, t.Partition); row >= 0 {
+			spans[t.Actor] = append(spans[t.Actor], chart.Span(row, t.From.Seconds(), min(t.To, r.to).Seconds()))
 		}
 	}
 	c := chart.Chart{

@@ -59,18 +59,18 @@ func (p *painter) cells(records []history.Event) chart.Chart {
 	return c
 }
 
-// readings has a lane for each time that a partition was read.
+// readings has a row for each time that a partition was read.
 func (p *painter) readings(topic *check.Evidence, passes []string) chart.Chart {
-	type lane struct {
+	type row struct {
 		pass      string
 		partition int32
 	}
-	lanes := subjects(topic, func(e history.Event) lane { return lane{e.Name, e.Partition} }, history.Read, history.ReadEnd)
+	rows := subjects(topic, func(e history.Event) row { return row{e.Name, e.Partition} }, history.Read, history.ReadEnd)
 	c := chart.Chart{Title: "The log at each reading", X: offsetAxis}
-	places := map[lane]int{}
-	for i, l := range firstOf(p, lanes, mostLanes, "readings of a partition") {
+	places := map[row]int{}
+	for i, l := range firstOf(p, rows, mostRows, "readings of a partition") {
 		label := l.key.pass
-		if len(lanes) > len(passes) {
+		if len(rows) > len(passes) {
 			label = fmt.Sprintf("%d: %s", l.key.partition, l.key.pass)
 		}
 		places[l.key], c.Y.Labels = i, append(c.Y.Labels, label)
@@ -79,13 +79,13 @@ func (p *painter) readings(topic *check.Evidence, passes []string) chart.Chart {
 	counts := map[string]int64{}
 	for r := range topic.Events(history.Read) {
 		counts[r.Name] += r.Records()
-		place, drawn := places[lane{r.Name, r.Partition}]
+		place, drawn := places[row{r.Name, r.Partition}]
 		if drawn {
 			records = append(records, chart.Span(place, float64(r.Offset), float64(r.Offset+r.Records())))
 		}
 	}
 	var found []string
-	for _, pass := range passes[:min(len(passes), mostLanes)] {
+	for _, pass := range passes[:min(len(passes), mostRows)] {
 		found = append(found, fmt.Sprintf("%d in “%s”", counts[pass], pass))
 	}
 	c.Caption = "Records found: " + strings.Join(found, ", ") + "."
@@ -112,18 +112,18 @@ func (p *painter) survivors(before, after *check.Contents) chart.Chart {
 	for _, r := range slices.Concat(gone, after.Records) {
 		keys = append(keys, *r.Key)
 	}
-	keys = firstOf(p, distinct(keys), mostLanes/2, "keys")
+	keys = firstOf(p, distinct(keys), mostRows/2, "keys")
 	dots := func(records []history.Event, keep func(history.Event) bool) []chart.Point {
-		lanes := make([][]chart.Point, len(keys))
+		rows := make([][]chart.Point, len(keys))
 		for _, r := range records {
-			if lane := slices.Index(keys, *r.Key); lane >= 0 && keep(r) {
-				lanes[lane] = append(lanes[lane], chart.At(float64(r.Offset), float64(lane)))
+			if row := slices.Index(keys, *r.Key); row >= 0 && keep(r) {
+				rows[row] = append(rows[row], chart.At(float64(r.Offset), float64(row)))
 			}
 		}
-		for i := range lanes {
-			lanes[i] = chart.Peaks(lanes[i])
+		for i := range rows {
+			rows[i] = chart.Peaks(rows[i])
 		}
-		return slices.Concat(lanes...)
+		return slices.Concat(rows...)
 	}
 	c := chart.Chart{Title: "What remains of each key", Caption: "Between the first reading and the last.", X: offsetAxis}
 	for _, key := range keys {

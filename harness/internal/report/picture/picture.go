@@ -24,7 +24,7 @@ import (
 const (
 	// mostRecords bounds what is held in memory. docs/report.md has the cost.
 	mostRecords = 500_000
-	mostLanes   = 32
+	mostRows    = 32
 	// mostSubjects is how many topics or groups get a picture of one kind.
 	mostSubjects = 6
 )

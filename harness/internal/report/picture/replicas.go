@@ -28,7 +28,7 @@ func (p *painter) roles(states check.ReplicaStates) chart.Chart {
 			brokers = append(brokers, state.Leader)
 		}
 	}
-	brokers = firstOf(p, distinct(brokers), mostLanes, "brokers")
+	brokers = firstOf(p, distinct(brokers), mostRows, "brokers")
 
 	var leading, inSync, out []chart.Point
 	for i, state := range states {
@@ -36,8 +36,8 @@ func (p *painter) roles(states check.ReplicaStates) chart.Chart {
 		if i+1 < len(states) {
 			until = states[i+1].T
 		}
-		for lane, broker := range brokers {
-			span := chart.Span(lane, state.T.Seconds(), until.Seconds())
+		for row, broker := range brokers {
+			span := chart.Span(row, state.T.Seconds(), until.Seconds())
 			switch {
 			case broker == state.Leader:
 				leading = append(leading, span)

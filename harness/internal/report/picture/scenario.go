@@ -38,7 +38,7 @@ func (p *painter) fateTimeline(y *fates.Tally) chart.Chart {
 		Title: "What became of the records", Caption: "Each at the time when it was due.",
 		X: timeAxis(0, p.end), Bands: append([]chart.Band{{Label: "load begins", From: began, To: began}}, p.faults(0, p.end)...),
 	}
-	for lane, fate := range []struct {
+	for row, fate := range []struct {
 		name string
 		look chart.Look
 	}{
@@ -47,7 +47,7 @@ func (p *painter) fateTimeline(y *fates.Tally) chart.Chart {
 	} {
 		var spans []chart.Point
 		for from, to := range y.Records[fate.name].Ranges() {
-			spans = append(spans, chart.Span(lane, y.Due(int64(from)).Seconds(), y.Due(int64(to)).Seconds()))
+			spans = append(spans, chart.Span(row, y.Due(int64(from)).Seconds(), y.Due(int64(to)).Seconds()))
 			if len(spans) == 10*chart.MostPoints {
 				spans = slices.Clone(chart.Join(spans))
 			}

@@ -26,16 +26,16 @@ func (p *painter) strip(r reading, delivery *check.Deliveries) chart.Chart {
 	if len(processed) == 0 || len(hit)+len(lost)+len(repeated) == 0 {
 		return chart.Chart{}
 	}
-	partitions = firstOf(p, distinct(partitions), mostLanes, "partitions")
+	partitions = firstOf(p, distinct(partitions), mostRows, "partitions")
 
 	var once, twice, never, commits []chart.Point
 	for e := range acked.Events(history.Send, history.Process, history.Commit, history.Committed) {
-		lane := slices.Index(partitions, e.Partition)
-		if lane < 0 || e.Offset < 0 || e.Error != "" {
+		row := slices.Index(partitions, e.Partition)
+		if row < 0 || e.Offset < 0 || e.Error != "" {
 			continue
 		}
 		if e.Type == history.Commit || e.Type == history.Committed {
-			commits = append(commits, chart.At(float64(e.Offset), float64(lane)))
+			commits = append(commits, chart.At(float64(e.Offset), float64(row)))
 			continue
 		}
 		for i := range e.Records() {
@@ -45,7 +45,7 @@ func (p *painter) strip(r reading, delivery *check.Deliveries) chart.Chart {
 			} else if _, is := slices.BinarySearch(repeated, e.ID+i); is {
 				fate = &twice
 			}
-			*fate = append(*fate, chart.Span(lane, float64(e.Offset+i), float64(e.Offset+i+1)))
+			*fate = append(*fate, chart.Span(row, float64(e.Offset+i), float64(e.Offset+i+1)))
 		}
 	}
 
@@ -71,7 +71,7 @@ func (p *painter) strip(r reading, delivery *check.Deliveries) chart.Chart {
 	if len(commits) > min(mostCommitsInLane*len(partitions), chart.MostPoints) {
 		c.Caption += " There are too many commits to mark."
 	} else if len(commits) > 0 {
-		if len(partitions) == 1 { // There is room for a lane of their own, where they hide nothing.
+		if len(partitions) == 1 { // There is room for a row of their own, where they hide nothing.
 			for _, commit := range commits {
 				commit[1] = chart.Number(len(c.Y.Labels))
 			}
@@ -83,7 +83,7 @@ func (p *painter) strip(r reading, delivery *check.Deliveries) chart.Chart {
 	return c
 }
 
-// addWorkers adds a lane for each consumer of a single partition, with the offsets that it processed.
+// addWorkers adds a row for each consumer of a single partition, with the offsets that it processed.
 func addWorkers(c *chart.Chart, r reading, workers []string) {
 	if len(workers) > chart.Looks {
 		return
@@ -96,15 +96,15 @@ func addWorkers(c *chart.Chart, r reading, workers []string) {
 	c.Add("processed", chart.Spans, chart.Nth(0), chart.Join(spans))
 }
 
-// blow is a fault on a consumer, and the offset that it had reached in each partition that it held.
-type blow struct {
+// memberFault is a fault on a consumer, and the offset that it had reached in each partition that it held.
+type memberFault struct {
 	label   string
 	reached map[int32]int64
 }
 
-func (r reading) faultsOnMembers() []blow {
+func (r reading) faultsOnMembers() []memberFault {
 	reached := map[string]map[int32]int64{}
-	var blows []blow
+	var faults []memberFault
 	for e := range r.Events(history.Process, history.Revoke, history.Lose, history.Fault) {
 		if !r.members[e.Actor] {
 			continue
@@ -120,26 +120,26 @@ func (r reading) faultsOnMembers() []blow {
 				delete(reached[e.Actor], partition)
 			}
 		case !slices.Contains(cures, e.Name):
-			blows = append(blows, blow{e.Name + " " + e.Actor, reached[e.Actor]})
+			faults = append(faults, memberFault{e.Name + " " + e.Actor, reached[e.Actor]})
 			delete(reached, e.Actor)
 		}
 	}
-	return blows
+	return faults
 }
 
-// markFaults draws a line where there is one lane. With more, each has its own offsets, and gets its own mark.
-func markFaults(c *chart.Chart, partitions []int32, blows []blow) {
+// markFaults draws a line where there is one row. With more, each has its own offsets, and gets its own mark.
+func markFaults(c *chart.Chart, partitions []int32, faults []memberFault) {
 	var marks []chart.Point
 	name := "a consumer's fault"
-	for _, b := range blows {
-		if len(blows) == 1 {
+	for _, b := range faults {
+		if len(faults) == 1 {
 			name = b.label
 		}
-		for lane, partition := range partitions {
+		for row, partition := range partitions {
 			if offset, held := b.reached[partition]; held && len(partitions) == 1 {
 				c.Bands = append(c.Bands, chart.Band{Label: b.label, From: chart.Number(offset), To: chart.Number(offset)})
 			} else if held {
-				marks = append(marks, chart.At(float64(offset), float64(lane)))
+				marks = append(marks, chart.At(float64(offset), float64(row)))
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 // ErrGone is Check's answer for a cluster that was up, and has ended with all its data.
 var ErrGone = errors.New("the cluster that was up has gone down")
 
-// Standing is a backend whose cluster is there before the run. Once prepared, it can list the nodes.
-type Standing interface {
+// Existing is a backend whose cluster is there before the run. Once prepared, it can list the nodes.
+type Existing interface {
 	Nodes(ctx context.Context) ([]Node, error)
 }

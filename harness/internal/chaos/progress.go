@@ -9,13 +9,13 @@ import (
 	"kafkalab/harness/internal/evidence/fates"
 )
 
-// keepBooks writes the ledger to the history as the run goes, and shows its progress.
+// recordProgress writes the tracker to the history as the run goes, and shows its progress.
 // A long run does so less often, so that its report takes no more memory.
-func (l *ledger) keepBooks() error {
+func (l *tracker) recordProgress() error {
 	defer l.close()
 	const mostTicks = 600
 	tick, last, lastAt := max(time.Second, l.scenario.Duration/mostTicks), totals{}, l.began
-	for await.Sleep(l.t.Context(), lastAt+tick-l.t.Now()) && l.writeUp() {
+	for await.Sleep(l.t.Context(), lastAt+tick-l.t.Now()) && l.flushIfOpen() {
 		now, sum := l.t.Now(), l.totals()
 		perSecond := func(name string, records, before int) string {
 			rate := float64(records-before) / (now - lastAt).Seconds()
@@ -32,8 +32,8 @@ func (l *ledger) keepBooks() error {
 	return nil
 }
 
-// writeUp is false once the ledger is closed.
-func (l *ledger) writeUp() bool {
+// flushIfOpen is false once the tracker is closed.
+func (l *tracker) flushIfOpen() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.flush()

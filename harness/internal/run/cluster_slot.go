@@ -21,30 +21,30 @@ const (
 	attachedCheckInterval = time.Second
 )
 
-// station keeps one cluster in working order: it opens it when first asked, and
-// replaces it if it breaks. A station that one lane has to itself also changes layouts.
-type station struct {
+// clusterSlot keeps one cluster in working order: it opens it when first asked, and
+// replaces it if it breaks. A slot that runs one job at a time also changes layouts.
+type clusterSlot struct {
 	runner *runner
 
 	mu      sync.Mutex
-	current *site
+	current *slotCluster
 }
 
-// site is an open cluster.
-type site struct {
-	*env.Site
+// slotCluster is an open cluster.
+type slotCluster struct {
+	*env.OpenCluster
 	layout cluster.Layout
 	// logs is its folder in the run folder.
 	logs string
 	// ctx ends with the run, or with the reason why the cluster is no longer usable.
-	ctx     context.Context
-	condemn context.CancelCauseFunc
+	ctx    context.Context
+	retire context.CancelCauseFunc
 	// users counts the attempts on it, and its crash watcher.
 	users sync.WaitGroup
 }
 
-// acquire returns a usable site. The caller calls users.Done.
-func (s *station) acquire(ctx context.Context, layout cluster.Layout) (*site, error) {
+// acquire returns a usable cluster. The caller calls users.Done.
+func (s *clusterSlot) acquire(ctx context.Context, layout cluster.Layout) (*slotCluster, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ctx.Err() != nil {
@@ -61,7 +61,7 @@ func (s *station) acquire(ctx context.Context, layout cluster.Layout) (*site, er
 	}
 	if s.current == nil {
 		if err := s.open(ctx, layout); err != nil {
-			// Under the lock, so that the lanes behind this one do not each try a boot.
+			// Under the lock, so that the jobs behind this one do not each try a boot.
 			s.runner.stop(err)
 			return nil, err
 		}
@@ -70,9 +70,9 @@ func (s *station) acquire(ctx context.Context, layout cluster.Layout) (*site, er
 	return s.current, nil
 }
 
-func (s *station) open(ctx context.Context, layout cluster.Layout) error {
+func (s *clusterSlot) open(ctx context.Context, layout cluster.Layout) error {
 	r, began := s.runner, time.Now()
-	name := fmt.Sprint("cluster-", r.next(&r.sites))
+	name := fmt.Sprint("cluster-", r.next(&r.clusters))
 	step, done := r.Progress.Begin(name)
 	defer done()
 	step("waiting for " + r.Folder.Target.String())
@@ -82,12 +82,12 @@ func (s *station) open(ctx context.Context, layout cluster.Layout) error {
 		return err
 	}
 	booted := seconds(began)
-	here, target := &site{layout: layout, logs: "logs/" + name}, r.Folder.Target
+	here, target := &slotCluster{layout: layout, logs: "logs/" + name}, r.Folder.Target
 	target.Disposable = target.Boots(layout)
-	here.ctx, here.condemn = context.WithCancelCause(ctx)
+	here.ctx, here.retire = context.WithCancelCause(ctx)
 	here.users.Go(func() { here.watchForCrashes(opened, target) })
 	s.current = here
-	if here.Site, err = env.Survey(here.ctx, target, opened, env.Names{Prefix: r.Prefix, Run: r.Folder.ID}); err != nil {
+	if here.OpenCluster, err = env.Inspect(here.ctx, target, opened, env.Names{Prefix: r.Prefix, Run: r.Folder.ID}); err != nil {
 		return cmp.Or(context.Cause(here.ctx), err)
 	}
 	r.update(func(run *runfolder.Run) { run.Boots = append(run.Boots, booted) })
@@ -96,18 +96,18 @@ func (s *station) open(ctx context.Context, layout cluster.Layout) error {
 }
 
 // bootAside gives one attempt a cluster of its own, beside the one that it runs on.
-func (r *runner) bootAside(ctx context.Context, layout cluster.Layout, broke func(error)) (*env.Site, func(), error) {
-	aside := &station{runner: r}
+func (r *runner) bootAside(ctx context.Context, layout cluster.Layout, broke func(error)) (*env.OpenCluster, func(), error) {
+	aside := &clusterSlot{runner: r}
 	if err := aside.open(ctx, layout); err != nil {
 		return nil, aside.close, err
 	}
 	here := aside.current
 	context.AfterFunc(here.ctx, func() { broke(context.Cause(here.ctx)) })
-	return here.Site, aside.close, nil
+	return here.OpenCluster, aside.close, nil
 }
 
 // layout is that of the open cluster, if there is one.
-func (s *station) layout() (_ cluster.Layout, open bool) {
+func (s *clusterSlot) layout() (_ cluster.Layout, open bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil || s.current.ctx.Err() != nil {
@@ -116,36 +116,36 @@ func (s *station) layout() (_ cluster.Layout, open bool) {
 	return s.current.layout, true
 }
 
-func (s *site) watchForCrashes(watched cluster.Cluster, target cluster.Target) {
+func (s *slotCluster) watchForCrashes(watched cluster.Cluster, target cluster.Target) {
 	interval := crashCheckInterval
 	if target.Attached {
 		interval = attachedCheckInterval
 	}
 	for await.Sleep(s.ctx, interval) {
 		if err := watched.Check(s.ctx); err != nil {
-			s.condemn(err)
+			s.retire(err)
 		}
 	}
 }
 
-// lost is why the run cannot go on, if the site is unusable and the lab cannot replace it.
-func (s *site) lost() error {
+// lost is why the run cannot go on, if the cluster is unusable and the lab cannot replace it.
+func (s *slotCluster) lost() error {
 	if s.ctx.Err() == nil || s.Target.Disposable {
 		return nil
 	}
 	return fmt.Errorf("the target is gone or unhealthy, so the run stops; run again once it is back.\n%w", context.Cause(s.ctx))
 }
 
-// awaitHealth condemns a cluster that does not recover: its next verdict could not be trusted.
-func (s *site) awaitHealth(ctx context.Context) error {
+// awaitHealth retires a cluster that does not recover: its next verdict could not be trusted.
+func (s *slotCluster) awaitHealth(ctx context.Context) error {
 	err := s.AwaitHealth(ctx)
 	if err != nil {
-		s.condemn(err)
+		s.retire(err)
 	}
 	return err
 }
 
-func (s *station) close() {
+func (s *clusterSlot) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current != nil {
@@ -153,13 +153,13 @@ func (s *station) close() {
 	}
 }
 
-func (s *station) closeCurrent() {
+func (s *clusterSlot) closeCurrent() {
 	here := s.current
 	s.current = nil
 	if err := here.lost(); err != nil {
 		s.runner.stop(err)
 	}
-	here.condemn(nil)
+	here.retire(nil)
 	here.users.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()

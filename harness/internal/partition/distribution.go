@@ -44,8 +44,8 @@ func hashesOf(clients []partitioner.Client) []partitioner.Hash {
 	return hashes
 }
 
-// Survey takes keys one at a time.
-type Survey struct {
+// Distribution takes keys one at a time.
+type Distribution struct {
 	Question
 	all      *tally
 	distinct *sample
@@ -53,13 +53,13 @@ type Survey struct {
 	listed   []ListedKey
 }
 
-// New starts a survey.
-func New(q Question) *Survey {
-	return &Survey{Question: q, all: newTally(q), distinct: newSample(), hottest: newHottest()}
+// New starts a distribution.
+func New(q Question) *Distribution {
+	return &Distribution{Question: q, all: newTally(q), distinct: newSample(), hottest: newHottest()}
 }
 
 // Add counts one occurrence of a key.
-func (s *Survey) Add(key keyfile.Key) {
+func (s *Distribution) Add(key keyfile.Key) {
 	if s.all.keys() < mostListed {
 		s.listed = append(s.listed, s.list(key))
 	}
@@ -90,7 +90,7 @@ type ListedKey struct {
 	After      map[string]*int `json:"after,omitempty"`
 }
 
-func (s *Survey) list(key keyfile.Key) ListedKey {
+func (s *Distribution) list(key keyfile.Key) ListedKey {
 	listed := ListedKey{Partitions: map[string]*int{}, After: map[string]*int{}}
 	if key.Bytes != nil {
 		listed.Key = new(abridge(key.Text))

@@ -12,7 +12,7 @@ import (
 // totals is how far the warm-up, or after it the load, has come.
 type totals struct{ acked, arrived, missing, unmatched, copies int }
 
-func (l *ledger) totals() totals {
+func (l *tracker) totals() totals {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	acked := int(l.acked.GetCardinality())
@@ -20,14 +20,14 @@ func (l *ledger) totals() totals {
 }
 
 // missing is the acknowledged records that have not arrived.
-func (l *ledger) missing() *roaring.Bitmap {
+func (l *tracker) missing() *roaring.Bitmap {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return roaring.AndNot(l.acked, l.arrived)
 }
 
 // tailMissing says whether any of the last records is missing, which an app that buffers may still hold.
-func (l *ledger) tailMissing() bool {
+func (l *tracker) tailMissing() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	tail := max(l.scenario.Load.Keys, l.scenario.Topic.Partitions)
@@ -43,7 +43,7 @@ func (l *ledger) tailMissing() bool {
 }
 
 // restate replaces what has arrived with a command's whole answer. Only the last one goes into the history.
-func (l *ledger) restate(ids *roaring.Bitmap) {
+func (l *tracker) restate(ids *roaring.Bitmap) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.warming() {
@@ -54,7 +54,7 @@ func (l *ledger) restate(ids *roaring.Bitmap) {
 }
 
 // firstExample is of the first of some counts that has one.
-func (l *ledger) firstExample(counts ...string) string {
+func (l *tracker) firstExample(counts ...string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, count := range counts {
@@ -67,7 +67,7 @@ func (l *ledger) firstExample(counts ...string) string {
 
 var errNothingArrived = errors.New("no record has come through")
 
-func (l *ledger) everyPartitionArrived() error {
+func (l *tracker) everyPartitionArrived() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	through := map[int32]bool{}

@@ -21,7 +21,7 @@ func clients(t *testing.T, names ...string) []partitioner.Client {
 
 func keyOf(key string) keyfile.Key { return keyfile.Key{Text: []byte(key), Bytes: []byte(key)} }
 
-func numbered(q Question, count int) *Survey {
+func numbered(q Question, count int) *Distribution {
 	s := New(q)
 	for i := range count {
 		s.Add(keyOf(fmt.Sprint("key-", i)))
@@ -47,7 +47,7 @@ func TestKnownFigures(t *testing.T) {
 	require.Empty(t, summary.Hottest)
 }
 
-// The survey counts by hash, and adds nil and empty keys later. This counts each client's answers one by one.
+// The distribution counts by hash, and adds nil and empty keys later. This counts each client's answers one by one.
 func TestSummaryMatchesPlainCounting(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, counts := range [][2]int{{6, 8}, {12, 5}, {1, 3}, {7, 7}, {499, 503}} {

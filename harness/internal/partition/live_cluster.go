@@ -23,20 +23,20 @@ func (l *Live) Check(ctx context.Context, backend cluster.Backend, names env.Nam
 	if err != nil {
 		return nil, err
 	}
-	site, err := env.Survey(ctx, target, opened, names)
-	defer func() { err = errors.Join(err, site.Close()) }()
+	inspected, err := env.Inspect(ctx, target, opened, names)
+	defer func() { err = errors.Join(err, inspected.Close()) }()
 	if err != nil {
 		return nil, err
 	}
 	for i, count := range l.counts() {
 		topic := liveTopic{connection: opened.Connection(), partitions: count}
-		if topic.name, err = site.Claim(cleanup.Topic, fmt.Sprint("keys-", i+1)); err != nil {
+		if topic.name, err = inspected.Claim(cleanup.Topic, fmt.Sprint("keys-", i+1)); err != nil {
 			return nil, err
 		}
-		if err := site.CreateTopic(ctx, topic.name, env.TopicPlan{Partitions: count}); err != nil {
+		if err := inspected.CreateTopic(ctx, topic.name, env.TopicPlan{Partitions: count}); err != nil {
 			return nil, err
 		}
-		err := await.Until(ctx, site.Patience(), func(ctx context.Context) error { return site.Admin.TopicReady(ctx, topic.name, count) })
+		err := await.Until(ctx, inspected.Patience(), func(ctx context.Context) error { return inspected.Admin.TopicReady(ctx, topic.name, count) })
 		if err != nil {
 			return nil, fmt.Errorf("topic %s did not become ready: %w", topic.name, err)
 		}

@@ -19,9 +19,9 @@ import (
 
 const mostExamples = 3
 
-// ledger follows each record from its send to its arrival, and leaves that in the history as ranges of ids.
+// tracker follows each record from its send to its arrival, and leaves that in the history as ranges of ids.
 // Sets of ids are compressed, so it grows with what goes wrong, and not with the run. It is safe for concurrent use.
-type ledger struct {
+type tracker struct {
 	t        *lab.T
 	scenario *scenario.Scenario
 	records  *scenario.Records
@@ -45,26 +45,26 @@ type ledger struct {
 	warmUps map[uint32]int32
 	// loaded is the lowest of those partitions, once the warm-up is over.
 	loaded int32
-	newest map[lane]int64
+	newest map[orderedRecords]int64
 	timing timing
 }
 
-// lane is the records that must arrive in order.
-type lane struct {
+// orderedRecords is the records that must arrive in order.
+type orderedRecords struct {
 	turn int64
 	// partition is the output's. The order in which the lab reads two partitions proves nothing.
 	partition int32
 }
 
-func newLedger(t *lab.T, s *scenario.Scenario, records *scenario.Records, scrub func(string) string) *ledger {
-	return &ledger{
+func newTracker(t *lab.T, s *scenario.Scenario, records *scenario.Records, scrub func(string) string) *tracker {
+	return &tracker{
 		t: t, scenario: s, records: records, scrub: scrub, first: math.MaxInt64, acked: roaring.New(), arrived: roaring.New(),
-		unwritten: map[string]*roaring.Bitmap{}, examples: map[string][]string{}, warmUps: map[uint32]int32{}, newest: map[lane]int64{},
+		unwritten: map[string]*roaring.Bitmap{}, examples: map[string][]string{}, warmUps: map[uint32]int32{}, newest: map[orderedRecords]int64{},
 	}
 }
 
 // begin ends the warm-up, whose stragglers are ignored from now on.
-func (l *ledger) begin(first int64) {
+func (l *tracker) begin(first int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.loaded = slices.Min(append(slices.Collect(maps.Values(l.warmUps)), math.MaxInt32))
@@ -75,22 +75,22 @@ func (l *ledger) begin(first int64) {
 }
 
 // due needs no lock: what it reads is set before any record of the load is sent.
-func (l *ledger) due(id int64) time.Duration {
+func (l *tracker) due(id int64) time.Duration {
 	return l.began + fates.Seconds(float64(id-l.first)/l.scenario.Load.Rate)
 }
 
 // sending is told how many records there are, before the last of them can arrive.
-func (l *ledger) sending(records int64) {
+func (l *tracker) sending(records int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.sent = records
 }
 
-func (l *ledger) warming() bool { return l.warmUps != nil }
+func (l *tracker) warming() bool { return l.warmUps != nil }
 
 var sendFates = map[history.Status]string{history.Acked: fates.Acked, history.Rejected: fates.Failed, history.Unknown: fates.Unknown}
 
-func (l *ledger) sendEnded(id int64, receipt driver.Receipt, status history.Status) {
+func (l *tracker) sendEnded(id int64, receipt driver.Receipt, status history.Status) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed || id < l.first && !l.warming() {
@@ -115,8 +115,8 @@ func (l *ledger) sendEnded(id int64, receipt driver.Receipt, status history.Stat
 	}
 }
 
-// sighting is something that came out at the far end.
-type sighting struct {
+// arrival is something that came out at the far end.
+type arrival struct {
 	// id is scenario.NoID if it has none, and then text shows it.
 	id   int64
 	text []byte
@@ -124,8 +124,8 @@ type sighting struct {
 	partition int32
 }
 
-// arrive takes the next sighting.
-func (l *ledger) arrive(s sighting) {
+// arrive takes the next arrival.
+func (l *tracker) arrive(s arrival) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
@@ -151,11 +151,11 @@ func (l *ledger) arrive(s sighting) {
 }
 
 // checkOrder is for first arrivals: a second copy is a duplicate, and not a reordering.
-func (l *ledger) checkOrder(s sighting) {
+func (l *tracker) checkOrder(s arrival) {
 	if !l.scenario.Load.Ordered() {
 		return
 	}
-	at := lane{l.records.Turn(s.id), s.partition}
+	at := orderedRecords{l.records.Turn(s.id), s.partition}
 	if ahead := l.newest[at]; ahead > s.id {
 		l.note(fates.Late, s.id)
 		l.addExample(fates.Reordered, "record %d of the key %q came behind record %d", s.id, l.records.Key(s.id), ahead)
@@ -164,7 +164,7 @@ func (l *ledger) checkOrder(s sighting) {
 }
 
 // note flushes first if the record has met this fate already, so that the history has every copy.
-func (l *ledger) note(fate string, id int64) {
+func (l *tracker) note(fate string, id int64) {
 	if l.unwritten[fate] == nil {
 		l.unwritten[fate] = roaring.New()
 	}
@@ -174,7 +174,7 @@ func (l *ledger) note(fate string, id int64) {
 	}
 }
 
-func (l *ledger) flush() {
+func (l *tracker) flush() {
 	for _, fate := range slices.Sorted(maps.Keys(l.unwritten)) {
 		recordFate(l.t, fate, l.unwritten[fate])
 		l.unwritten[fate].Clear()
@@ -187,13 +187,13 @@ func recordFate(t *lab.T, fate string, ids *roaring.Bitmap) {
 	}
 }
 
-func (l *ledger) example(count, format string, args ...any) {
+func (l *tracker) example(count, format string, args ...any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.addExample(count, format, args...)
 }
 
-func (l *ledger) addExample(count, format string, args ...any) {
+func (l *tracker) addExample(count, format string, args ...any) {
 	if len(l.examples[count]) == mostExamples {
 		return
 	}
@@ -204,7 +204,7 @@ func (l *ledger) addExample(count, format string, args ...any) {
 }
 
 // close writes what is left. Whatever comes later is ignored.
-func (l *ledger) close() {
+func (l *tracker) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {

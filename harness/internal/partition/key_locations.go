@@ -11,8 +11,8 @@ import (
 
 const mostSplitKeys = 20
 
-// sighting is one key on one partition.
-type sighting struct {
+// keyOnPartition is one key on one partition.
+type keyOnPartition struct {
 	fingerprint uint64
 	key         string
 	sums        partitioner.Sums
@@ -20,27 +20,27 @@ type sighting struct {
 	records     int64
 }
 
-// sightings gathers where a topic's keys are. Nil and empty keys are only
+// keyLocations gathers where a topic's keys are. Nil and empty keys are only
 // counted: some client spreads each of them, so they prove nothing.
-type sightings struct {
+type keyLocations struct {
 	TopicQuestion
 	hashes        []partitioner.Hash
 	load          []int64
 	nils, empties int64
-	index         map[sightingID]int
-	all           []sighting
+	index         map[locationID]int
+	all           []keyOnPartition
 }
 
-type sightingID struct {
+type locationID struct {
 	fingerprint uint64
 	partition   int32
 }
 
-func newSightings(q TopicQuestion, partitions int) *sightings {
-	return &sightings{TopicQuestion: q, hashes: hashesOf(q.Clients), load: make([]int64, partitions), index: map[sightingID]int{}}
+func newKeyLocations(q TopicQuestion, partitions int) *keyLocations {
+	return &keyLocations{TopicQuestion: q, hashes: hashesOf(q.Clients), load: make([]int64, partitions), index: map[locationID]int{}}
 }
 
-func (s *sightings) add(key []byte, number int32) {
+func (s *keyLocations) add(key []byte, number int32) {
 	s.load[number]++
 	switch {
 	case key == nil:
@@ -50,11 +50,11 @@ func (s *sightings) add(key []byte, number int32) {
 		s.empties++
 		return
 	}
-	id := sightingID{xxhash.Sum64(key), number}
+	id := locationID{xxhash.Sum64(key), number}
 	i, known := s.index[id]
 	if !known {
 		i, s.index[id] = len(s.all), len(s.all)
-		s.all = append(s.all, sighting{fingerprint: id.fingerprint, key: abridge(s.Encoding.Spell(key)), sums: partitioner.SumsOf(key), partition: number})
+		s.all = append(s.all, keyOnPartition{fingerprint: id.fingerprint, key: abridge(s.Encoding.Spell(key)), sums: partitioner.SumsOf(key), partition: number})
 	}
 	s.all[i].records++
 }
@@ -106,14 +106,14 @@ type Place struct {
 	Fits      []string `json:"fits"`
 }
 
-func (s *sightings) report() *TopicReport {
+func (s *keyLocations) report() *TopicReport {
 	r := &TopicReport{
 		Topic: s.Topic, Partitions: len(s.load), Records: total(s.load), NilKeys: s.nils, EmptyKeys: s.empties,
 		Keyed: total(s.load) - s.nils - s.empties, Load: loadOf(s.load), Explanations: []Fit{}, Splits: []Split{},
 	}
-	// This order puts a key's sightings together, and makes any stretch of them a fair sample.
+	// This order puts a key's keyLocations together, and makes any stretch of them a fair sample.
 	s.index = nil
-	slices.SortFunc(s.all, func(a, b sighting) int {
+	slices.SortFunc(s.all, func(a, b keyOnPartition) int {
 		return cmp.Or(cmp.Compare(a.fingerprint, b.fingerprint), cmp.Compare(a.partition, b.partition))
 	})
 	for _, h := range s.hashes {
@@ -148,7 +148,7 @@ func (s *sightings) report() *TopicReport {
 }
 
 // suspects lists the clients with a hash, the usual ones first.
-func (s *sightings) suspects(h partitioner.Hash) []partitioner.Client {
+func (s *keyLocations) suspects(h partitioner.Hash) []partitioner.Client {
 	var usual, others []partitioner.Client
 	for _, c := range s.Clients {
 		switch {
@@ -162,7 +162,7 @@ func (s *sightings) suspects(h partitioner.Hash) []partitioner.Client {
 	return append(usual, others...)
 }
 
-func (s *sightings) fit(t theory) Fit {
+func (s *keyLocations) fit(t theory) Fit {
 	fit := Fit{Hash: t.hash.String(), Clients: partitioner.Names(s.suspects(t.hash)), Partitions: t.partitions}
 	for i := range s.all {
 		if t.fits(&s.all[i]) {
@@ -172,7 +172,7 @@ func (s *sightings) fit(t theory) Fit {
 	return fit
 }
 
-func (s *sightings) findSplits(r *TopicReport, theories []theory) {
+func (s *keyLocations) findSplits(r *TopicReport, theories []theory) {
 	for rest := s.all; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].fingerprint == rest[0].fingerprint {
@@ -191,7 +191,7 @@ func (s *sightings) findSplits(r *TopicReport, theories []theory) {
 	}
 }
 
-func splitOf(sameKey []sighting, theories []theory) Split {
+func splitOf(sameKey []keyOnPartition, theories []theory) Split {
 	split := Split{Key: sameKey[0].key}
 	for _, seen := range sameKey {
 		place := Place{Partition: seen.partition, Records: seen.records, Fits: []string{}}

@@ -23,8 +23,8 @@ import (
 
 const warmUps, keys = 10, 7
 
-// judged plays a load into a ledger, and judges the history that it leaves.
-func judged(t *testing.T, expect map[string]float64, unproven string, play func(*ledger)) check.Verdict {
+// judged plays a load into a tracker, and judges the history that it leaves.
+func judged(t *testing.T, expect map[string]float64, unproven string, play func(*tracker)) check.Verdict {
 	s := &scenario.Scenario{Load: scenario.Load{Rate: 1000, Keys: keys, Key: "key-{n}"}}
 	dir := t.TempDir()
 	require.NoError(t, attempt.Run(t.Context(), attempt.Options{Dir: dir}, func(a *attempt.Attempt) {
@@ -32,7 +32,7 @@ func judged(t *testing.T, expect map[string]float64, unproven string, play func(
 		for name, most := range expect {
 			t.Measure(fates.LimitPrefix+name, most)
 		}
-		l := newLedger(t, s, scenario.NewRecords(s.Load, 1), strings.TrimSpace)
+		l := newTracker(t, s, scenario.NewRecords(s.Load, 1), strings.TrimSpace)
 		l.begin(warmUps)
 		play(l)
 		l.close()
@@ -44,14 +44,14 @@ func judged(t *testing.T, expect map[string]float64, unproven string, play func(
 }
 
 // relay acknowledges 100 records, and lets those arrive that are listed.
-func relay(arrivals ...int64) func(*ledger) {
-	return func(l *ledger) {
+func relay(arrivals ...int64) func(*tracker) {
+	return func(l *tracker) {
 		l.sending(warmUps + 100)
 		for id := range int64(warmUps + 100) {
 			l.sendEnded(id, driver.Receipt{}, history.Acked)
 		}
 		for _, id := range arrivals {
-			l.arrive(sighting{id: id})
+			l.arrive(arrival{id: id})
 		}
 	}
 }
@@ -93,9 +93,9 @@ func TestOnlyWhatIsExpectedAndProvenFails(t *testing.T) {
 }
 
 func TestAnExampleHasNoPartOfASecret(t *testing.T) {
-	judged(t, nil, "", func(l *ledger) {
+	judged(t, nil, "", func(l *tracker) {
 		l.scrub = strings.NewReplacer(`s3cret"word`, "[hidden]").Replace
-		l.arrive(sighting{id: scenario.NoID, text: []byte(`s3cret"word` + strings.Repeat(".", 182) + `s3cret"word`)})
+		l.arrive(arrival{id: scenario.NoID, text: []byte(`s3cret"word` + strings.Repeat(".", 182) + `s3cret"word`)})
 		assert.Contains(t, l.firstExample(fates.Unmatched), "[hidden]")
 		assert.NotContains(t, l.firstExample(fates.Unmatched), "s3c")
 	})
@@ -105,14 +105,14 @@ func TestTheRangesGiveTheCountsOfAPlainTally(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		want := map[string]int64{}
-		verdict := judged(t, map[string]float64{"lost": 0}, "", func(l *ledger) {
+		verdict := judged(t, map[string]float64{"lost": 0}, "", func(l *tracker) {
 			const end = 2000
 			l.sending(end)
-			var arrivals []sighting
+			var arrivals []arrival
 			for id := int64(warmUps); id < end; id++ {
 				copies := []int{0, 1, 1, 1, 1, 1, 2, 3}[random.IntN(8)]
 				for range copies {
-					arrivals = slices.Insert(arrivals, max(len(arrivals)-random.IntN(30), 0), sighting{id: id, partition: random.Int32N(2)})
+					arrivals = slices.Insert(arrivals, max(len(arrivals)-random.IntN(30), 0), arrival{id: id, partition: random.Int32N(2)})
 				}
 				want["duplicated"] += int64(max(copies-1, 0))
 				if random.IntN(10) == 0 {
@@ -123,15 +123,15 @@ func TestTheRangesGiveTheCountsOfAPlainTally(t *testing.T) {
 				l.sendEnded(id, driver.Receipt{}, history.Acked)
 				want["acked"], want["lost"] = want["acked"]+1, want["lost"]+int64(max(1-copies, 0))
 			}
-			var firsts []sighting
+			var firsts []arrival
 			for _, s := range arrivals {
 				if l.arrive(s); random.IntN(100) == 0 {
-					l.writeUp()
+					l.flushIfOpen()
 				}
-				if slices.ContainsFunc(firsts, func(first sighting) bool { return first.id == s.id }) {
+				if slices.ContainsFunc(firsts, func(first arrival) bool { return first.id == s.id }) {
 					continue
 				}
-				if slices.ContainsFunc(firsts, func(first sighting) bool {
+				if slices.ContainsFunc(firsts, func(first arrival) bool {
 					return first.id > s.id && first.id%keys == s.id%keys && first.partition == s.partition
 				}) {
 					want["reordered"]++

@@ -21,21 +21,21 @@ import (
 type trial struct {
 	*scenario.Scenario
 	t       *lab.T
-	rig     *env.Rig
+	env     *env.Env
 	records *scenario.Records
 	program app.Program
 
 	// output is nil unless the app writes to a topic.
 	input, output *topic.Topic
 	group         string
-	ledger        *ledger
+	tracker       *tracker
 	feed          *feed
-	outlet        outlet
+	arrivals      arrivals
 	instances     []*app.Instance
 	// links has the proxy in front of a client, by its name, if any fault needs one.
 	links map[string]*network.Link
 
-	cast cast
+	victimLocks victimLocks
 	// ready is set once records come through. Until then, an app that exits has failed to start.
 	ready atomic.Bool
 	// growing keeps two faults from adding partitions at once.
@@ -43,8 +43,8 @@ type trial struct {
 }
 
 func perform(t *lab.T, s *scenario.Scenario) {
-	r := &trial{Scenario: s, t: t, rig: env.Of(t.Context()), links: map[string]*network.Link{}}
-	r.records = scenario.NewRecords(s.Load, r.rig.Seed)
+	r := &trial{Scenario: s, t: t, env: env.Of(t.Context()), links: map[string]*network.Link{}}
+	r.records = scenario.NewRecords(s.Load, r.env.Seed)
 	r.program = app.Program{App: s.App, Scrub: s.Scrubber()}
 	for _, limit := range s.Expect {
 		t.Measure(fates.LimitPrefix+limit.Name, limit.Most)
@@ -52,21 +52,21 @@ func perform(t *lab.T, s *scenario.Scenario) {
 
 	t.Step("make the topics")
 	r.makeTopics()
-	r.ledger = newLedger(t, s, r.records, r.program.Scrub)
+	r.tracker = newTracker(t, s, r.records, r.program.Scrub)
 	r.feed = r.newFeed()
-	r.outlet = r.openOutlet()
+	r.arrivals = r.openArrivals()
 	r.startApp()
 
 	t.Step("warm up, until records come through")
 	r.warmUp()
 
 	t.Step("send the load, and inflict the faults")
-	r.ledger.begin(r.feed.sent.Load())
-	t.Go(r.ledger.keepBooks)
+	r.tracker.begin(r.feed.sent.Load())
+	t.Go(r.tracker.recordProgress)
 	r.runTimeline()
 
 	t.Step("heal")
-	if len(r.rig.Faults) > 0 {
+	if len(r.env.Faults) > 0 {
 		t.Reach("the cluster is whole again", fault.Healed)
 	}
 	r.feed.awaitReceipts()
@@ -85,7 +85,7 @@ func (r *trial) makeTopics() {
 		r.output = topic.Create(r.t, spec)
 	}
 	var err error
-	r.group, err = r.rig.Name(cleanup.Group, r.rig.Label("group"))
+	r.group, err = r.env.Name(cleanup.Group, r.env.Label("group"))
 	r.t.Must(err)
 
 	// A service in production has offsets. Without them, auto.offset.reset=latest would skip what was sent before it joined.
@@ -94,7 +94,7 @@ func (r *trial) makeTopics() {
 		start[partition] = 0
 	}
 	r.t.Reach("the group has offsets to start from", func(ctx context.Context) error {
-		return r.rig.Admin.SetCommitted(ctx, r.group, r.input.Name(), start)
+		return r.env.Admin.SetCommitted(ctx, r.group, r.input.Name(), start)
 	})
 }
 

@@ -1,0 +1,153 @@
+package env
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/cluster/cleanup"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/diagnose"
+)
+
+const (
+	inspectTimeout = 15 * time.Second
+	sweepTimeout   = time.Minute
+)
+
+// OpenCluster is an open cluster, and what is known about it. Attempts may share one.
+type OpenCluster struct {
+	Target  cluster.Target
+	Cluster cluster.Cluster
+	Admin   *admin.Client
+	admin.Description
+	// Timers are the brokers' own, by their Kafka names. A target may not tell them all.
+	Timers map[string]time.Duration
+	// NoGroups says why the cluster cannot have consumer groups, if it cannot.
+	NoGroups Lack
+	// NoHealth says why the cluster's health cannot be seen, if it cannot. No broker may then be taken down.
+	NoHealth Lack
+
+	names Names
+	// manifest is nil on a cluster that ends with the run.
+	manifest *cleanup.Manifest
+}
+
+// Lack is something that an experiment needs and the target does not offer. It makes a skip.
+type Lack string
+
+func (l Lack) Error() string { return string(l) }
+
+// Inspect learns a cluster's brokers, APIs and limits, and warms its group
+// coordinator. The cluster must be closed even if this fails.
+func Inspect(ctx context.Context, target cluster.Target, opened cluster.Cluster, names Names) (c *OpenCluster, err error) {
+	c = &OpenCluster{Target: target, Cluster: opened, names: names}
+	if c.Admin, err = admin.Connect(opened.Connection()); err != nil {
+		return c, err
+	}
+	if err := c.describe(ctx); err != nil {
+		return c, fmt.Errorf("asking the target what it is: %w", err)
+	}
+	if target.Attached {
+		if err := diagnose.CheckAccess(ctx, opened.Connection(), names.Prefix); err != nil {
+			return c, err
+		}
+	}
+	if !target.Disposable {
+		owner := cleanup.Owner{Run: names.Run, ClusterID: c.ID, Bootstrap: opened.Connection().Bootstrap}
+		if c.manifest, err = cleanup.Create(owner); err != nil {
+			return c, err
+		}
+	}
+	return c, c.inspectGroups(ctx)
+}
+
+func (c *OpenCluster) describe(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	defer cancel()
+	if c.Description, err = c.Admin.Describe(ctx); err != nil {
+		return err
+	}
+	if len(c.Brokers) == 0 {
+		return errors.New("it lists no brokers")
+	}
+	// A target that keeps its settings to itself only has fewer known timers.
+	settings, _ := c.Admin.BrokerSettings(ctx, c.Brokers[0].ID)
+	c.Timers = timersIn(settings)
+	if err := c.Admin.CanSeeHealth(ctx); err != nil {
+		c.NoHealth = Lack("it takes a broker down, so it must see that the other replicas are in sync, and " + err.Error())
+	}
+	return nil
+}
+
+// LacksAPIs is empty if the target advertises them all.
+func (c *OpenCluster) LacksAPIs(keys ...kmsg.Key) Lack {
+	if missing := c.Missing(keys...); len(missing) > 0 {
+		return Lack("the target's ApiVersions does not list " + strings.Join(missing, ", "))
+	}
+	return ""
+}
+
+// LacksLinks is empty if a proxy can read the traffic of the cluster's clients.
+func (c *OpenCluster) LacksLinks() Lack {
+	if c.Cluster.Connection().TLS != nil {
+		return "it puts a proxy between a client and the brokers, which cannot be done under TLS"
+	}
+	return ""
+}
+
+func (c *OpenCluster) qualified(name string) string { return c.names.Prefix + c.names.Run + "-" + name }
+
+// Claim gives the full name for a new topic or group, once it is in the manifest.
+func (c *OpenCluster) Claim(kind cleanup.Kind, name string) (string, error) {
+	name = c.qualified(name)
+	if c.manifest == nil {
+		return name, nil
+	}
+	return name, c.manifest.Note(cleanup.Item{Kind: kind, Name: name})
+}
+
+// Healthy holds when every broker that Inspect found is in working order.
+func (c *OpenCluster) Healthy(ctx context.Context) error { return c.Admin.Healthy(ctx, c.Brokers) }
+
+// AwaitHealth waits for Healthy.
+func (c *OpenCluster) AwaitHealth(ctx context.Context) error {
+	if err := await.Until(ctx, c.Patience(), c.Healthy); err != nil {
+		return fmt.Errorf("the cluster stays unhealthy: %w", err)
+	}
+	return nil
+}
+
+// Close deletes what the run made on a cluster that lives on, and lets go of the cluster.
+func (c *OpenCluster) Close() (err error) {
+	if c.manifest != nil {
+		err = c.sweep()
+	}
+	if c.Admin != nil {
+		c.Admin.Close()
+	}
+	return errors.Join(err, c.Cluster.Close())
+}
+
+// sweep has a context of its own, because it must work after Ctrl-C.
+func (c *OpenCluster) sweep() error {
+	if c.isGone() {
+		return c.manifest.Remove()
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), sweepTimeout)
+	defer cancel()
+	return c.manifest.Sweep(ctx, c.Admin)
+}
+
+// isGone says whether the cluster has taken its data with it. Someone else's may always come back.
+func (c *OpenCluster) isGone() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), inspectTimeout)
+	defer cancel()
+	return !c.Target.Attached && errors.Is(c.Cluster.Check(ctx), cluster.ErrGone)
+}
