@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/lab"
 )
@@ -30,7 +29,7 @@ type Spec struct {
 // changed on a running one. Steps that are given the returned T act on that
 // cluster, which ends with the attempt. A target that cannot do this gives a skip.
 func Boot(t *lab.T, spec Spec) *lab.T {
-	r, a := env.Of(t.Context()), (*attempt.Attempt)(t)
+	r, a := attempt.Env(t), (*attempt.Attempt)(t)
 	if lack := r.Target.LacksCustomLayouts(); lack != "" {
 		t.Skip("it needs a cluster with other settings: %s", lack)
 	}
@@ -48,7 +47,7 @@ func Boot(t *lab.T, spec Spec) *lab.T {
 	t.Cleanup(func(context.Context) error { release(); return nil })
 	t.Must(err)
 
-	there := (*lab.T)(a.With(env.With(t.Context(), r.On(opened))))
+	there := (*lab.T)(a.With(r.On(opened)))
 	opened.RecordTimers(there.Record)
 	return there
 }

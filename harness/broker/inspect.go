@@ -8,17 +8,16 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/lab"
 )
 
 // Feature is the level of one of the cluster's features, such as "group.version". Zero is off.
-func Feature(t *lab.T, name string) int { return int(env.Of(t.Context()).Features[name]) }
+func Feature(t *lab.T, name string) int { return int(attempt.Env(t).Features[name]) }
 
 // APIVersion is the newest version that the cluster has of the API with that key, or -1.
 func APIVersion(t *lab.T, key int16) int {
-	for _, api := range env.Of(t.Context()).APIs {
+	for _, api := range attempt.Env(t).APIs {
 		if api.Key == key {
 			return int(api.Max)
 		}
@@ -29,7 +28,7 @@ func APIVersion(t *lab.T, key int16) int {
 // Racks gives the rack of each broker that has one, by its id.
 func Racks(t *lab.T) map[int32]string {
 	racks := map[int32]string{}
-	for _, b := range env.Of(t.Context()).Brokers {
+	for _, b := range attempt.Env(t).Brokers {
 		if b.Rack != "" {
 			racks[b.ID] = b.Rack
 		}
@@ -40,7 +39,7 @@ func Racks(t *lab.T) map[int32]string {
 // IDs lists the brokers that the cluster had when the run found it, in order.
 func IDs(t *lab.T) []int32 {
 	var ids []int32
-	for _, b := range env.Of(t.Context()).Brokers {
+	for _, b := range attempt.Env(t).Brokers {
 		ids = append(ids, b.ID)
 	}
 	return ids
@@ -48,16 +47,16 @@ func IDs(t *lab.T) []int32 {
 
 // Encrypted returns a T whose producers and workers use TLS, on a cluster that was booted with Spec.TLS.
 func Encrypted(t *lab.T) *lab.T {
-	custom, ok := env.Of(t.Context()).Cluster.(cluster.Customised)
+	custom, ok := attempt.Env(t).Cluster.(cluster.Customised)
 	if !ok || custom.Encrypted().TLS == nil {
 		t.Must(errors.New("broker.Encrypted needs a cluster that was booted with Spec.TLS"))
 	}
-	return (*lab.T)((*attempt.Attempt)(t).With(env.Through(t.Context(), custom.Encrypted())))
+	return (*lab.T)((*attempt.Attempt)(t).With(attempt.Env(t).Through(custom.Encrypted())))
 }
 
 // CPU is the processor time that the nodes of a booted cluster have used so far.
 func CPU(t *lab.T) time.Duration {
-	nodes, err := env.Of(t.Context()).Cluster.Nodes(t.Context())
+	nodes, err := attempt.Env(t).Cluster.Nodes(t.Context())
 	t.Must(err)
 	var seconds float64
 	for _, n := range nodes {
@@ -72,4 +71,4 @@ func CPU(t *lab.T) time.Duration {
 }
 
 // Bootstrap is the addresses for a client of your own. From a T that a network.Link gave, they lead through that link.
-func Bootstrap(t *lab.T) []string { return slices.Clone(env.Route(t.Context()).Bootstrap) }
+func Bootstrap(t *lab.T) []string { return slices.Clone(attempt.Env(t).Route().Bootstrap) }

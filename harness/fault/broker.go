@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
@@ -21,7 +21,7 @@ func (b Broker) Name() string { return fmt.Sprint("broker-", int32(b)) }
 
 // Undergo makes the broker a Victim.
 func (b Broker) Undergo(t *lab.T, name string) {
-	r, action := env.Of(t.Context()), cluster.Action(name)
+	r, action := attempt.Env(t), cluster.Action(name)
 	if action != cluster.Start && action != cluster.Resume && action != cluster.Heal {
 		// Undeclared, the fault would hit the experiments that share this cluster.
 		if !slices.Contains(r.Faults, action) {
@@ -35,12 +35,20 @@ func (b Broker) Undergo(t *lab.T, name string) {
 // Healed holds once every broker has rejoined the cluster. The ISR alone cannot
 // tell: without a quorum, the dead stay in it.
 func Healed(ctx context.Context) error {
-	return env.Of(ctx).Healthy(ctx)
+	e, err := attempt.EnvIn(ctx)
+	if err != nil {
+		return err
+	}
+	return e.Healthy(ctx)
 }
 
 // Joined holds while the broker answers, and is not fenced.
 func (b Broker) Joined(ctx context.Context) error {
-	unfenced, err := env.Of(ctx).Admin.BrokersFrom(ctx, int32(b))
+	e, err := attempt.EnvIn(ctx)
+	if err != nil {
+		return err
+	}
+	unfenced, err := e.Admin.BrokersFrom(ctx, int32(b))
 	if err == nil && !slices.Contains(unfenced, int32(b)) {
 		err = fmt.Errorf("%s is fenced", b.Name())
 	}
@@ -51,7 +59,7 @@ func (b Broker) Joined(ctx context.Context) error {
 func ActiveController(t *lab.T) Broker {
 	var id int32
 	t.Reach("the quorum names its leader", func(ctx context.Context) (err error) {
-		id, err = env.Of(ctx).Admin.ActiveController(ctx)
+		id, err = attempt.Env(t).Admin.ActiveController(ctx)
 		return err
 	})
 	t.Record(history.Event{Type: history.Controller, Leader: id})

@@ -9,7 +9,6 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/kafka/driver"
 )
 
@@ -96,7 +95,7 @@ func (t *T) Measure(name string, value float64) {
 
 // Client is the library under test: "franz-go", "librdkafka" or "both".
 func (t *T) Client() string {
-	if library := env.Of(t.Context()).Library; library != nil {
+	if library := attempt.Env(t).Library; library != nil {
 		return library.Name()
 	}
 	return driver.Both

@@ -7,7 +7,6 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/base/await"
 )
 
@@ -23,7 +22,7 @@ func (t *T) Reach(what string, holds Condition) { t.wait(history.Unreached, what
 func (t *T) Within(what string, holds Condition) { t.wait(history.Expired, what, holds) }
 
 func (t *T) wait(otherwise history.Status, what string, holds Condition) {
-	patience := env.Of(t.Context()).Patience()
+	patience := attempt.Env(t).Patience()
 	if err := await.Until(t.Context(), patience, holds); err != nil {
 		t.attempt().Abort(attempt.Ending{Status: otherwise, Reason: fmt.Sprintf("waited %v until %s: %v", patience, what, err)})
 	}
@@ -40,7 +39,7 @@ func (t *T) Elapse(d time.Duration) {
 // "broker.session.timeout.ms". It is also in the history, for the judge. The
 // attempt is skipped if the target does not tell.
 func (t *T) Timer(name string) time.Duration {
-	d, ok := env.Of(t.Context()).Timers[name]
+	d, ok := attempt.Env(t).Timers[name]
 	if !ok {
 		t.Skip("the target does not tell its %s", name)
 	}

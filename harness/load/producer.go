@@ -8,7 +8,6 @@ import (
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/run/sender"
 	"kafkalab/harness/lab"
@@ -32,17 +31,17 @@ func Send(t *lab.T, to *topic.Topic, spec Spec) {
 
 // NewProducer connects a producer of the library under test.
 func NewProducer(t *lab.T, to *topic.Topic, settings client.Producer) *Producer {
-	return connect(t, env.Of(t.Context()).Library, to, settings)
+	return connect(t, attempt.Env(t).Library, to, settings)
 }
 
 // NewProducerOf connects a producer of "franz-go" or "librdkafka", for an
 // experiment that needs both clients.
 func NewProducerOf(t *lab.T, library string, to *topic.Topic, settings client.Producer) *Producer {
-	return connect(t, env.Of(t.Context()).Libraries[library], to, settings)
+	return connect(t, attempt.Env(t).Libraries[library], to, settings)
 }
 
 func connect(t *lab.T, library driver.Library, to *topic.Topic, settings client.Producer) *Producer {
-	if env.Of(t.Context()).Rehearsal {
+	if attempt.Env(t).Rehearsal {
 		(*attempt.Attempt)(t).EndRehearsal()
 	}
 	if library == nil {

@@ -9,7 +9,6 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/internal/kafka/driver"
@@ -36,7 +35,7 @@ type Stream struct {
 
 func (p *Producer) start(t *lab.T, spec Spec, goOn bool) *Stream {
 	s := &Stream{
-		t: t, producer: p, spec: spec, values: payload.NewMaker(env.Of(t.Context()).Seed, spec.Size, payload.Kind(spec.Payload)), txn: p.txn,
+		t: t, producer: p, spec: spec, values: payload.NewMaker(attempt.Env(t).Seed, spec.Size, payload.Kind(spec.Payload)), txn: p.txn,
 		progress: make(chan struct{}, 1), finished: make(chan struct{}), ranges: historyfile.Ranges{Emit: t.Record},
 	}
 	s.goOn.Store(goOn)
@@ -87,7 +86,7 @@ func (s *Stream) send(ctx context.Context, i int, due time.Duration) {
 	if !s.spec.Tombstones {
 		record.Value = s.values.Value(id)
 	}
-	if err := env.Of(ctx).Spend(int64(len(record.Key) + len(record.Value))); err != nil {
+	if err := attempt.Env(s.t).Spend(int64(len(record.Key) + len(record.Value))); err != nil {
 		(*attempt.Attempt)(s.t).Break(err)
 		return
 	}

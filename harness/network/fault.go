@@ -8,7 +8,6 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/kafka/proxy"
 	"kafkalab/harness/lab"
 )
@@ -46,7 +45,7 @@ func impair(t *lab.T, name string, path Path, effect proxy.Effect) *Fault {
 	})
 	t.Cleanup(func(ctx context.Context) error {
 		f.end()
-		if err := f.Struck(ctx); err != nil && !env.Of(t.Context()).Rehearsal {
+		if err := f.Struck(ctx); err != nil && !attempt.Env(t).Rehearsal {
 			return attempt.Ending{Status: history.Unreached, Reason: fmt.Sprintf("the %s struck nothing: %v", name, err)}
 		}
 		return nil

@@ -9,7 +9,6 @@ import (
 	"context"
 
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/proxy"
 	"kafkalab/harness/lab"
@@ -25,7 +24,7 @@ type Link struct {
 
 // NewLink opens a link, which works on any target without TLS. It needs lab.Needs.Link.
 func NewLink(t *lab.T) *Link {
-	r := env.Of(t.Context())
+	r := attempt.Env(t)
 	if lack := r.LacksLinks(); lack != "" {
 		t.Skip("%v", lack)
 	}
@@ -39,5 +38,5 @@ func NewLink(t *lab.T) *Link {
 
 // Through returns a T whose producers and workers use the link.
 func (l *Link) Through(t *lab.T) *lab.T {
-	return (*lab.T)((*attempt.Attempt)(t).With(env.Through(t.Context(), l.connection)))
+	return (*lab.T)((*attempt.Attempt)(t).With(attempt.Env(t).Through(l.connection)))
 }

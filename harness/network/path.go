@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/fault"
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/kafka/proxy"
 	"kafkalab/harness/lab"
@@ -83,7 +83,7 @@ func (p Path) proxy(t *lab.T) *proxy.Proxy {
 	if p.link != nil {
 		return p.link.proxy
 	}
-	custom, ok := env.Of(t.Context()).Cluster.(cluster.Customised)
+	custom, ok := attempt.Env(t).Cluster.(cluster.Customised)
 	if !ok || custom.Proxy() == nil {
 		t.Must(errors.New("to break the network between brokers, list lab.Cut in the experiment's Needs.Faults"))
 	}

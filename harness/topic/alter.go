@@ -75,10 +75,10 @@ func Deal(t *lab.T, topic *Topic, brokers []int32) {
 }
 
 func place(t *lab.T, topic *Topic, replicas [][]int32) {
-	if lack := env.Of(t.Context()).LacksAPIs(kmsg.AlterPartitionAssignments); lack != "" {
+	if lack := attempt.Env(t).LacksAPIs(kmsg.AlterPartitionAssignments); lack != "" {
 		t.Skip("%v", lack)
 	}
-	if env.Of(t.Context()).Rehearsal {
+	if attempt.Env(t).Rehearsal {
 		(*attempt.Attempt)(t).EndRehearsal()
 	}
 	err := topic.admin.Reassign(t.Context(), topic.name, replicas)
@@ -88,7 +88,7 @@ func place(t *lab.T, topic *Topic, replicas [][]int32) {
 	t.Must(err)
 	topic.skipUnlessMoved(t, replicas)
 	t.Reach(fmt.Sprintf("every broker knows that %s is on %v", topic.label, replicas), func(ctx context.Context) error {
-		for _, b := range env.Of(ctx).Brokers {
+		for _, b := range attempt.Env(t).Brokers {
 			partitions, err := topic.admin.PartitionsFrom(ctx, b.ID, topic.name)
 			if err != nil {
 				return err

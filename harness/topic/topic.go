@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/kafka/admin"
@@ -36,7 +37,7 @@ type Topic struct {
 
 // Create makes a topic, waits until every broker can serve it, and reads its settings back.
 func Create(t *lab.T, spec Spec) *Topic {
-	r, plan := env.Of(t.Context()), env.TopicPlan(spec)
+	r, plan := attempt.Env(t), env.TopicPlan(spec)
 	label := r.Label("topic")
 	name, err := r.Name(cleanup.Topic, label)
 	t.Must(err)
@@ -61,7 +62,7 @@ func Create(t *lab.T, spec Spec) *Topic {
 func Grow(t *lab.T, topic *Topic, partitions int) {
 	err := topic.admin.GrowTopic(t.Context(), topic.name, partitions)
 	if driver.IsRefusal(err) {
-		env.Of(t.Context()).Refused.Store(true)
+		attempt.Env(t).Refused.Store(true)
 		t.Skip("the target refuses to add partitions: %v", err)
 	}
 	t.Must(err)
@@ -89,7 +90,7 @@ func (topic *Topic) awaitPartitions(t *lab.T, partitions int) {
 	t.Reach("every broker serves "+topic.label, func(ctx context.Context) error {
 		return topic.admin.TopicReady(ctx, topic.name, partitions)
 	})
-	env.Of(t.Context()).Partitions.Add(int64(partitions - topic.partitions))
+	attempt.Env(t).Partitions.Add(int64(partitions - topic.partitions))
 	topic.partitions = partitions
 	t.Record(history.Event{Type: history.Topic, Topic: topic.label, Count: int64(partitions)})
 }

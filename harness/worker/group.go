@@ -35,7 +35,7 @@ type Group struct {
 // "session.timeout.ms", "heartbeat.interval.ms" and "max.poll.interval.ms". In
 // an experiment with both clients, the members use franz-go.
 func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
-	r := env.Of(t.Context())
+	r := attempt.Env(t)
 	if lack := r.LacksProtocol(spec.Consumer); lack != "" {
 		t.Skip("%v", lack)
 	}
@@ -64,7 +64,7 @@ func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
 	consumer.SessionTimeout, consumer.Heartbeat = g.rig.GroupTimers(consumer)
 	consumer.MaxPollInterval = max(cmp.Or(consumer.MaxPollInterval, driver.RebalanceTimeout), consumer.SessionTimeout)
 	job := workerproc.Job{
-		Library: driver.Franz, Connection: env.Route(g.t.Context()), Clock: (*attempt.Attempt)(g.t).Clock(), Labels: map[string]string{},
+		Library: driver.Franz, Connection: attempt.Env(g.t).Route(), Clock: (*attempt.Attempt)(g.t).Clock(), Labels: map[string]string{},
 		Membership: driver.Membership{Group: name, Consumer: consumer, LibraryCommits: spec.Commit.batch == 0},
 		Work:       spec.Work, Experiment: g.rig.Experiment, Handler: spec.Handler, Queue: spec.Handoff != "", Pause: spec.Handoff == Paused,
 		Batch: spec.Commit.batch, CommitFirst: spec.Commit.first,

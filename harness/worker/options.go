@@ -3,7 +3,7 @@ package worker
 import (
 	"fmt"
 
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/lab"
 )
@@ -35,5 +35,5 @@ func Members(n int) Option { return Option{func(job *workerproc.Job) { job.Membe
 
 // Via connects the worker as that T's clients are, such as through a network.Link.
 func Via(t *lab.T) Option {
-	return Option{func(job *workerproc.Job) { job.Connection = env.Route(t.Context()) }}
+	return Option{func(job *workerproc.Job) { job.Connection = attempt.Env(t).Route() }}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/kafka/payload"
 	"kafkalab/harness/lab"
@@ -18,7 +18,7 @@ type Own struct {
 
 // NewOwn names a group on a topic, which the run deletes afterwards. It needs lab.Needs.Groups.
 func NewOwn(t *lab.T, from *topic.Topic) *Own {
-	r := env.Of(t.Context())
+	r := attempt.Env(t)
 	g := &Group{t: t, rig: r, label: r.Label("group"), topics: []*topic.Topic{from}, ends: map[*topic.Topic][]int64{}}
 	var err error
 	g.job.Membership.Group, err = r.Name(cleanup.Group, g.label)

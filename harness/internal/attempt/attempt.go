@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/evidence"
 	"kafkalab/harness/internal/evidence/historyfile"
 )
@@ -32,6 +33,7 @@ func (e Ending) Error() string { return e.Reason }
 
 // Options is what an attempt needs from its runner.
 type Options struct {
+	Env *env.Env
 	// Dir receives history.jsonl and the histograms.
 	Dir string
 	// Params has the value of each of the experiment's parameters.
@@ -45,11 +47,28 @@ type Options struct {
 }
 
 // Attempt is a view of a running attempt. Views differ in the case that labels
-// their events, and in the environment that their context carries.
-type Attempt struct {
+// their events, and in their environment.
+type Attempt view
+
+// view has no exported field, or lab.T would export it too.
+type view = struct {
 	run      *run
 	ctx      context.Context
+	env      *env.Env
 	caseName string
+}
+
+// Env is the environment of an Attempt or a lab.T.
+func Env[T ~view](t *T) *env.Env { return view(*t).env }
+
+type envKey struct{}
+
+// EnvIn is Env for the conditions that are given only a context, such as fault.Healed.
+func EnvIn(ctx context.Context) (*env.Env, error) {
+	if e, ok := ctx.Value(envKey{}).(*env.Env); ok {
+		return e, nil
+	}
+	return nil, errors.New("this condition needs the attempt's context; pass it to T.Reach or T.Within, or call it with T.Context")
 }
 
 type run struct {
@@ -76,7 +95,7 @@ func Run(ctx context.Context, options Options, body func(*Attempt)) error {
 	}
 	r := &run{started: time.Now(), clock: historyfile.StartClock(), history: writer, onStep: options.OnStep, params: options.Params, dir: options.Dir, latencies: latencies{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	a := &Attempt{run: r, ctx: r.ctx}
+	a := (&Attempt{run: r}).With(options.Env)
 	for _, name := range slices.Sorted(maps.Keys(r.params)) {
 		a.Record(history.Event{Type: history.Param, Name: name, Count: int64(r.params[name])})
 	}
@@ -160,9 +179,9 @@ func (a *Attempt) Break(err error) { a.run.cancel(err) }
 // Context ends with the attempt.
 func (a *Attempt) Context() context.Context { return a.ctx }
 
-// With returns a view with another context, which must derive from this view's.
-func (a *Attempt) With(ctx context.Context) *Attempt {
-	return &Attempt{run: a.run, ctx: ctx, caseName: a.caseName}
+// With returns a view with another environment.
+func (a *Attempt) With(e *env.Env) *Attempt {
+	return &Attempt{run: a.run, ctx: context.WithValue(a.run.ctx, envKey{}, e), env: e, caseName: a.caseName}
 }
 
 // Param is the value of a parameter, if the experiment has it.
@@ -178,7 +197,11 @@ func (a *Attempt) Dir() string { return a.run.dir }
 func (a *Attempt) Clock() historyfile.Clock { return a.run.clock }
 
 // Case returns a view that labels its events with a case.
-func (a *Attempt) Case(name string) *Attempt { return &Attempt{run: a.run, ctx: a.ctx, caseName: name} }
+func (a *Attempt) Case(name string) *Attempt {
+	labelled := *a
+	labelled.caseName = name
+	return &labelled
+}
 
 // Record adds an event, stamped now unless it has a time.
 func (a *Attempt) Record(e history.Event) {

@@ -3,7 +3,7 @@ package bench
 import (
 	"time"
 
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 )
 
 // backlogDrain starts the consumers once a backlog has been written, while the producers go on.
@@ -33,7 +33,7 @@ func (d *backlogDrain) follow(now time.Duration, sum totals) {
 		d.t.Step("send, with the backlog drained")
 		d.figures.drained, d.figures.drainSeconds = float64(sum.Distinct-d.readBefore), (now - d.began).Seconds()
 		d.end(now + d.Duration)
-	case now-d.lowest.at > env.Of(d.t.Context()).Patience():
+	case now-d.lowest.at > attempt.Env(d.t).Patience():
 		noteCaveat(d.t, "The consumers could not drain the backlog while the producers ran.")
 		d.end(now)
 	default:

@@ -11,7 +11,6 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/bench/remote"
 	"kafkalab/harness/lab"
 )
@@ -95,7 +94,7 @@ func giveUp(t *lab.T, reason string) {
 func (c *conductor) start(topic string, timeout time.Duration) (trouble string) {
 	ctx, hangUp := context.WithCancel(c.t.Context())
 	defer hangUp()
-	signals, err := listen(ctx, env.Route(ctx), topic, c.clock)
+	signals, err := listen(ctx, attempt.Env(c.t).Route(), topic, c.clock)
 	c.t.Must(err)
 	if _, trouble = c.awaitAnswers(signals, 0, timeout); trouble != "" {
 		return trouble
@@ -107,7 +106,7 @@ func (c *conductor) start(topic string, timeout time.Duration) (trouble string) 
 	for round, until := 1, c.clock.Now()+longestCalling; round <= fewestRounds || best.took > shortEnough && c.clock.Now() < until; round++ {
 		called := c.clock.Now()
 		c.t.Must(signals.send(ctx, signal{Kind: callSignal, Round: round}))
-		answered, trouble := c.awaitAnswers(signals, round, env.Of(ctx).Patience())
+		answered, trouble := c.awaitAnswers(signals, round, attempt.Env(c.t).Patience())
 		if trouble != "" {
 			return trouble
 		}
@@ -233,7 +232,7 @@ func (c *conductor) hear(news remote.News) (trouble string) {
 	*waiting = news.Waiting
 	if kind, _, _ := strings.Cut(news.Waiting, ":"); kind != "" && !c.noted[kind] {
 		c.noted[kind] = true
-		env.Of(c.t.Context()).Note("waiting for " + who + ": " + news.Waiting)
+		attempt.Env(c.t).Note("waiting for " + who + ": " + news.Waiting)
 	}
 	return ""
 }

@@ -21,8 +21,8 @@ import (
 func conducting(t *testing.T, w Workload, body func(*conductor, chan<- remote.News)) (events []history.Event) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
-		ctx, news := env.With(t.Context(), &env.Env{Note: func(string) {}}), make(chan remote.News, w.Workers)
-		require.NoError(t, attempt.Run(ctx, attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
+		ctx, environment, news := t.Context(), &env.Env{Note: func(string) {}}, make(chan remote.News, w.Workers)
+		require.NoError(t, attempt.Run(ctx, attempt.Options{Env: environment, Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 			body(newConductor(newStage((*lab.T)(a), w), news), news)
 		}))
 	})

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/kafka/traffic"
 	"kafkalab/harness/internal/run"
 	"kafkalab/harness/lab"
@@ -63,7 +63,7 @@ func plan(cells []Cell, repeat int, runnerFor func(Workload) trialRunner) (jobs 
 const limitPrefix = "slo."
 
 func runCell(t *lab.T, w Workload, runTrial trialRunner, brokers *warmth) {
-	w.Producer.NoIdempotence = w.Producer.NoIdempotence || env.Of(t.Context()).LacksAPIs(kmsg.InitProducerID) != ""
+	w.Producer.NoIdempotence = w.Producer.NoIdempotence || attempt.Env(t).LacksAPIs(kmsg.InitProducerID) != ""
 	limits := w.limits()
 	for _, metric := range slices.Sorted(maps.Keys(limits)) {
 		t.Record(history.Event{Type: history.Timer, Name: limitPrefix + metric, Duration: limits[metric]})

@@ -98,7 +98,7 @@ func (c *crew) add(t *lab.T, actor string, client traffic.Client, err error) {
 
 // newFleet connects the producers.
 func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
-	r, f := env.Of(t.Context()), &fleet{stage: newStage(t, w), engine: engine, topics: made}
+	r, f := attempt.Env(t), &fleet{stage: newStage(t, w), engine: engine, topics: made}
 	// After the topics' own cleanups, so that it runs before them.
 	t.Cleanup(func(context.Context) error { f.close(); return nil })
 	values := traffic.OneValue(w.Payload)
@@ -111,7 +111,7 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 			source, err := traffic.NewSource(f.plan(r, producer, values))
 			t.Must(err)
 			f.sources = append(f.sources, source)
-			writer, err := engine.NewWriter(t.Context(), env.Route(t.Context()), w.writing(to.Name), source)
+			writer, err := engine.NewWriter(t.Context(), attempt.Env(t).Route(), w.writing(to.Name), source)
 			f.writers.add(t, "producers", writer, err)
 		}
 		for range min(w.Consumers, 1) * w.Subscriptions {
@@ -161,7 +161,7 @@ func (f *fleet) connectReaders() {
 			shares[i%len(shares)] = append(shares[i%len(shares)], partition)
 		}
 		for _, share := range shares {
-			reader, err := f.engine.NewReader(f.t.Context(), env.Route(f.t.Context()), traffic.Reading{Topic: s.topic.Name, Partitions: share}, s.Sink)
+			reader, err := f.engine.NewReader(f.t.Context(), attempt.Env(f.t).Route(), traffic.Reading{Topic: s.topic.Name, Partitions: share}, s.Sink)
 			f.readers.add(f.t, "consumers", reader, err)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/kafka/driver"
 )
 
@@ -27,7 +27,7 @@ func (tr *trial) read() (unproven error) {
 	}
 	readBack, unmet := tr.readBack(), errors.New("they are still reading")
 	var lastRead, askedAt time.Duration
-	done := tr.until(env.Of(tr.t.Context()).Patience(), func(sum totals) int64 { return int64(sum.Last) }, func(now time.Duration, sum totals) bool {
+	done := tr.until(attempt.Env(tr.t).Patience(), func(sum totals) int64 { return int64(sum.Last) }, func(now time.Duration, sum totals) bool {
 		reading := sum.Last != lastRead && tr.backlog(sum) > 0
 		if lastRead = sum.Last; !reading && now >= askedAt+askInterval {
 			ctx, cancel := context.WithTimeout(tr.t.Context(), driver.RequestTimeout)
@@ -55,7 +55,7 @@ func (f *fleet) missing() int64 { return f.worst(subscription.Missing) }
 
 // untrimmed fails if retention may have taken the missing records.
 func (f *fleet) untrimmed() error {
-	starts, err := env.Of(f.t.Context()).Admin.Starts(f.t.Context(), f.topics.names()...)
+	starts, err := attempt.Env(f.t).Admin.Starts(f.t.Context(), f.topics.names()...)
 	for _, partitions := range starts {
 		for partition, start := range partitions {
 			if start > 0 && f.owns(partition) {
@@ -87,7 +87,7 @@ func (f *fleet) readBack() func(context.Context) error {
 
 // readToHighWatermarks also returns their sum.
 func (f *fleet) readToHighWatermarks(ctx context.Context) (sum int64, _ error) {
-	ends, err := env.Of(ctx).Admin.HighWatermarks(ctx, f.topics.names()...)
+	ends, err := attempt.Env(f.t).Admin.HighWatermarks(ctx, f.topics.names()...)
 	if err != nil {
 		return 0, err
 	}
@@ -105,7 +105,7 @@ func (f *fleet) readToHighWatermarks(ctx context.Context) (sum int64, _ error) {
 
 // readToLogEnds is for the records that a slow follower keeps above the high watermark. Only Apache Kafka is sure to tell.
 func (f *fleet) readToLogEnds(ctx context.Context) error {
-	cluster := env.Of(ctx).Admin
+	cluster := attempt.Env(f.t).Admin
 	for _, s := range f.subscriptions {
 		if s.Missing() == 0 {
 			continue

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/latency"
 )
 
@@ -106,7 +106,7 @@ func (r *recorder) second(now time.Duration, sum totals) {
 	if r.lastAt+time.Second/2 < r.schedule.Measured {
 		line += "  (warm-up)"
 	}
-	env.Of(r.t.Context()).Note(line)
+	attempt.Env(r.t).Note(line)
 	r.last, r.lastAt = sum, now
 }
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/lab"
 )
 
@@ -83,7 +83,7 @@ func (f *figures) endsASearch() bool { return !f.intact() || f.limitReached == 1
 
 func search(t *lab.T, w Workload, runTrial trialRunner) {
 	t.Mark(searchMark)
-	trials, note := 0, env.Of(t.Context()).Note
+	trials, note := 0, attempt.Env(t).Note
 	var last, highestHeld, lowestMissed figures
 	var missedRate float64
 	findRate(cmp.Or(w.Rate, firstRate), func(rate float64, confirming bool) outcome {
@@ -114,7 +114,7 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 	if last.limitReached == 1 && highestHeld.offered > 0 {
 		noteCaveat(t, fmt.Sprintf("A trial held at %s records/s, which is not confirmed.", rounded(highestHeld.offered)))
 	}
-	if !last.endsASearch() && lowestMissed.offered > 0 && missedRate <= firstRate && lowestMissed.keptUp() && !env.Of(t.Context()).Target.Disposable {
+	if !last.endsASearch() && lowestMissed.offered > 0 && missedRate <= firstRate && lowestMissed.keptUp() && !attempt.Env(t).Target.Disposable {
 		noteCaveat(t, "Only the latency goal bounded this search, at a low rate. Brokers that have had little load since they started are slow at any rate; "+
 			"if these are such, give them a few minutes of `bench --rate 4k --linger 0`, and search again.")
 	}

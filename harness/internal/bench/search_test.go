@@ -34,8 +34,8 @@ func TestColdBrokersAreSuspectedOnlyIfTheGoalKeptTheRateLow(t *testing.T) {
 				}
 				return figures{offered: w.Rate, limitReached: flag(w.Rate > 100*firstRate)}, map[string]time.Duration{"publish_p99": p99}
 			}
-			ctx := env.With(t.Context(), &env.Env{OpenCluster: &env.OpenCluster{Target: cluster.Target{Attached: true}}, Note: func(string) {}})
-			require.NoError(t, attempt.Run(ctx, attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
+			ctx, environment := t.Context(), &env.Env{OpenCluster: &env.OpenCluster{Target: cluster.Target{Attached: true}}, Note: func(string) {}}
+			require.NoError(t, attempt.Run(ctx, attempt.Options{Env: environment, Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 				search((*lab.T)(a), Workload{Goals: []Goal{{Percentile: "p99", Limit: 20 * time.Millisecond}}}, runTrial)
 			}))
 			var said string

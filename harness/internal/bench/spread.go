@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/bench/remote"
 	"kafkalab/harness/internal/evidence/runfolder"
@@ -57,7 +58,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	if s.unstartable != "" {
 		giveUp(t, "not tried, as the workers of an earlier cell did not start: "+s.unstartable)
 	}
-	r, connection := env.Of(t.Context()), env.Route(t.Context())
+	r, connection := attempt.Env(t), attempt.Env(t).Route()
 	t.Must(s.Launcher.CanReach(connection.Bootstrap...))
 	for _, broker := range r.Brokers {
 		t.Must(s.Launcher.CanReach(broker.Address))

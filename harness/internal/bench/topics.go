@@ -1,7 +1,7 @@
 package bench
 
 import (
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
 )
@@ -39,6 +39,6 @@ func (list topics) names() (names []string) {
 
 func (list topics) delete(t *lab.T) {
 	for _, made := range list {
-		t.Must(env.Of(t.Context()).Admin.DeleteTopic(t.Context(), made.Name))
+		t.Must(attempt.Env(t).Admin.DeleteTopic(t.Context(), made.Name))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/traffic"
 	"kafkalab/harness/lab"
@@ -167,7 +167,7 @@ func (tr *trial) measureSending(began usage, dryAt time.Duration) {
 		f.seconds = max(f.seconds, float64(sum.Measured)/tr.Rate)
 	}
 	f.cpuSeconds, f.labBusy, f.machineBusy = tr.usageAt(tr.clock.Now()).since(began)
-	if env.Of(tr.t.Context()).Target.InProcess {
+	if attempt.Env(tr.t).Target.InProcess {
 		f.cpuSeconds, f.labBusy = 0, 0
 	}
 	f.generatorBusy = ratio(max(dryAt-from-sum.Waited, sum.Worked).Seconds(), f.seconds)

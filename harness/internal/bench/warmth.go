@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/lab"
 )
@@ -22,7 +23,7 @@ type warmth struct{ warmed *env.OpenCluster }
 // warm loads brokers that the lab has just booted, until they meet the latency goals. Cold, they miss them at
 // any rate, and the search would sink to rates that never warm them. It is false if this load ends the search.
 func (b *warmth) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
-	r := env.Of(t.Context())
+	r := attempt.Env(t)
 	if len(w.Goals) == 0 || !r.Target.Disposable || r.Target.InProcess || b.warmed == r.OpenCluster {
 		return true
 	}

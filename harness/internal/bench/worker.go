@@ -83,7 +83,7 @@ func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
 	environment := &env.Env{OpenCluster: &env.OpenCluster{Admin: cluster, Timers: o.Timers}, Seed: o.Seed, Budget: &env.Budget{Limit: o.Allowance}, Usage: new(env.Usage)}
 
 	final := new(bulletin)
-	err = attempt.Run(env.Through(env.With(ctx, environment), o.Connection), attempt.Options{Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
+	err = attempt.Run(ctx, attempt.Options{Env: environment.Through(o.Connection), Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 		final = w.runShare((*lab.T)(a), o)
 	})
 	for event, unreadable := range historyfile.Read(evidence.HistoryPath(dir)) {
@@ -120,7 +120,7 @@ func (w Worker) runShare(t *lab.T, o orders) *bulletin {
 
 func (w Worker) awaitStart(s *stage, o orders) time.Duration {
 	// The lab's own wait began earlier, and ends with a better message.
-	ctx, cancel := context.WithTimeout(s.t.Context(), o.StartTimeout+env.Of(s.t.Context()).Patience())
+	ctx, cancel := context.WithTimeout(s.t.Context(), o.StartTimeout+attempt.Env(s.t).Patience())
 	defer cancel()
 	signals, err := listen(ctx, o.Connection, o.Signals, s.clock)
 	s.t.Must(err)
@@ -130,7 +130,7 @@ func (w Worker) awaitStart(s *stage, o orders) time.Duration {
 }
 
 func (tr *trial) report(now time.Duration, sum totals) *bulletin {
-	r := &bulletin{At: now - tr.schedule.Start, Totals: sum, Bytes: env.Of(tr.t.Context()).Bytes.Load(), Latencies: map[string]string{}}
+	r := &bulletin{At: now - tr.schedule.Start, Totals: sum, Bytes: attempt.Env(tr.t).Bytes.Load(), Latencies: map[string]string{}}
 	for name, s := range map[string]*series{publish: tr.recorder.published, endToEnd: tr.recorder.received} {
 		if s.total.Count() > 0 {
 			log, err := logOf(s.total, tr.clock.Origin().Add(tr.schedule.Start), r.At)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/evidence/fates"
 )
@@ -26,7 +26,7 @@ func (l *tracker) recordProgress() error {
 		if l.scenario.Streams() {
 			line += perSecond(fates.Arrived, sum.arrived, last.arrived) + fmt.Sprint("  missing ", sum.missing)
 		}
-		env.Of(l.t.Context()).Note(line)
+		attempt.Env(l.t).Note(line)
 		last, lastAt = sum, now
 	}
 	return nil

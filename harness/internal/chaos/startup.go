@@ -9,7 +9,6 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/chaos/app"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/evidence/fates"
@@ -18,7 +17,7 @@ import (
 
 // setting is for a command of the app that connects as t's clients do.
 func (r *trial) setting(t *lab.T, instance int) app.Setting {
-	s := app.Setting{Bootstrap: env.Route(t.Context()).Bootstrap, Input: r.input.Name(), Group: r.group, Dir: t.File("app"), Instance: instance}
+	s := app.Setting{Bootstrap: attempt.Env(t).Route().Bootstrap, Input: r.input.Name(), Group: r.group, Dir: t.File("app"), Instance: instance}
 	if r.output != nil {
 		s.Output = r.output.Name()
 	}

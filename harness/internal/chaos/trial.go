@@ -7,6 +7,7 @@ import (
 
 	"kafkalab/harness/fault"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/chaos/app"
 	"kafkalab/harness/internal/chaos/scenario"
@@ -43,7 +44,7 @@ type trial struct {
 }
 
 func perform(t *lab.T, s *scenario.Scenario) {
-	r := &trial{Scenario: s, t: t, env: env.Of(t.Context()), links: map[string]*network.Link{}}
+	r := &trial{Scenario: s, t: t, env: attempt.Env(t), links: map[string]*network.Link{}}
 	r.records = scenario.NewRecords(s.Load, r.env.Seed)
 	r.program = app.Program{App: s.App, Scrub: s.Scrubber()}
 	for _, limit := range s.Expect {

@@ -44,7 +44,7 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 		if !here.Target.Disposable {
 			cleanup = context.WithoutCancel(cleanup)
 		}
-		err = r.record(env.With(here.ctx, environment), cleanup, &result, job, func(t *lab.T) { runChecked(t, job.Experiment, here, at) })
+		err = r.record(here.ctx, cleanup, environment, &result, job, func(t *lab.T) { runChecked(t, job.Experiment, here, at) })
 		here.users.Done()
 		result.Wrote = runfolder.Writes{Topics: environment.Topics.Load(), Partitions: environment.Partitions.Load(), Bytes: environment.Bytes.Load()}
 
@@ -112,7 +112,7 @@ func runOn(here *slotCluster, t *lab.T, e *lab.Experiment) {
 // skip gives even a job that never starts a history, so that verify can judge every result alike.
 func (r *runner) skip(ctx context.Context, job Job, reason string) {
 	result := newResult(job, 1)
-	if err := r.record(context.WithoutCancel(ctx), ctx, &result, job, func(t *lab.T) { t.Skip("%s", reason) }); err != nil {
+	if err := r.record(context.WithoutCancel(ctx), ctx, nil, &result, job, func(t *lab.T) { t.Skip("%s", reason) }); err != nil {
 		r.stop(err)
 		return
 	}
@@ -120,7 +120,7 @@ func (r *runner) skip(ctx context.Context, job Job, reason string) {
 }
 
 // record runs body as an attempt, and judges it from the folder, as verify will.
-func (r *runner) record(ctx, cleanup context.Context, result *runfolder.Result, job Job, body func(*lab.T)) error {
+func (r *runner) record(ctx, cleanup context.Context, environment *env.Env, result *runfolder.Result, job Job, body func(*lab.T)) error {
 	dir, err := r.Folder.Begin(result)
 	if err != nil {
 		return err
@@ -128,7 +128,7 @@ func (r *runner) record(ctx, cleanup context.Context, result *runfolder.Result, 
 	step, done := r.Progress.Begin(result.Title())
 	defer done()
 	began := time.Now()
-	options := attempt.Options{Dir: dir, Params: job.Params(), OnStep: step, Cleanup: cleanup}
+	options := attempt.Options{Env: environment, Dir: dir, Params: job.Params(), OnStep: step, Cleanup: cleanup}
 	if err := attempt.Run(ctx, options, func(a *attempt.Attempt) { body((*lab.T)(a)) }); err != nil {
 		return runfolder.Unwritable(err)
 	}

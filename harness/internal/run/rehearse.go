@@ -25,7 +25,7 @@ func Rehearse(ctx context.Context, job Job, environment *env.Env) (skip string, 
 	defer os.RemoveAll(dir)
 
 	environment.Rehearsal = true
-	err = attempt.Run(env.With(ctx, environment), attempt.Options{Dir: dir, Params: job.Params(), Cleanup: context.WithoutCancel(ctx)}, func(a *attempt.Attempt) {
+	err = attempt.Run(ctx, attempt.Options{Env: environment, Dir: dir, Params: job.Params(), Cleanup: context.WithoutCancel(ctx)}, func(a *attempt.Attempt) {
 		t := (*lab.T)(a)
 		skipIfUnmet(t, job.Experiment.Needs, environment.OpenCluster)
 		job.Experiment.Run(t)

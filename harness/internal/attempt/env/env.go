@@ -1,6 +1,4 @@
-// Package env is the environment of one attempt: its cluster, its client library
-// and its names. It travels in the attempt's context, so that the steps can
-// reach it without lab.T exporting any of it.
+// Package env is what the steps of one attempt work with: its cluster, its client library and its names.
 package env
 
 import (
@@ -39,8 +37,11 @@ type Env struct {
 
 	// Boot opens a cluster for this attempt alone, and tells broke if it stops
 	// working. The caller calls release, even after an error.
-	Boot func(ctx context.Context, layout cluster.Layout, broke func(error)) (opened *OpenCluster, release func(), err error)
+	Boot func(ctx context.Context, layout cluster.Layout, broke func(error)) (booted *OpenCluster, release func(), err error)
 	*Usage
+
+	// detour is nil while clients go straight to the cluster.
+	detour *driver.Connection
 }
 
 // Usage is what an attempt has made, on any of its clusters.
@@ -56,41 +57,48 @@ type Usage struct {
 }
 
 // On is the same environment on another cluster.
-func (r *Env) On(opened *OpenCluster) *Env {
-	there := *r
-	there.OpenCluster = opened
+func (e *Env) On(other *OpenCluster) *Env {
+	there := *e
+	there.OpenCluster, there.detour = other, nil
 	return &there
 }
 
-type key struct{}
+// Through is the same environment, whose clients go by another way, such as a proxy.
+func (e *Env) Through(connection driver.Connection) *Env {
+	diverted := *e
+	diverted.detour = &connection
+	return &diverted
+}
 
-// With puts a env in a context.
-func With(ctx context.Context, r *Env) context.Context { return context.WithValue(ctx, key{}, r) }
-
-// Of takes it out again.
-func Of(ctx context.Context) *Env { return ctx.Value(key{}).(*Env) }
+// Route is how the clients under test reach the cluster. The lab's own always go straight there.
+func (e *Env) Route() driver.Connection {
+	if e.detour != nil {
+		return *e.detour
+	}
+	return e.Cluster.Connection()
+}
 
 // Label gives the short name of the attempt's next topic, group or producer: "topic-1".
-func (r *Usage) Label(kind string) string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.labels == nil {
-		r.labels = map[string]int{}
+func (e *Usage) Label(kind string) string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.labels == nil {
+		e.labels = map[string]int{}
 	}
-	r.labels[kind]++
-	return fmt.Sprintf("%s-%d", kind, r.labels[kind])
+	e.labels[kind]++
+	return fmt.Sprintf("%s-%d", kind, e.labels[kind])
 }
 
 // Name turns a label into a name on the cluster, which is in the manifest.
-func (r *Env) Name(kind cleanup.Kind, label string) (string, error) {
-	return r.Claim(kind, fmt.Sprintf("%d-%s", r.Number, label))
+func (e *Env) Name(kind cleanup.Kind, label string) (string, error) {
+	return e.Claim(kind, fmt.Sprintf("%d-%s", e.Number, label))
 }
 
 // TransactionalID turns a label into an id that no other attempt has, unless it
 // is empty. It is not in the manifest: Kafka cannot delete one, and expires it by itself.
-func (r *Env) TransactionalID(label string) string {
+func (e *Env) TransactionalID(label string) string {
 	if label == "" {
 		return ""
 	}
-	return r.qualified(fmt.Sprintf("%d-%s", r.Number, label))
+	return e.qualified(fmt.Sprintf("%d-%s", e.Number, label))
 }

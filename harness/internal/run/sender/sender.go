@@ -9,7 +9,7 @@ import (
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
-	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
@@ -27,11 +27,11 @@ type Sender struct {
 
 // Connect returns once the producer knows a topic's leaders. Its settings go into the history.
 func Connect(t *lab.T, library driver.Library, topic string, settings client.Producer) *Sender {
-	r := env.Of(t.Context())
+	r := attempt.Env(t)
 	// franz-go would do without in silence, and librdkafka would give up.
 	settings.NoIdempotence = settings.NoIdempotence || r.LacksAPIs(kmsg.InitProducerID) != ""
 	settings.TransactionalID = r.TransactionalID(settings.TransactionalID)
-	producer, err := library.NewProducer(env.Route(t.Context()), settings)
+	producer, err := library.NewProducer(attempt.Env(t).Route(), settings)
 	t.Must(err)
 	s := &Sender{Producer: producer, Name: r.Label("producer"), Resolved: driver.Resolve(settings)}
 	t.Cleanup(func(context.Context) error {
