@@ -75,6 +75,8 @@ type Verdict struct {
 	// Counts vary between runs, and are only shown.
 	Counts  map[string]int64  `json:"counts"`
 	Metrics map[string]Metric `json:"metrics"`
+	// Findings say what happened to records. They decide nothing.
+	Findings []Finding `json:"findings,omitempty"`
 	// Superseded and SupersededMetrics are what Formerly stated. They decide nothing, and are not stored.
 	Superseded        []Check           `json:"-"`
 	SupersededMetrics map[string]Metric `json:"-"`
