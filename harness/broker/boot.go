@@ -30,8 +30,8 @@ type Spec struct {
 // cluster, which ends with the attempt. A target that cannot do this gives a skip.
 func Boot(t *lab.T, spec Spec) *lab.T {
 	r, a := attempt.Env(t), (*attempt.Attempt)(t)
-	if lack := r.Target.LacksCustomLayouts(); lack != "" {
-		t.Skip("it needs a cluster with other settings: %s", lack)
+	if lack := r.Target.LacksCustomSettings(); lack != "" {
+		t.Skip("%s", lack)
 	}
 	if r.Rehearsal {
 		a.EndRehearsal()

@@ -47,11 +47,11 @@ func IDs(t *lab.T) []int32 {
 
 // Encrypted returns a T whose producers and workers use TLS, on a cluster that was booted with Spec.TLS.
 func Encrypted(t *lab.T) *lab.T {
-	custom, ok := attempt.Env(t).Cluster.(cluster.Customised)
-	if !ok || custom.Encrypted().TLS == nil {
+	secured, ok := attempt.Env(t).Cluster.(cluster.WithTLS)
+	if !ok || secured.Encrypted().TLS == nil {
 		t.Must(errors.New("broker.Encrypted needs a cluster that was booted with Spec.TLS"))
 	}
-	return (*lab.T)((*attempt.Attempt)(t).With(attempt.Env(t).Through(custom.Encrypted())))
+	return (*lab.T)((*attempt.Attempt)(t).With(attempt.Env(t).Through(secured.Encrypted())))
 }
 
 // CPU is the processor time that the nodes of a booted cluster have used so far.

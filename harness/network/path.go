@@ -41,7 +41,7 @@ func Between(a, b fault.Broker) Path {
 
 // Around is the traffic between a broker and every other node, but not its clients.
 func Around(b fault.Broker) Path {
-	return Path{from: b.Name(), to: "peers", frames: proxy.Path{From: proxy.End(b), To: proxy.AnyNode, BothWays: true}}
+	return Path{from: b.Name(), to: "peers", frames: proxy.Around(int32(b))}
 }
 
 // Traffic is all that passes between the link's clients and the brokers.
@@ -83,9 +83,9 @@ func (p Path) proxy(t *lab.T) *proxy.Proxy {
 	if p.link != nil {
 		return p.link.proxy
 	}
-	custom, ok := attempt.Env(t).Cluster.(cluster.Customised)
-	if !ok || custom.Proxy() == nil {
+	proxied, ok := attempt.Env(t).Cluster.(cluster.BehindProxy)
+	if !ok || proxied.Proxy() == nil {
 		t.Must(errors.New("to break the network between brokers, list lab.Cut in the experiment's Needs.Faults"))
 	}
-	return custom.Proxy()
+	return proxied.Proxy()
 }

@@ -18,7 +18,7 @@ type Backend interface {
 	// Prepare does the one-off work, such as fetching jars, and says what Open will give.
 	Prepare(ctx context.Context) (Target, error)
 	// Open returns a cluster whose brokers all answer, in one of the target's
-	// topologies. Only a target with CustomLayouts heeds the rest of the layout.
+	// topologies. The rest of the layout takes CustomSettings or PeerProxy.
 	Open(ctx context.Context, layout Layout) (Cluster, error)
 }
 
@@ -54,8 +54,10 @@ type Target struct {
 	Actions []Action `json:"actions,omitempty"`
 	// Disposable means that each Open boots a new cluster, which Close ends.
 	Disposable bool `json:"disposable,omitempty"`
-	// CustomLayouts means that Open can boot any layout.
-	CustomLayouts bool `json:"tailors,omitempty"`
+	// CustomSettings means that Open can boot a cluster with other settings than the run's.
+	CustomSettings bool `json:"tailors,omitempty"`
+	// PeerProxy means that Open can put the proxy between the brokers.
+	PeerProxy bool `json:"peer_proxy,omitempty"`
 	// Proxied means that the default layout has the proxy in its path.
 	Proxied bool `json:"proxied,omitempty"`
 	// Attached means that the cluster is someone else's.

@@ -23,10 +23,14 @@ type Custom struct {
 	TLS, Optimised bool
 }
 
-// Customised is a cluster of a target with CustomLayouts.
-type Customised interface {
+// BehindProxy is a cluster of a target with PeerProxy.
+type BehindProxy interface {
 	// Proxy is nil unless the layout is Proxied.
 	Proxy() *proxy.Proxy
+}
+
+// WithTLS is a cluster of a target with CustomSettings.
+type WithTLS interface {
 	// Encrypted is the way in through TLS, if the layout has one.
 	Encrypted() driver.Connection
 }
@@ -36,15 +40,15 @@ func (t Target) DefaultLayout() Layout { return Layout{Topology: t.DefaultTopolo
 
 // Boots says whether Open gives a new cluster for a layout, which Close ends.
 func (t Target) Boots(layout Layout) bool {
-	return t.Disposable || t.CustomLayouts && layout != t.DefaultLayout()
+	return t.Disposable || t.CustomSettings && layout != t.DefaultLayout()
 }
 
-// LacksCustomLayouts is empty if the target can give any layout, and else says what to do.
-func (t Target) LacksCustomLayouts() string {
-	if t.CustomLayouts {
+// LacksCustomSettings is empty if the target has that, and else says what to do.
+func (t Target) LacksCustomSettings() string {
+	if t.CustomSettings {
 		return ""
 	}
-	return "only the jvm backend can do that; use --backend jvm"
+	return "it needs a cluster with other settings: only the jvm backend can do that; use --backend jvm"
 }
 
 // Topology is where the controllers run.

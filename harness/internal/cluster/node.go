@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -50,7 +51,7 @@ const (
 // Action is something done to a node.
 type Action string
 
-// The actions, as the fault command spells them.
+// The actions, as the fault command and the history spell them.
 const (
 	Kill    Action = "kill"
 	Stop    Action = "stop"
@@ -77,6 +78,12 @@ var transitions = map[Action]struct {
 	Isolate: {[]State{Running}, Isolated},
 	Heal:    {[]State{Running, Stopped, Paused, Isolated, Crashed}, Running},
 }
+
+// Restores says whether the action puts a node back to work.
+func (a Action) Restores() bool { return transitions[a].to == Running }
+
+// ErrMissed is part of Do's error for an action that was carried out, and had no effect.
+var ErrMissed = errors.New("the fault struck nothing")
 
 // After is the node's state after an action. It fails if the action would do
 // nothing, because a fault that misses must not pass for one that hit.

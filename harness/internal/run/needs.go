@@ -26,12 +26,12 @@ func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) s
 	if needs.Replicas > 1 && target.NoReplication {
 		return fmt.Sprintf("it needs real replicas, and %s copies nothing between its brokers", target.Backend)
 	}
-	if lack := target.LacksCustomLayouts(); lack != "" && needs.OwnCluster {
-		return "it needs a cluster with other settings: " + lack
+	if lack := target.LacksCustomSettings(); lack != "" && needs.OwnCluster {
+		return lack
 	}
 	for _, fault := range needs.Faults {
-		if lack := target.LacksCustomLayouts(); lack != "" && fault == lab.Cut {
-			return "it needs to cut the network between brokers: " + lack
+		if !target.PeerProxy && fault == lab.Cut {
+			return "it needs to cut the network between brokers: only the jvm backend can do that; use --backend jvm"
 		}
 		if fault != lab.Cut && !target.Can(cluster.Action(fault)) {
 			return fmt.Sprintf("it needs to %s a broker: %s", fault, cmp.Or(target.NoFaults, "the "+target.Backend+" backend cannot"))

@@ -14,7 +14,7 @@ func TestSpeedIsNeverMeasuredThroughTheProxy(t *testing.T) {
 		return Job{Experiment: &lab.Experiment{Needs: needs}}.layout(target)
 	}
 	quiet, cutting := lab.Needs{Quiet: true}, lab.Needs{Faults: []lab.Fault{lab.Cut}}
-	direct := cluster.Target{CustomLayouts: true, Topologies: []cluster.Topology{cluster.Combined}}
+	direct := cluster.Target{CustomSettings: true, PeerProxy: true, Topologies: []cluster.Topology{cluster.Combined}}
 	proxied := direct
 	proxied.Proxied = true
 

@@ -56,7 +56,7 @@ func keepsTheContract(t *testing.T, s subject) {
 		require.NotEmpty(t, target.NoFaults)
 	}
 
-	opened, err := s.backend.Open(ctx, cluster.Layout{Topology: target.DefaultTopology(), Proxied: target.CustomLayouts})
+	opened, err := s.backend.Open(ctx, cluster.Layout{Topology: target.DefaultTopology(), Proxied: target.PeerProxy})
 	require.NoError(t, err)
 	closed := false
 	t.Cleanup(func() {

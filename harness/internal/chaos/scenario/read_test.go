@@ -27,7 +27,7 @@ func mustRead(t testing.TB, text string) *Scenario {
 }
 
 var (
-	onJava   = Cluster{cluster.Target{Backend: "jvm", CustomLayouts: true, Actions: cluster.Actions}, cluster.Combined.Nodes()}
+	onJava   = Cluster{cluster.Target{Backend: "jvm", PeerProxy: true, Actions: cluster.Actions}, cluster.Combined.Nodes()}
 	onDocker = Cluster{cluster.Target{Backend: "docker", Actions: cluster.Actions}, cluster.Combined.Nodes()}
 	readOnly = Cluster{cluster.Target{Attached: true, NoFaults: "pass --faults FILE", Protocol: "SASL_SSL"}, []cluster.Node{{ID: 7, Broker: true}}}
 	killable = Cluster{cluster.Target{Attached: true, Actions: []cluster.Action{cluster.Kill}}, readOnly.Nodes}

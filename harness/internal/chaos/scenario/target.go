@@ -39,8 +39,8 @@ func (s *Scenario) lacks(f Fault, target Cluster) string {
 	}
 	for _, need := range f.brokerFaults(target) {
 		switch {
-		case need == lab.Cut && !target.CustomLayouts:
-			return "that needs the lab's proxy between the brokers, and " + target.LacksCustomLayouts()
+		case need == lab.Cut && !target.PeerProxy:
+			return "that needs the lab's proxy between the brokers, and only the jvm backend can do that; use --backend jvm"
 		case need == lab.Fault(cluster.Isolate) && target.Attached:
 			return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
 		case need != lab.Cut && !target.Can(cluster.Action(need)):
@@ -68,7 +68,7 @@ func (f Fault) brokerFaults(target Cluster) []lab.Fault {
 		return []lab.Fault{lab.Stop}
 	case f.Do == Delay:
 		return []lab.Fault{lab.Cut}
-	case f.Do == Isolate && target.CustomLayouts:
+	case f.Do == Isolate && target.PeerProxy:
 		// This backend isolates with its proxy, which only that layout has.
 		return []lab.Fault{lab.Fault(cluster.Isolate), lab.Cut}
 	default:

@@ -85,7 +85,7 @@ func (b *Backend) Prepare(ctx context.Context) (_ cluster.Target, err error) {
 	return cluster.Target{
 		Backend: "jvm", Product: "Apache Kafka", Version: b.jars.version, Timers: b.options.Timers,
 		Runtime: fmt.Sprintf("Java %s %s", b.java.version, strings.Join(b.flags(), " ")), Settings: secret.Hide(b.settings), Topologies: topologies,
-		Disposable: true, CustomLayouts: true, Actions: cluster.Actions,
+		Disposable: true, CustomSettings: true, PeerProxy: true, Actions: cluster.Actions,
 	}, nil
 }
 

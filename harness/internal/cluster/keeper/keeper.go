@@ -53,7 +53,7 @@ type Status struct {
 	Target     cluster.Target
 	Connection driver.Connection
 	Nodes      []cluster.Node
-	// Recipe boots more clusters like this one, if the target has CustomLayouts.
+	// Recipe boots more clusters like this one, if the target has CustomSettings.
 	Recipe jvm.Options
 }
 

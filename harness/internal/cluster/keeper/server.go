@@ -43,7 +43,7 @@ func Serve(ctx context.Context, plan Plan, ready func() error) (err error) {
 	if err != nil {
 		return err
 	}
-	target.Proxied = target.CustomLayouts && !plan.NoProxy
+	target.Proxied = target.PeerProxy && !plan.NoProxy
 	kept, err := plan.Backend.Open(ctx, cluster.Layout{Topology: target.DefaultTopology(), Proxied: target.Proxied})
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func Serve(ctx context.Context, plan Plan, ready func() error) (err error) {
 	defer func() { err = errors.Join(err, kept.Close()) }()
 	// To its users, this is one fixed cluster. They boot any other themselves.
 	target.Disposable = false
-	if !target.CustomLayouts {
+	if !target.CustomSettings {
 		target.Topologies = target.Topologies[:min(1, len(target.Topologies))]
 	}
 

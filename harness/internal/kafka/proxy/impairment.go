@@ -32,6 +32,9 @@ type Path struct {
 	Only []kmsg.Key
 }
 
+// Around is the traffic between a node and every other node, but not its clients.
+func Around(node int32) Path { return Path{From: End(node), To: AnyNode, BothWays: true} }
+
 func (p Path) carries(from, to End, api kmsg.Key) bool {
 	// A combined node's broker reaches its own controller through the proxy too.
 	if from == to || len(p.Only) > 0 && !slices.Contains(p.Only, api) {
