@@ -83,14 +83,14 @@ baseline: build
 
 # Times a boot and the core suite; see docs/speed.md.
 bench-lab:
-	go test ./cmd/kafkalab -run '^$$' -bench BenchmarkLab -benchtime 1x -count $(or $(COUNT),3) -timeout 1h
+	go test ./harness/tests/clusters -run '^$$' -bench BenchmarkLab -benchtime 1x -count $(or $(COUNT),3) -timeout 1h
 
 # The load engines beside their peers, on one broker; see docs/bench.md.
 bench-peers: build
 	go test ./harness/tests/engines -run '^$$' -bench BenchmarkPeers -benchtime 1x -timeout 1h
 
 bench-partition:
-	go test ./cmd/kafkalab -run '^$$' -bench Partition -benchtime 1x
+	go test ./harness/tests/partition -run '^$$' -bench Partition -benchtime 1x
 
 # Times the anomaly checker, and needs 2 GB of temporary space; see docs/checker.md.
 bench-checker:

@@ -63,9 +63,9 @@ core_suite() {
 
 stage_tests() {
   go test -tags docker -c -o "$work/contract.test" ./harness/tests/backends
-  go test -tags docker -c -o "$work/commands.test" ./cmd/kafkalab
+  go test -tags docker -c -o "$work/commands.test" ./harness/tests/clusters
   on_engine "$work/contract.test" -test.v -test.timeout 10m -test.run '^TestDocker'
-  on_engine "$work/commands.test" -test.v -test.timeout 10m -test.run '^TestDocker'
+  on_engine env KAFKALAB_TEST_PROGRAM="$lab" "$work/commands.test" -test.v -test.timeout 10m -test.run '^TestDocker'
 }
 
 stage_backend() { core_suite backend --backend docker --client "${CLIENTS:-franz-go}"; }

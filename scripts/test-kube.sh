@@ -81,7 +81,7 @@ await_broker() {
 }
 
 tests=("$work/commands.test" -test.v -test.timeout 15m -test.parallel 16 -test.run '^TestKube' "$@")
-build_tests() { go test -tags kube -c -o "$work/commands.test" ./cmd/kafkalab; }
+build_tests() { go build -o "$lab" ./cmd/kafkalab && go test -tags kube -c -o "$work/commands.test" ./harness/tests/bench; }
 
 if [[ -n ${CONTEXT:-} ]]; then
   [[ -n ${IMAGE:-} && -n ${TARGET:-} ]] || die "with CONTEXT, also set IMAGE and TARGET; see the top of $0"
@@ -90,7 +90,7 @@ if [[ -n ${CONTEXT:-} ]]; then
   echo "bootstrap.servers=$TARGET" >"$work/client.properties"
 else
   [[ $(uname) == Linux && $EUID == 0 ]] || die "the sandbox needs root on Linux; to use a cluster of yours, see the top of $0"
-  { go build -o "$lab" ./cmd/kafkalab && build_tests; } &
+  build_tests &
   building=$!
   sandboxed=true
   "${sandbox[@]}" up
@@ -102,5 +102,5 @@ else
   tests=("$(realpath "${sandbox[0]}")" "${sandbox[@]:1}" exec env KAFKALAB_TEST_SANDBOX=true "${tests[@]}")
 fi
 echo "test-kube: ready after $SECONDS s"
-(cd cmd/kafkalab && KAFKALAB_TEST_CONTEXT=$CONTEXT KAFKALAB_TEST_IMAGE=$IMAGE KAFKALAB_TEST_TARGET=$TARGET KAFKALAB_TEST_CONFIG=$work/client.properties "${tests[@]}")
+(cd harness/tests/bench && KAFKALAB_TEST_PROGRAM=$lab KAFKALAB_TEST_CONTEXT=$CONTEXT KAFKALAB_TEST_IMAGE=$IMAGE KAFKALAB_TEST_TARGET=$TARGET KAFKALAB_TEST_CONFIG=$work/client.properties "${tests[@]}")
 echo "test-kube: passed in $SECONDS s"

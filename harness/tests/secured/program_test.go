@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -22,12 +21,12 @@ import (
 
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/kafka/diagnose"
+	"kafkalab/harness/tests/usertest"
 )
 
 // run is what a run of the program left behind.
 type run struct {
-	// dir holds the run folder and KAFKALAB_HOME.
-	dir    string
+	user   *usertest.User
 	output bytes.Buffer
 	// workers is the command line and the environment of each, by its id.
 	workers map[int32]string
@@ -39,12 +38,11 @@ func (b *broker) kafkalab(t *testing.T, status int, env []string, flags ...strin
 }
 
 func (b *broker) command(t *testing.T, status int, env []string, args ...string) *run {
-	self := must(filepath.EvalSymlinks(must(os.Executable())))
-	r := &run{dir: t.TempDir(), workers: map[int32]string{}}
-	cmd := exec.CommandContext(t.Context(), self, append(args, "--out", "run")...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = r.dir, &r.output, &r.output
-	cmd.Env = append(append(os.Environ(), asProgram+"=1", "KAFKALAB_HOME="+filepath.Join(r.dir, "home")), env...)
-	require.NoError(t, cmd.Start())
+	r := &run{user: usertest.New(t), workers: map[int32]string{}}
+	r.user.Env = env
+	program := r.user.Prepare(append(args, "--out", "run")...)
+	program.Cmd.Stdout, program.Cmd.Stderr = &r.output, &r.output
+	cmd := program.Start().Cmd
 	running, exited := context.WithCancel(t.Context())
 	go func() {
 		_ = cmd.Wait()
@@ -59,12 +57,14 @@ func (b *broker) command(t *testing.T, status int, env []string, args ...string)
 	for _, worker := range r.workers {
 		b.requireNoSecret(t, "a worker's command line or environment", worker)
 	}
-	require.NoError(t, filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			b.requireNoSecret(t, path, string(must(os.ReadFile(path))))
-		}
-		return err
-	}))
+	for _, dir := range []string{r.user.Dir, r.user.Home} {
+		require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() {
+				b.requireNoSecret(t, path, string(must(os.ReadFile(path))))
+			}
+			return err
+		}))
+	}
 	return r
 }
 
@@ -91,10 +91,7 @@ func (b *broker) requireNoSecret(t *testing.T, where, text string) {
 }
 
 func (r *run) requireAllPassed(t *testing.T) {
-	var stored struct {
-		Results []struct{ Experiment, Client, Outcome, Reason string }
-	}
-	require.NoError(t, json.Unmarshal(must(os.ReadFile(filepath.Join(r.dir, "run", "run.json"))), &stored))
+	stored := r.user.Stored("run")
 	require.Len(t, stored.Results, 4)
 	for _, result := range stored.Results {
 		if _, err := libraries[result.Client].Version(); err == nil {

@@ -1,6 +1,6 @@
 package diagnose
 
-// These are the failures that a real broker cannot be made to show. The others are in securedtest.
+// These are the failures that a real broker cannot be made to show. The others are in harness/tests/secured.
 
 import (
 	"context"

@@ -1,0 +1,68 @@
+package usage
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"kafkalab/harness/tests/usertest"
+)
+
+func TestBadUsageNamesTheRemedy(t *testing.T) {
+	u := usertest.New(t)
+	u.Write("full/notes.txt", "mine")
+	for want, args := range map[string][]string{
+		"did you mean group/kill?":            {"run", "group/kil"},
+		"did you mean replication?":           {"run", "order", "replicaton"},
+		"did you mean delivery/commit-after?": {"explain", "commit-after"},
+		"not a valid glob":                    {"list", "group/["},
+		"not one of franz-go, librdkafka":     {"run", "--client", "sarama"},
+		"not one of fast, stock":              {"run", "--timers", "slow"},
+		"order/per-key has no parameter":      {"run", "order/per-key", "--set", "colour=3"},
+		"--repeat must be":                    {"run", "--repeat", "0"},
+		"give all three numbers":              {"run", "--backend", "jvm", "--kafka", "4.1"},
+		"4.0 and later":                       {"run", "--backend", "jvm", "--kafka", "3.9.0"},
+		"folder that holds bin and libs":      {"run", "--kafka-home", "full"},
+		"not of the form key=value":           {"run", "--broker-set", "x"},
+		"cannot change listeners":             {"run", "--broker-set", "listeners=PLAINTEXT://0.0.0.0:9092"},
+		"never overwrites":                    {"run", "--out", "full"},
+		"such as 500MB":                       {"run", "--max-bytes", "1,5GB"},
+		"raise --max-bytes":                   {"run", "--backend", "kfake", "--max-bytes", "1MB"},
+		"its limit is 1.0 kB":                 {"run", "--dry-run", "--max-bytes", "1kB"},
+		"cannot start a topic's name":         {"run", "--topic-prefix", "my team"},
+		"kafkalab up":                         {"fault", "kill", "1"},
+		"not one of kill, stop":               {"fault", "nuke", "1"},
+		"name the one to clean":               {"clean"},
+		"does not exist":                      {"verify", "full"},
+	} {
+		require.Contains(t, u.Run(2, args...).Stderr.String(), want)
+	}
+	require.Equal(t, "mine", u.Read("full/notes.txt"))
+	require.NoDirExists(t, u.Path("results"))
+}
+
+func TestMissingToolsNameTheRemedy(t *testing.T) {
+	usertest.NeedsKafka(t)
+	java, err := exec.LookPath("java")
+	require.NoError(t, err)
+	tools := func(t *testing.T, scripts map[string]string) *usertest.User {
+		u := usertest.New(t)
+		u.Env = []string{"PATH=" + u.Path("bin"), "JAVA_HOME=", "KAFKALAB_HOME=" + t.TempDir()}
+		for name, script := range scripts {
+			u.Write(filepath.Join("bin", name), "#!/bin/sh\n"+script+"\n")
+		}
+		return u
+	}
+	realJava := "exec '" + java + `' "$@"`
+	for want, scripts := range map[string]map[string]string{
+		"there is no Java":            {},
+		"Java 1.8.0_392, which is to": {"java": `echo 'openjdk version "1.8.0_392"' >&2`},
+		"Java 11.0.2, which is too":   {"java": `echo 'openjdk version "11.0.2" 2019-01-15' >&2`},
+		"there is no Maven":           {"java": realJava},
+	} {
+		require.Contains(t, tools(t, scripts).Run(2, "run", "--backend", "jvm").Stderr.String(), want)
+	}
+	require.Contains(t, usertest.New(t).Run(2, "run", "--kafka", "4.99.9").Stderr.String(), "check that this version was released")
+}

@@ -1,0 +1,5 @@
+//go:build race
+
+package usertest
+
+func init() { withRaceDetector = true }
