@@ -14,10 +14,11 @@ var activeSegment = &lab.Experiment{
 	Claim: "The active segment is never cleaned, and an idle topic never rolls it, so every old value stays.",
 	Method: "Write 100 updates for each of 10 keys to two compacted topics with segment.ms=1000. Only the control gets a later record, which rolls its " +
 		"segment. Once the cleaner has been to the control, give it one more round, and read both.",
-	Cure:   []lab.Remedy{{What: "Do not count on compaction to remove a value by a deadline. Lower segment.ms or set max.compaction.lag.ms, and keep the topic written to."}},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 10_000},
-	Run:    runActiveSegment,
-	Judge:  judgeActiveSegment,
+	Cure:     []lab.Remedy{{What: "Do not count on compaction to remove a value by a deadline. Lower segment.ms or set max.compaction.lag.ms, and keep the topic written to."}},
+	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 10_000},
+	Run:      runActiveSegment,
+	Judge:    judgeActiveSegment,
+	Revision: 1,
 }
 
 func runActiveSegment(t *lab.T) {
@@ -39,7 +40,6 @@ func judgeActiveSegment(e *check.Evidence, v *check.Verdict) {
 	written, idle, rolled := check.Sends(e.Case("idle")), check.Log(e.Case("idle"), "after"), check.Log(e.Case("rolled"), "after")
 	v.Given("records acknowledged", check.Sends(e).Acked, 2*updates+1)
 	v.GivenThat("the time that the updates took", written.Elapsed < segmentAge, "under segment.ms", written.Elapsed)
-	v.Given("both logs were read to their end", idle.Complete && rolled.Complete, true)
 
 	v.Expect("remaining", len(idle.Records), updates)
 	v.Expect("control_remaining", check.Numbers(rolled.Numbers()), "990-1000")

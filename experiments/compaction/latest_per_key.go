@@ -12,10 +12,11 @@ var latestPerKey = &lab.Experiment{
 	Claim: "Compaction keeps only each key's latest record, a tombstone included, at its original offset.",
 	Method: "Write 100 updates for each of the keys k0 to k9, and a tombstone for k9. Wait out segment.ms (1 s), write one record " +
 		"that rolls the segment, and read the log until the cleaner has been. The dirty ratio is 0.01, and delete.retention.ms 1 s.",
-	Core:   true,
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 5000},
-	Run:    runLatestPerKey,
-	Judge:  judgeLatestPerKey,
+	Core:     true,
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 5000},
+	Run:      runLatestPerKey,
+	Judge:    judgeLatestPerKey,
+	Revision: 1,
 }
 
 func runLatestPerKey(t *lab.T) {
@@ -36,9 +37,9 @@ func runLatestPerKey(t *lab.T) {
 }
 
 func judgeLatestPerKey(e *check.Evidence, v *check.Verdict) {
-	before, after := check.Log(e, "before"), check.Log(e, "after")
+	after := check.Log(e, "after")
 	v.Given("sends that failed", check.Sends(e).Failed(), 0)
-	v.Given("the log was read to its end, both times", before.Complete && after.Complete, true)
+	v.GivenAtLeast("records read before the roll", len(check.Log(e, "before").Records), 1)
 
 	var offsets, tombstones check.Numbers
 	for _, r := range after.Records {

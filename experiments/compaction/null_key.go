@@ -10,13 +10,14 @@ import (
 )
 
 var nullKey = &lab.Experiment{
-	Name:   "compaction/null-key",
-	Claim:  "A compacted topic refuses a record with no key, with INVALID_RECORD.",
-	Method: "Send one record with no key to a compacted topic. As the controls, send one with a key, and one with an empty key.",
-	Cure:   []lab.Remedy{{What: "Give every record of a compacted topic a key."}},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 10},
-	Run:    runNullKey,
-	Judge:  judgeNullKey,
+	Name:     "compaction/null-key",
+	Claim:    "A compacted topic refuses a record with no key, with INVALID_RECORD.",
+	Method:   "Send one record with no key to a compacted topic. As the controls, send one with a key, and one with an empty key.",
+	Cure:     []lab.Remedy{{What: "Give every record of a compacted topic a key."}},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 10},
+	Run:      runNullKey,
+	Judge:    judgeNullKey,
+	Revision: 1,
 }
 
 const invalidRecord = 87
@@ -33,7 +34,6 @@ func runNullKey(t *lab.T) {
 func judgeNullKey(e *check.Evidence, v *check.Verdict) {
 	log := check.Log(e, "final")
 	v.Given("sends that ended", check.Sends(e).Total(), 3)
-	v.Given("the log was read to its end", log.Complete, true)
 
 	v.Expect("controls_acked", check.Sends(e.Case("controls")).Acked, 2)
 	v.Expect("error_code", check.Sends(e.Case("null")).Code, invalidRecord)

@@ -20,11 +20,12 @@ var retention = &lab.Experiment{
 		What: "Keep retention well above the longest lag. To fail instead of skipping, allow no reset.",
 		Java: "auto.offset.reset=none", Librdkafka: "auto.offset.reset=error", FranzGo: "ConsumeResetOffset(NewOffset().AtCommitted())",
 	}},
-	Takes:  8 * time.Second,
-	Needs:  lab.Needs{Groups: true},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 7_000_000},
-	Run:    runRetention,
-	Judge:  judgeRetention,
+	Takes:    8 * time.Second,
+	Needs:    lab.Needs{Groups: true},
+	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 7_000_000},
+	Run:      runRetention,
+	Judge:    judgeRetention,
+	Revision: 1,
 }
 
 const readEarly, old, young = 5, 15, 20
@@ -77,7 +78,6 @@ func judgeRetention(e *check.Evidence, v *check.Verdict) {
 		e, name := e.Case(limit.name), limit.name
 		before, after := check.Log(e, "before"), check.Log(e, "after")
 		v.Given("records before the limit: "+name, len(before.Records), old+young)
-		v.Given("the log was read to its end: "+name, after.Complete, true)
 
 		lagging := check.Delivery(e.Group(name + "-lagging"))
 		v.Expect(name+"_deleted", after.Lost(), span(0, limit.start))

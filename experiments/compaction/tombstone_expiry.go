@@ -17,12 +17,13 @@ var tombstoneExpiry = &lab.Experiment{
 	Claim: "A later cleaning removes a tombstone, so a reader that is away for longer than delete.retention.ms keeps the deleted value for ever.",
 	Method: "Two groups read 100 updates for each of 10 keys, and the slow one stops. Delete k9, which the prompt one sees. Keep writing, so that segments " +
 		"roll and the cleaner returns, until k9 is gone; delete.retention.ms is 1 s. Then the slow group goes on.",
-	Cure:   []lab.Remedy{{What: "Set the topic's delete.retention.ms above the longest time that a reader may be away. A reader that was away for longer must rebuild its state from nothing."}},
-	Takes:  10 * time.Second,
-	Needs:  lab.Needs{Groups: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 10_000},
-	Run:    runTombstoneExpiry,
-	Judge:  judgeTombstoneExpiry,
+	Cure:     []lab.Remedy{{What: "Set the topic's delete.retention.ms above the longest time that a reader may be away. A reader that was away for longer must rebuild its state from nothing."}},
+	Takes:    10 * time.Second,
+	Needs:    lab.Needs{Groups: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 10_000},
+	Run:      runTombstoneExpiry,
+	Judge:    judgeTombstoneExpiry,
+	Revision: 1,
 }
 
 func runTombstoneExpiry(t *lab.T) {
@@ -60,7 +61,6 @@ func runTombstoneExpiry(t *lab.T) {
 func judgeTombstoneExpiry(e *check.Evidence, v *check.Verdict) {
 	after := check.Log(e, "after")
 	v.Given("sends that failed", check.Sends(e).Failed(), 0)
-	v.Given("the log was read to its end", after.Complete, true)
 
 	v.Expect("prompt_reader_has_k9", lastOfK9(e.Group("prompt")), "deleted")
 	v.Expect("slow_reader_has_k9", lastOfK9(e.Group("slow")), "its old value")
@@ -71,7 +71,7 @@ func judgeTombstoneExpiry(e *check.Evidence, v *check.Verdict) {
 	v.Expect("k9_in_the_log", keys["k9"], false)
 	v.Expect("other_keys_in_the_log", len(keys), 10) // k0 to k8, and the filler.
 
-	deleted, _ := e.Where(func(event history.Event) bool { return event.Tombstone }).First(history.Send, "")
+	deleted := e.Where(func(event history.Event) bool { return event.Tombstone }).Require(history.Send, "")
 	lived := e.Marked("gone") - deleted.T
 	v.ExpectThat("tombstone_lived", lived >= segmentAge, "at least delete.retention.ms", lived)
 	v.Duration("tombstone_lived", lived)

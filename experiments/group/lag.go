@@ -24,11 +24,12 @@ var lag = &lab.Experiment{
 		partitionsParam(4, partitions),
 		{Name: "work_ms", Meaning: "the work on each record", Default: 20, Min: 10, Max: 100},
 	},
-	Takes:  11 * time.Second,
-	Needs:  lab.Needs{Groups: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 30_000},
-	Run:    runLag,
-	Judge:  judgeLag,
+	Takes:    11 * time.Second,
+	Needs:    lab.Needs{Groups: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 30_000},
+	Run:      runLag,
+	Judge:    judgeLag,
+	Revision: 1,
 }
 
 // overload is how many consumers' worth of work arrives.
@@ -77,10 +78,6 @@ func judgeLag(e *check.Evidence, v *check.Verdict) {
 	v.ExpectThat("growth", asPredicted, fmt.Sprintf("about %.0f records/s", predictedGrowth), growth)
 	v.Metric("growth", check.Metric{Value: growth, Unit: "records/s", Better: "lower"})
 	v.ExpectBetween("drained_after", drained, soonest, latest)
-	v.Formerly(func(v *check.Verdict) {
-		drained, soonest, latest := draining(e, delivered)
-		v.ExpectBetween("drained_after", drained, soonest, latest)
-	})
 }
 
 // draining is how long after the scaling the last partition first had no lag, and the bounds that the sum gives.

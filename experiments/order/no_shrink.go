@@ -8,14 +8,15 @@ import (
 )
 
 var noShrink = &lab.Experiment{
-	Name:   "order/no-shrink",
-	Claim:  "A topic's partitions can only grow: asking for fewer, or for as many, gives INVALID_PARTITIONS.",
-	Method: "Of a topic with 3 partitions, ask for 2, and for 3. As the control, ask for 4.",
-	Cure:   []lab.Remedy{{What: "To have fewer partitions, make a new topic and move the producers and then the consumers to it."}},
-	Needs:  lab.Needs{Growth: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 4},
-	Run:    runNoShrink,
-	Judge:  judgeNoShrink,
+	Name:     "order/no-shrink",
+	Claim:    "A topic's partitions can only grow: asking for fewer, or for as many, gives INVALID_PARTITIONS.",
+	Method:   "Of a topic with 3 partitions, ask for 2, and for 3. As the control, ask for 4.",
+	Cure:     []lab.Remedy{{What: "To have fewer partitions, make a new topic and move the producers and then the consumers to it."}},
+	Needs:    lab.Needs{Growth: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 4},
+	Run:      runNoShrink,
+	Judge:    judgeNoShrink,
+	Revision: 1,
 }
 
 const invalidPartitions = 37
@@ -29,11 +30,7 @@ func runNoShrink(t *lab.T) {
 }
 
 func judgeNoShrink(e *check.Evidence, v *check.Verdict) {
-	v.Given("requests answered", e.Count(history.Request), 3)
-	code := func(name string) int16 {
-		answer, _ := e.Case(name).First(history.Request, "create-partitions")
-		return answer.Code
-	}
+	code := func(name string) int16 { return e.Case(name).Require(history.Request, "create-partitions").Code }
 	v.Expect("error_code", code("fewer"), invalidPartitions)
 	v.Expect("same_count_error_code", code("same"), invalidPartitions)
 	v.Expect("growth_error_code", code("more"), 0)

@@ -14,10 +14,11 @@ var perKey = &lab.Experiment{
 	Claim: "Each key stays on one partition, in order; the topic as a whole has no order.",
 	Method: "Send four events for each of the keys A, B, C and D, interleaved, to 3 partitions with murmur2. " +
 		"Read the topic back one partition after the other.",
-	Core:   true,
-	Writes: lab.Writes{Topics: 1, Partitions: 3, Bytes: 100},
-	Run:    runPerKey,
-	Judge:  judgePerKey,
+	Core:     true,
+	Writes:   lab.Writes{Topics: 1, Partitions: 3, Bytes: 100},
+	Run:      runPerKey,
+	Judge:    judgePerKey,
+	Revision: 1,
 }
 
 func runPerKey(t *lab.T) {
@@ -32,7 +33,6 @@ func runPerKey(t *lab.T) {
 func judgePerKey(e *check.Evidence, v *check.Verdict) {
 	placed, log := check.Placement(e), check.Log(e, "final")
 	v.Given("records acknowledged", check.Sends(e).Acked, 16)
-	v.Given("the log was read to its end", log.Complete, true)
 
 	v.Never("split_keys", placed.Split())
 	v.Never("reordered", log.Reordered())

@@ -12,12 +12,13 @@ var repartition = &lab.Experiment{
 	Claim: "Doubling a topic's partitions sends about half of its keys elsewhere, while their old records stay where they were.",
 	Method: "Write user-0 to user-999 with murmur2, grow the topic from 3 partitions to 6, and write them again. " +
 		"Partitions are taken from the acknowledgements, and the log is read back to see whether any record moved.",
-	Cure:   []lab.Remedy{drainBeforeGrowing},
-	Core:   true,
-	Needs:  lab.Needs{Growth: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 25_000},
-	Run:    runRepartition,
-	Judge:  judgeRepartition,
+	Cure:     []lab.Remedy{drainBeforeGrowing},
+	Core:     true,
+	Needs:    lab.Needs{Growth: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 25_000},
+	Run:      runRepartition,
+	Judge:    judgeRepartition,
+	Revision: 1,
 }
 
 const users = 1000
@@ -42,7 +43,6 @@ func judgeRepartition(e *check.Evidence, v *check.Verdict) {
 	log := check.Log(e, "final")
 	v.Given("keys acknowledged before", before.Keys(), users)
 	v.Given("keys acknowledged after", after.Keys(), users)
-	v.Given("the log was read to its end", log.Complete, true)
 
 	v.Expect("moved_keys", before.Mismatches(after), 534)
 	v.Expect("partitions_used", after.PartitionsUsed(), 6)

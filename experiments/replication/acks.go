@@ -19,12 +19,13 @@ var acks = &lab.Experiment{
 	Method: "For acks=1 and acks=all, each with linger 5 ms and linger 0: 50 sends to warm up, then 500 sends of 200 bytes, each awaited. " +
 		"The four producers take turns of 50 sends, so that the machine's noise falls on all alike. None is idempotent, as acks=1 cannot be. " +
 		"The settings are compared at their 10th percentiles, which other work on the machine hardly moves.",
-	Core:   true,
-	Takes:  11 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Quiet: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 440_000},
-	Run:    runAcks,
-	Judge:  judgeAcks,
+	Core:     true,
+	Takes:    11 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Quiet: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 440_000},
+	Run:      runAcks,
+	Judge:    judgeAcks,
+	Revision: 1,
 }
 
 const (
@@ -77,24 +78,24 @@ func judgeAcks(e *check.Evidence, v *check.Verdict) {
 	lingered := min(median[ackSetting{client.AcksLeader, linger}], median[ackSetting{client.AcksAll, linger}])
 	v.ExpectThat("median with linger", lingered >= linger, "at least 5ms", lingered)
 
-	expectCost(e, v, uncontended, fmt.Sprintf(", at p%d", uncontended))
-	v.Formerly(func(v *check.Verdict) { expectCost(e, v, 50, "") })
+	expectCost(e, v)
 }
 
 // uncontended is the percentile at which the settings are compared. Waiting for a core only ever adds time, and adds
 // more to a producer that has just lingered, so on a busy machine the medians show the scheduler and not Kafka.
 const uncontended = 10
 
-func expectCost(e *check.Evidence, v *check.Verdict, percentile int, suffix string) {
+func expectCost(e *check.Evidence, v *check.Verdict) {
+	suffix := fmt.Sprintf(", at p%d", uncontended)
 	cost := func(linger time.Duration) float64 {
 		took := func(acks client.Acks) float64 {
-			return float64(e.Latency(ackSetting{acks, linger}.String()).Percentile(float64(percentile)))
+			return float64(e.Latency(ackSetting{acks, linger}.String()).Percentile(uncontended))
 		}
 		return took(client.AcksAll) / took(client.AcksLeader)
 	}
 	// Were the two equally fast, noise would give nine turns of ten in one run of a hundred.
 	slower, turns := 0, timedSends/turn
-	leader, all := byTurn(e, ackSetting{client.AcksLeader, 0}, percentile), byTurn(e, ackSetting{client.AcksAll, 0}, percentile)
+	leader, all := byTurn(e, ackSetting{client.AcksLeader, 0}), byTurn(e, ackSetting{client.AcksAll, 0})
 	for i := range min(len(leader), len(all)) {
 		if all[i] > leader[i] {
 			slower++
@@ -106,15 +107,15 @@ func expectCost(e *check.Evidence, v *check.Verdict, percentile int, suffix stri
 	v.ExpectThat("all against 1, linger 5 ms"+suffix, cost(linger) < hidden, fmt.Sprintf("less than %.2fx", hidden), fmt.Sprintf("%.2fx", cost(linger)))
 }
 
-// byTurn is a percentile of each turn's sends.
-func byTurn(e *check.Evidence, s ackSetting, percentile int) (turns []time.Duration) {
+// byTurn is that percentile of each turn's sends.
+func byTurn(e *check.Evidence, s ackSetting) (turns []time.Duration) {
 	var took []time.Duration
 	for send := range e.Case(s.String()).Events(history.Send) {
 		took = append(took, send.Took())
 	}
 	for sends := range slices.Chunk(took, turn) {
 		slices.Sort(sends)
-		turns = append(turns, sends[len(sends)*percentile/100])
+		turns = append(turns, sends[len(sends)*uncontended/100])
 	}
 	return turns
 }

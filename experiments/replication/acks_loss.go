@@ -17,12 +17,13 @@ var acksLoss = &lab.Experiment{
 	Claim: "If the leader dies while its followers are behind, acks=0 and acks=1 lose records that were reported sent; acks=all loses none.",
 	Method: "A proxy holds back both followers' fetches. Three producers, with acks 0, 1 and all, send 100 records each, and the leader " +
 		"gets SIGKILL before the ISR can shrink. A follower is elected cleanly.",
-	Cure:   []lab.Remedy{waitForAllReplicas},
-	Takes:  11 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill, lab.Cut}, Topology: lab.Split},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 81_000},
-	Run:    runAcksLoss,
-	Judge:  judgeAcksLoss,
+	Cure:     []lab.Remedy{waitForAllReplicas},
+	Takes:    11 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill, lab.Cut}, Topology: lab.Split},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 81_000},
+	Run:      runAcksLoss,
+	Judge:    judgeAcksLoss,
+	Revision: 1,
 }
 
 func runAcksLoss(t *lab.T) {
@@ -59,7 +60,6 @@ func runAcksLoss(t *lab.T) {
 
 func judgeAcksLoss(e *check.Evidence, v *check.Verdict) {
 	givenFullISR(e, v, "kill")
-	v.Given("the log was read to its end", check.Log(e, "final").Complete, true)
 
 	for _, setting := range []struct {
 		name string

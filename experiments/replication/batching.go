@@ -20,12 +20,13 @@ var batching = &lab.Experiment{
 		What: "Send without waiting, and collect the answers afterwards.",
 		Java: "send(record, callback), then flush()", Librdkafka: "produce, with delivery reports, then flush", FranzGo: "Produce with a promise, then Flush",
 	}},
-	Core:   true,
-	Takes:  19 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Quiet: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 12_400_000},
-	Run:    runBatching,
-	Judge:  judgeBatching,
+	Core:     true,
+	Takes:    19 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Quiet: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 12_400_000},
+	Run:      runBatching,
+	Judge:    judgeBatching,
+	Revision: 1,
 }
 
 type sendingWay struct {

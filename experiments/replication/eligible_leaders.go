@@ -18,12 +18,13 @@ var eligibleLeaders = &lab.Experiment{
 	Claim: "A replica that left when the ISR fell below its minimum stays eligible (KIP-966), and is elected with every committed record. With the feature off, the partition stays offline.",
 	Method: "With 2 replicas and min.insync.replicas=2, write 100 records with acks=all, stop the follower, and write 100 with acks=1. Kill the leader, " +
 		"and start the follower. The log is read once the old leader is back too. Then do the same on a cluster with eligible.leader.replicas.version=0, and watch it for a broker session.",
-	Cure:   []lab.Remedy{{What: "Set the feature eligible.leader.replicas.version=1. Clusters that were first formatted by 4.1 or later have it."}},
-	Takes:  25 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill, lab.Stop}, Topology: lab.Split, OwnCluster: true},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 80_000},
-	Run:    runEligibleLeaders,
-	Judge:  judgeEligibleLeaders,
+	Cure:     []lab.Remedy{{What: "Set the feature eligible.leader.replicas.version=1. Clusters that were first formatted by 4.1 or later have it."}},
+	Takes:    25 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill, lab.Stop}, Topology: lab.Split, OwnCluster: true},
+	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 80_000},
+	Run:      runEligibleLeaders,
+	Judge:    judgeEligibleLeaders,
+	Revision: 1,
 }
 
 const eligibility = "eligible.leader.replicas.version"
@@ -72,7 +73,6 @@ func judgeEligibleLeaders(e *check.Evidence, v *check.Verdict) {
 	}
 	log := check.Log(on, "final")
 	v.Given("records acknowledged", check.Sends(e).Acked, 4*atRisk)
-	v.Given("the log was read to its end", log.Complete, true)
 
 	v.Expect("on_eligible_replicas", eligible(on), 1)
 	v.Expect("on_leaders", check.Replication(on).Between(0, on.Marked("elected")).Leaders(), 2)

@@ -9,16 +9,17 @@ import (
 )
 
 var followerKill = &lab.Experiment{
-	Name:   "replication/follower-kill",
-	Claim:  "A follower that is killed stays in the ISR until its session expires, and acks=all stalls for that long, without errors.",
-	Method: probing + "SIGKILL. replication/follower-stop shows the fix.",
-	Cure:   []lab.Remedy{{What: "Stop brokers with SIGTERM, and give them the time to finish. A lower broker.session.timeout.ms shortens the stall after a crash."}},
-	Core:   true,
-	Takes:  11 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill}},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 40_000},
-	Run:    func(t *lab.T) { loseFollower(t, fault.Kill) },
-	Judge:  judgeFollowerKill,
+	Name:     "replication/follower-kill",
+	Claim:    "A follower that is killed stays in the ISR until its session expires, and acks=all stalls for that long, without errors.",
+	Method:   probing + "SIGKILL. replication/follower-stop shows the fix.",
+	Cure:     []lab.Remedy{{What: "Stop brokers with SIGTERM, and give them the time to finish. A lower broker.session.timeout.ms shortens the stall after a crash."}},
+	Core:     true,
+	Takes:    11 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill}},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 40_000},
+	Run:      func(t *lab.T) { loseFollower(t, fault.Kill) },
+	Judge:    judgeFollowerKill,
+	Revision: 1,
 }
 
 func judgeFollowerKill(e *check.Evidence, v *check.Verdict) {
@@ -27,6 +28,5 @@ func judgeFollowerKill(e *check.Evidence, v *check.Verdict) {
 	// The victim's last heartbeat may itself have been a beat late.
 	soonest -= e.Timer("broker.heartbeat.interval.ms")
 	v.ExpectBetween("isr_shrink", shrink, soonest, signalling+latest+margin)
-	v.Formerly(func(v *check.Verdict) { v.ExpectBetween("isr_shrink", shrink, soonest, latest+margin) })
 	v.ExpectBetween("slowest_send", slowest, soonest-probeInterval, latest+margin)
 }

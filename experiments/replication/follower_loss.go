@@ -44,7 +44,7 @@ func loseFollower(t *lab.T, signal func(*lab.T, fault.Victim)) {
 // the ISR took to shrink and the slowest send. The signal arrived somewhere in the
 // time that its command took, so an upper bound on the first must allow for that.
 func judgeFollowerLoss(e *check.Evidence, v *check.Verdict, signal lab.Fault) (shrink, signalling, slowest time.Duration) {
-	signalled, _ := e.First(history.Fault, string(signal))
+	signalled := e.Require(history.Fault, string(signal))
 	states := check.Replication(e).Between(signalled.Start, check.Forever)
 	shrunk, seen := states.FirstWithISR(2)
 	sends := check.Sends(e.Case(""))

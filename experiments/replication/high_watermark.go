@@ -17,11 +17,12 @@ var highWatermark = &lab.Experiment{
 	Claim: "A consumer sees nothing above the high watermark: a record that acks=1 has confirmed stays invisible until every replica in sync has it.",
 	Method: "A consumer reads 100 records, as the control. A proxy then holds back one follower's fetches, and 100 more are sent with acks=1. " +
 		"The consumer goes on fetching for a second before the follower is let through.",
-	Takes:  5 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Groups: true, Faults: []lab.Fault{lab.Cut}, Topology: lab.Split},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 40_000},
-	Run:    runHighWatermark,
-	Judge:  judgeHighWatermark,
+	Takes:    5 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Groups: true, Faults: []lab.Fault{lab.Cut}, Topology: lab.Split},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 40_000},
+	Run:      runHighWatermark,
+	Judge:    judgeHighWatermark,
+	Revision: 1,
 }
 
 func runHighWatermark(t *lab.T) {
@@ -50,7 +51,7 @@ func runHighWatermark(t *lab.T) {
 
 func judgeHighWatermark(e *check.Evidence, v *check.Verdict) {
 	held := e.Between(0, e.Marked("healing"))
-	end, _ := held.First(history.ReadEnd, "held")
+	end := held.Require(history.ReadEnd, "held")
 	v.Given("records acknowledged before healing", check.Sends(held).Acked, 2*atRisk)
 	v.Given("the smallest ISR", check.Replication(e).SmallestISR(), replicas)
 

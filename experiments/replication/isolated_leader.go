@@ -19,12 +19,13 @@ var isolatedLeader = &lab.Experiment{
 	Claim: "A leader that is cut off from its peers goes on confirming acks=1, and truncates those records when it returns; it confirms nothing with acks=all.",
 	Method: "A proxy cuts the leader from the other brokers and the controller, but not from its clients. One producer sends 100 records with " +
 		"acks=1, and another one record with acks=all, a 5 s timeout and no retries. Once a follower leads, the cut is healed.",
-	Cure:   []lab.Remedy{waitForAllReplicas},
-	Takes:  9 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Cut}, Topology: lab.Split},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 61_000},
-	Run:    runIsolatedLeader,
-	Judge:  judgeIsolatedLeader,
+	Cure:     []lab.Remedy{waitForAllReplicas},
+	Takes:    9 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Cut}, Topology: lab.Split},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 61_000},
+	Run:      runIsolatedLeader,
+	Judge:    judgeIsolatedLeader,
+	Revision: 1,
 }
 
 func runIsolatedLeader(t *lab.T) {
@@ -52,7 +53,6 @@ func runIsolatedLeader(t *lab.T) {
 
 func judgeIsolatedLeader(e *check.Evidence, v *check.Verdict) {
 	v.Given("leaders while acks=1 was sent", check.Replication(e).Between(0, e.Marked("acks=1 has ended")).Leaders(), 1)
-	v.Given("the log was read to its end", check.Log(e, "final").Complete, true)
 
 	v.Expect("acks_1_acked", check.Sends(e.Case("acks_1")).Acked, atRisk)
 	v.Expect("acks_1_lost", lostOf(e, "acks_1"), atRisk)

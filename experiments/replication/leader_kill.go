@@ -18,12 +18,13 @@ var leaderKill = &lab.Experiment{
 	Claim: "When the leader is killed under acks=all, sends wait until its session expires and a follower is elected; none is lost, repeated or reordered.",
 	Method: "An idempotent producer sends 100 records a second with acks=all. The leader, which is not the active controller, gets SIGKILL. " +
 		"The outage is the longest time in which sends were due and none was acknowledged. replication/acks-loss is the control that loses records.",
-	Cure:   []lab.Remedy{waitForAllReplicas},
-	Takes:  11 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Idempotence: true, Faults: []lab.Fault{lab.Kill}},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 400_000},
-	Run:    runLeaderKill,
-	Judge:  judgeLeaderKill,
+	Cure:     []lab.Remedy{waitForAllReplicas},
+	Takes:    11 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Idempotence: true, Faults: []lab.Fault{lab.Kill}},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 400_000},
+	Run:      runLeaderKill,
+	Judge:    judgeLeaderKill,
+	Revision: 1,
 }
 
 func runLeaderKill(t *lab.T) {
@@ -55,7 +56,7 @@ func runLeaderKill(t *lab.T) {
 }
 
 func judgeLeaderKill(e *check.Evidence, v *check.Verdict) {
-	killed, _ := e.First(history.Fault, "kill")
+	killed := e.Require(history.Fault, "kill")
 	v.Given("active controllers", check.Controllers(e), 1)
 	v.Given("the victim was the leader", fault.Broker(check.Replication(e).Between(0, killed.Start).Last().Leader).Name(), killed.Actor)
 

@@ -17,13 +17,14 @@ var minISR = &lab.Experiment{
 	Claim: "Below min.insync.replicas, acks=all is refused; acks=1 succeeds, but stays unreadable until the follower returns.",
 	Method: "With 3 replicas and a minimum of 3, send once with acks=all as the control, and stop a follower. Then send with acks=all and a 5 s " +
 		"delivery timeout, with acks=all and no retries, and with acks=1. Read the log before and after the follower returns.",
-	Cure:   []lab.Remedy{{What: "Keep min.insync.replicas below the replication factor: 2 of 3 lets one broker be down."}},
-	Core:   true,
-	Takes:  13 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Stop}},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 800},
-	Run:    runMinISR,
-	Judge:  judgeMinISR,
+	Cure:     []lab.Remedy{{What: "Keep min.insync.replicas below the replication factor: 2 of 3 lets one broker be down."}},
+	Core:     true,
+	Takes:    13 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Stop}},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 800},
+	Run:      runMinISR,
+	Judge:    judgeMinISR,
+	Revision: 1,
 }
 
 func runMinISR(t *lab.T) {
@@ -58,7 +59,6 @@ func judgeMinISR(e *check.Evidence, v *check.Verdict) {
 	degraded := check.Log(e, "degraded")
 	v.Given("sends acknowledged with every replica in sync", check.Sends(e.Case("control")).Acked, 1)
 	v.Given("leaders", check.Replication(e).Leaders(), 1)
-	v.Given("the degraded log was read to its end", degraded.Complete, true)
 
 	v.Expect("acks_all_timed_out", retrying.TimedOut, 1)
 	v.ExpectBetween("timeout_after", retrying.Slowest, deliveryTimeout-timeoutSlack, deliveryTimeout+margin)

@@ -15,13 +15,14 @@ var quorumLoss = &lab.Experiment{
 	Claim: "With two of three combined nodes dead, no controller can shrink the ISR: acks=all times out, and the record appears after recovery all the same.",
 	Method: "Send once with acks=all as the control, and kill both followers, which takes the controller quorum with them. Send with acks=all, " +
 		"a 5 s timeout and no retries. Watch the ISR for three broker sessions, start both nodes, send again, and read the log.",
-	Cure:   []lab.Remedy{{What: "Run the controllers on nodes of their own, as in replication/split-controllers. Treat a timeout as unknown, and never as not written."}},
-	Core:   true,
-	Takes:  21 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill}, Topology: lab.Combined},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 600},
-	Run:    runQuorumLoss,
-	Judge:  judgeQuorumLoss,
+	Cure:     []lab.Remedy{{What: "Run the controllers on nodes of their own, as in replication/split-controllers. Treat a timeout as unknown, and never as not written."}},
+	Core:     true,
+	Takes:    21 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill}, Topology: lab.Combined},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 600},
+	Run:      runQuorumLoss,
+	Judge:    judgeQuorumLoss,
+	Revision: 1,
 }
 
 func runQuorumLoss(t *lab.T) {
@@ -47,22 +48,19 @@ func runQuorumLoss(t *lab.T) {
 }
 
 func judgeQuorumLoss(e *check.Evidence, v *check.Verdict) {
-	lost, _ := e.First(history.Mark, "quorum lost")
-	healing, _ := e.First(history.Mark, "healing")
-	recovered, _ := e.First(history.Mark, "recovered")
+	lost, healing := e.Marked("quorum lost"), e.Marked("healing")
 	states, outage, during := check.Replication(e), check.Sends(e.Case("outage")), check.Log(e, "outage")
 	v.Given("sends acknowledged with every node alive", check.Sends(e.Case("control")).Acked, 1)
 	givenFullISR(e, v, "kill")
-	v.Given("the log was read during the outage", during.Complete, true)
 	// Another leader would be free to drop a record that was never acknowledged.
 	v.Given("leaders", states.Leaders(), 1)
 
-	v.Expect("smallest_isr", states.Between(lost.T, healing.T).SmallestISR(), 3)
+	v.Expect("smallest_isr", states.Between(lost, healing).SmallestISR(), 3)
 	v.Expect("acks_all_timed_out", outage.TimedOut, 1)
 	v.ExpectBetween("timeout_after", outage.Slowest, deliveryTimeout-timeoutSlack, deliveryTimeout+margin)
 	v.Expect("readable_during_outage", len(during.Present(history.Unknown)), 0)
 	v.Expect("acked_after_recovery", check.Sends(e.Case("recovered")).Acked, 1)
-	v.Duration("recovery", recovered.T-healing.T)
+	v.Duration("recovery", e.Marked("recovered")-healing)
 
 	final := expectIntact(e, v)
 	v.Expect("timed_out_but_written", len(final.Present(history.Unknown)), 1)

@@ -59,14 +59,13 @@ func steadily(histogram string) load.Spec {
 // givenFullISR states that no replica had dropped out by itself before the first fault, as one may on a starved
 // machine. It would be spared a fault that is meant for the followers, or its leaving would be put down to the fault.
 func givenFullISR(e *check.Evidence, v *check.Verdict, fault string) {
-	first, _ := e.First(history.Fault, fault)
+	first := e.Require(history.Fault, fault)
 	v.Given("the smallest ISR before the "+fault, check.Replication(e).Between(0, first.Start).SmallestISR(), replicas)
 }
 
 // expectIntact states that the final read has each acknowledged record, once.
 func expectIntact(e *check.Evidence, v *check.Verdict) *check.Contents {
 	log := check.Log(e, "final")
-	v.Given("the log was read to its end", log.Complete, true)
 	v.Expect("lost", len(log.Lost()), 0)
 	v.Expect("duplicated", len(log.Duplicated()), 0)
 	return log

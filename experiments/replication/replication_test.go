@@ -20,6 +20,7 @@ func TestAReplicaThatLeftBeforeTheKillIsNotBlamedOnIt(t *testing.T) {
 			{T: killed, Start: killed, Type: history.Fault, Name: "kill"},
 			{T: killed, Type: history.Mark, Name: "quorum lost"},
 			{T: 10 * time.Second, Type: history.Mark, Name: "healing"},
+			{T: 20 * time.Second, Type: history.Mark, Name: "recovered"},
 			{Type: history.Send, Case: "control", Status: history.Acked},
 			{Type: history.ReadEnd, Name: "outage"},
 			{Type: history.ReadEnd, Name: "final"},

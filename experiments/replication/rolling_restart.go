@@ -18,12 +18,13 @@ var rollingRestart = &lab.Experiment{
 	Claim: "With three replicas, restarting each broker in turn loses nothing, and sends go on throughout. A partition with one replica stalls while its broker is down.",
 	Method: "Two producers send 100 records a second with acks=all: to a partition with 3 replicas, and to one with a single replica. " +
 		"Each broker gets SIGTERM and is started again. The next waits until every replica is in sync.",
-	Cure:   []lab.Remedy{{What: "Give topics 3 replicas and min.insync.replicas=2, and wait for every replica to be in sync between restarts."}},
-	Takes:  25 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Idempotence: true, Faults: []lab.Fault{lab.Stop}},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 3_000_000},
-	Run:    runRollingRestart,
-	Judge:  judgeRollingRestart,
+	Cure:     []lab.Remedy{{What: "Give topics 3 replicas and min.insync.replicas=2, and wait for every replica to be in sync between restarts."}},
+	Takes:    25 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Idempotence: true, Faults: []lab.Fault{lab.Stop}},
+	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 3_000_000},
+	Run:      runRollingRestart,
+	Judge:    judgeRollingRestart,
+	Revision: 1,
 }
 
 func runRollingRestart(t *lab.T) {
@@ -66,8 +67,8 @@ func judgeRollingRestart(e *check.Evidence, v *check.Verdict) {
 	v.ExpectAnomalies(check.Anomalies(safe), nil, nil)
 
 	for i := range replicas {
-		stop, _ := e.Case(restart(i)).First(history.Fault, "stop")
-		start, _ := e.Case(restart(i)).First(history.Fault, "start")
+		stop := e.Case(restart(i)).Require(history.Fault, "stop")
+		start := e.Case(restart(i)).Require(history.Fault, "start")
 		v.ExpectAtLeast(restart(i)+"_acked_while_down", check.Sends(safe.Between(stop.T, start.Start)).Acked, 1)
 		v.Duration(restart(i)+"_slowest_send", check.Sends(safe.Between(stop.Start, e.Case(restart(i)).Marked("restarted"))).Slowest)
 		if i == 0 {

@@ -21,11 +21,12 @@ var slowFollower = &lab.Experiment{
 		What: "Give sends longer than 1.5 times the broker's replica.lag.time.max.ms, or lower that.",
 		Java: "delivery.timeout.ms=120000", Librdkafka: "delivery.timeout.ms=120000", FranzGo: "RecordDeliveryTimeout(2*time.Minute)",
 	}},
-	Takes:  11 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Cut}, Topology: lab.Split},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 120_000},
-	Run:    runSlowFollower,
-	Judge:  judgeSlowFollower,
+	Takes:    11 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Cut}, Topology: lab.Split},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 120_000},
+	Run:      runSlowFollower,
+	Judge:    judgeSlowFollower,
+	Revision: 1,
 }
 
 func runSlowFollower(t *lab.T) {
@@ -53,7 +54,7 @@ func runSlowFollower(t *lab.T) {
 }
 
 func judgeSlowFollower(e *check.Evidence, v *check.Verdict) {
-	cut, _ := e.First(history.Fault, "cut")
+	cut := e.Require(history.Fault, "cut")
 	states, sends := check.Replication(e), check.Sends(e.Case(""))
 	shrunk, _ := states.FirstWithISR(2)
 	givenFullISR(e, v, "cut")

@@ -13,11 +13,12 @@ var splitControllers = &lab.Experiment{
 	Claim: "With the controller on a node of its own, two dead brokers are fenced and the ISR shrinks; from then on acks=all is refused at once, and writes nothing.",
 	Method: "The kill of replication/quorum-loss, on three brokers with a separate controller. Once the ISR is 1, send with acks=all, " +
 		"a 5 s timeout and no retries. Start both brokers, send again, and read the log.",
-	Takes:  13 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill}, Topology: lab.Split},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 600},
-	Run:    runSplitControllers,
-	Judge:  judgeSplitControllers,
+	Takes:    13 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill}, Topology: lab.Split},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 600},
+	Run:      runSplitControllers,
+	Judge:    judgeSplitControllers,
+	Revision: 1,
 }
 
 func runSplitControllers(t *lab.T) {

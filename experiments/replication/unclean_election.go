@@ -16,12 +16,13 @@ var uncleanElection = &lab.Experiment{
 	Claim: "When the only replica in sync dies, the partition is offline until it returns. An unclean election ends that sooner, and loses records that acks=all had confirmed.",
 	Method: "Two partitions have 2 replicas and min.insync.replicas=1. Stop their follower, write 100 records to each with acks=all, kill " +
 		"their leader, and start the follower. One partition gets an unclean election; the other waits for the old leader.",
-	Cure:   []lab.Remedy{{What: "Give the topic 3 replicas and min.insync.replicas=2, and leave unclean.leader.election.enable=false."}},
-	Takes:  18 * time.Second,
-	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill, lab.Stop}, Topology: lab.Split},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 60_000},
-	Run:    runUncleanElection,
-	Judge:  judgeUncleanElection,
+	Cure:     []lab.Remedy{{What: "Give the topic 3 replicas and min.insync.replicas=2, and leave unclean.leader.election.enable=false."}},
+	Takes:    18 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.Kill, lab.Stop}, Topology: lab.Split},
+	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 60_000},
+	Run:      runUncleanElection,
+	Judge:    judgeUncleanElection,
+	Revision: 1,
 }
 
 func runUncleanElection(t *lab.T) {
@@ -58,10 +59,9 @@ func runUncleanElection(t *lab.T) {
 
 func judgeUncleanElection(e *check.Evidence, v *check.Verdict) {
 	hasty, patient := e.Case("unclean"), e.Case("clean")
-	election, _ := hasty.First(history.Request, "elect-leaders")
+	election := hasty.Require(history.Request, "elect-leaders")
 	v.Given("records acknowledged", check.Sends(e).Acked, 3*atRisk)
 	v.Given("the election's error code", election.Code, 0)
-	v.Given("both logs were read to their ends", check.Log(hasty, "final").Complete && check.Log(patient, "final").Complete, true)
 
 	v.Expect("clean_offline_until_leader_returns", check.Replication(patient).Between(0, e.Marked("old leader starts")).Last().Leader < 0, true)
 	v.Expect("clean_lost", len(check.Log(patient, "final").Lost()), 0)

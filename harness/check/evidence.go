@@ -3,6 +3,7 @@
 package check
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -13,12 +14,18 @@ import (
 
 // Evidence is what one attempt left behind. Events are streamed for each
 // question, so that a long history is never held in memory.
+//
+// A judge that asks for a mark, timer, parameter, measure, histogram, required event or whole read
+// that is not there gets zero, and Judge makes the attempt inconclusive. First and Optional allow absence.
 type Evidence struct {
 	events     iter.Seq2[history.Event, error]
 	histograms map[string]*latency.Histogram
 	// whole and unreadable are shared with every narrower view.
 	whole      *Evidence
 	unreadable *error
+	// gaps is nil outside Judge, and in an Optional view. scope names the view in a gap's reason.
+	gaps  *gaps
+	scope string
 }
 
 // NewEvidence wraps a history that can be read many times, and its histograms by name.
@@ -56,14 +63,19 @@ func (e *Evidence) Where(keep func(history.Event) bool) *Evidence {
 	return &narrow
 }
 
+func (e *Evidence) of(kind, name string) *Evidence {
+	e.scope += fmt.Sprintf(" of the %s %q", kind, name)
+	return e
+}
+
 // Case narrows the evidence to one variant of the experiment.
 func (e *Evidence) Case(name string) *Evidence {
-	return e.Where(func(event history.Event) bool { return event.Case == name })
+	return e.Where(func(event history.Event) bool { return event.Case == name }).of("case", name)
 }
 
 // Actor narrows the evidence to what one producer, consumer or broker did or underwent.
 func (e *Evidence) Actor(name string) *Evidence {
-	return e.Where(func(event history.Event) bool { return event.Actor == name })
+	return e.Where(func(event history.Event) bool { return event.Actor == name }).of("actor", name)
 }
 
 // Between narrows the evidence to a stretch of time.
@@ -73,10 +85,10 @@ func (e *Evidence) Between(from, to time.Duration) *Evidence {
 
 // Group leaves out the events of every other consumer group.
 func (e *Evidence) Group(name string) *Evidence {
-	return e.Where(func(event history.Event) bool { return event.Group == "" || event.Group == name })
+	return e.Where(func(event history.Event) bool { return event.Group == "" || event.Group == name }).of("group", name)
 }
 
-// First finds the first event with a type and a name.
+// First finds the first event with a type and a name, where its absence means something. Otherwise, use Require.
 func (e *Evidence) First(kind history.Type, name string) (history.Event, bool) {
 	for event := range e.Events(kind) {
 		if event.Name == name {
@@ -86,18 +98,14 @@ func (e *Evidence) First(kind history.Type, name string) (history.Event, bool) {
 	return history.Event{}, false
 }
 
-// Timer is the length of a timer that was in force, by its Kafka name, or zero
-// if the history does not have it.
-func (e *Evidence) Timer(name string) time.Duration {
-	timer, _ := e.First(history.Timer, name)
-	return timer.Duration
-}
+// Timer is the length of a timer that was in force, by its Kafka name.
+func (e *Evidence) Timer(name string) time.Duration { return e.Require(history.Timer, name).Duration }
 
-// Param is the value that one of the experiment's parameters had, or zero if
-// the history does not have it. It is the same in every narrower view.
+// Param is the value that one of the experiment's parameters had. It is the same in every narrower view.
 func (e *Evidence) Param(name string) int {
-	param, _ := e.whole.First(history.Param, name)
-	return int(param.Count)
+	whole := *e.whole
+	whole.gaps = e.gaps
+	return int(whole.Require(history.Param, name).Count)
 }
 
 // Client is the library of the first producer or consumer: "franz-go" or "librdkafka".
@@ -110,11 +118,8 @@ func (e *Evidence) Client() string {
 	return ""
 }
 
-// Marked is when a mark was made, or zero.
-func (e *Evidence) Marked(name string) time.Duration {
-	mark, _ := e.First(history.Mark, name)
-	return mark.T
-}
+// Marked is when a mark was made.
+func (e *Evidence) Marked(name string) time.Duration { return e.Require(history.Mark, name).T }
 
 // Count is how many events of a type there are.
 func (e *Evidence) Count(kind history.Type) int {
@@ -125,16 +130,14 @@ func (e *Evidence) Count(kind history.Type) int {
 	return n
 }
 
-// Measure is the first value that was noted under a name, or zero.
-func (e *Evidence) Measure(name string) float64 {
-	measure, _ := e.First(history.Measure, name)
-	return measure.Value
-}
+// Measure is the first value that was noted under a name.
+func (e *Evidence) Measure(name string) float64 { return e.Require(history.Measure, name).Value }
 
-// Latency is the histogram with that name. It is empty if none was recorded.
+// Latency is the histogram with that name.
 func (e *Evidence) Latency(name string) *latency.Histogram {
 	if h, ok := e.histograms[name]; ok {
 		return h
 	}
+	e.lacks(fmt.Sprintf("the histogram %q", name), "it beside the history", "none")
 	return latency.New()
 }

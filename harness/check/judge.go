@@ -21,8 +21,7 @@ func Judge(e *Evidence, judge func(*Evidence, *Verdict)) Verdict {
 		return bare(Skip, end.Error)
 	}
 
-	v := bare(Pass, "")
-	panicked := runJudge(e, &v, judge)
+	v, missing, panicked := judgeWithGaps(e, judge)
 	v.blameStalls(e)
 	switch {
 	case *e.unreadable != nil:
@@ -31,7 +30,7 @@ func Judge(e *Evidence, judge func(*Evidence, *Verdict)) Verdict {
 		return cutShort(v, end)
 	case v.unmet(Invariant) != "":
 		v.Outcome, v.Reason = Fail, v.unmet(Invariant)
-	case panicked != nil:
+	case panicked != nil && !missing:
 		return bare(Error, fmt.Sprint("the judge panicked: ", panicked))
 	case v.unmet(Precondition) == "" && v.unmet(Expectation) != "":
 		v.Outcome, v.Reason = Fail, v.unmet(Expectation)

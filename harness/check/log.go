@@ -18,9 +18,11 @@ type Contents struct {
 
 	sends []history.Event
 	found map[record][]int // Indexes into Records.
+	// restUnread takes what an incomplete pass lacks to be in the log. See judgeWithGaps.
+	restUnread bool
 }
 
-// Log gathers the pass with that name.
+// Log gathers the pass with that name. One that is not complete makes the attempt inconclusive.
 func Log(e *Evidence, pass string) *Contents {
 	c := &Contents{found: map[record][]int{}}
 	partitions, ended := map[string]int64{}, map[string]int64{}
@@ -35,6 +37,7 @@ func Log(e *Evidence, pass string) *Contents {
 			sends = append(sends, event)
 		case event.Name != pass:
 		case event.Type == history.Read:
+			ended[event.Topic] += 0 // A topic that was begun must be ended.
 			c.Records = slices.AppendSeq(c.Records, singly(slices.Values([]history.Event{event})))
 		default:
 			ended[event.Topic]++
@@ -45,6 +48,7 @@ func Log(e *Evidence, pass string) *Contents {
 	for topic, n := range ended {
 		c.Complete = c.Complete && partitions[topic] == n
 	}
+	c.restUnread = !c.Complete && e.lacks(fmt.Sprintf("the read %q", pass), "the whole log", "that it did not reach the end")
 	c.sends = slices.DeleteFunc(c.sends, func(send history.Event) bool { return ended[send.Topic] == 0 })
 	c.numberTombstones()
 	for i, r := range c.Records {
@@ -75,7 +79,9 @@ func (c *Contents) numberTombstones() {
 
 // Lost is the acknowledged records that the log does not have.
 func (c *Contents) Lost() Numbers {
-	return c.sent(func(send history.Event, copies []int) bool { return send.Status == history.Acked && len(copies) == 0 })
+	return c.sent(func(send history.Event, copies []int) bool {
+		return send.Status == history.Acked && len(copies) == 0 && !c.restUnread
+	})
 }
 
 // Duplicated is the records that the log has more than once.

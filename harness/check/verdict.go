@@ -85,8 +85,8 @@ type Verdict struct {
 	overruns []overrun
 }
 
-// Formerly states checks and metrics as an earlier release had them. A judge that moves a bound,
-// measures anew, or rewords or renames a check, keeps the old one here, so that stored runs still verify.
+// Formerly states checks and metrics as an earlier release had them, so that its stored runs still verify.
+// Raising lab.Experiment's Revision does that without keeping the old judge.
 func (v *Verdict) Formerly(state func(*Verdict)) {
 	var former Verdict
 	state(&former)

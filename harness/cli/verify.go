@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,7 @@ func newVerify(experiments catalogue.Catalogue) *cobra.Command {
 		Use:   "verify RUN",
 		Short: "Judge a run's histories again, from its folder alone",
 		Long: `Judge every history in a run folder again, and compare the verdicts with run.json. The folder is not changed.
+Where another revision of a judge gave the stored verdict, only its outcome and facts are compared.
 
 The exit status is that of the new verdicts, and 1 if they would pass but differ from the stored ones.
 A run that lacks a planned result is inconclusive.`,
@@ -34,6 +36,9 @@ A run that lacks a planned result is inconclusive.`,
 			terminal.Verdicts(os.Stdout, terminal.StyleFor(os.Stdout), &again)
 			for _, difference := range differences {
 				fmt.Println("DIFFERS", text.Plain(difference))
+			}
+			if !slices.EqualFunc(folder.Results, again.Results, func(a, b runfolder.Result) bool { return a.Revision == b.Revision }) {
+				fmt.Println("Some results are from another revision of their judge. Of those, only outcomes and facts were compared.")
 			}
 			if len(differences) == 0 {
 				fmt.Println("Every stored verdict follows from its history.")

@@ -41,6 +41,9 @@ type Experiment struct {
 	// Judge reads the evidence. It also sees the histories of attempts that
 	// were cut short, and must use nothing else: no clock, no cluster.
 	Judge func(*check.Evidence, *check.Verdict)
+	// Revision counts the changes to Judge's checks, counts and metrics, from zero. Of a result
+	// that another revision judged, verify compares only the outcome and the facts.
+	Revision int
 }
 
 // Writes is what an experiment makes and sends. The results in run.json have the real figures.

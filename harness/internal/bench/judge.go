@@ -36,7 +36,7 @@ func judge(e *check.Evidence, v *check.Verdict) {
 	}
 
 	judgeRates(v, f)
-	latencies := latenciesOf(e.Latency(publish), e.Latency(endToEnd))
+	latencies := latenciesOf(e.Optional().Latency(publish), e.Optional().Latency(endToEnd))
 	for metric, d := range latencies {
 		v.Duration(metric, d)
 	}

@@ -180,7 +180,7 @@ func (p *pooled) judge(e *check.Evidence, v *check.Verdict) (complete bool) {
 	if !complete {
 		return false
 	}
-	p.judgeTheWhole(v, e.Latency(publish), e.Latency(endToEnd))
+	p.judgeTheWhole(v, e.Optional().Latency(publish), e.Optional().Latency(endToEnd))
 	for _, w := range p.workers {
 		w.row(v)
 	}

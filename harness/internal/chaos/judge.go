@@ -59,11 +59,11 @@ func measure(e *check.Evidence, v *check.Verdict, y *fates.Tally) map[string]tim
 	}
 	durations := map[string]time.Duration{}
 	for _, latency := range []string{fates.Publish, fates.EndToEnd} {
-		if h := e.Latency(latency); h.Count() > 0 {
+		if h := e.Optional().Latency(latency); h.Count() > 0 {
 			durations[latency+"_p50"], durations[latency+"_p99"] = h.Percentile(50), h.Percentile(99)
 		}
 	}
-	if e.Latency(fates.EndToEnd).Count() > 0 {
+	if e.Optional().Latency(fates.EndToEnd).Count() > 0 {
 		durations[fates.LongestOutage] = y.Outage
 	}
 	for name, d := range durations {

@@ -135,7 +135,7 @@ func (r *runner) record(ctx, cleanup context.Context, environment *env.Env, resu
 	result.Seconds = seconds(began)
 	evidence, err := r.Folder.Evidence(*result)
 	if err == nil {
-		result.Verdict = check.Judge(evidence, job.Experiment.Judge)
+		result.Verdict, result.Revision = check.Judge(evidence, job.Experiment.Judge), job.Experiment.Revision
 	}
 	return err
 }

@@ -47,14 +47,15 @@ func TestVerifyNoticesAnEditedRunFile(t *testing.T) {
 }
 
 // The stored run is from before its bound of 6.38s grew by the time that the kill took.
-func TestVerifyKnowsABoundThatHasMovedFromOneThatWasEdited(t *testing.T) {
+func TestVerifyHoldsAnotherRevisionToItsOutcomesAndFacts(t *testing.T) {
 	u := usertest.New(t)
 	copyFormat1(u, "old")
-	u.Run(0, "verify", "old")
 	whole := u.Read("old/run.json")
-	for bound, status := range map[string]int{"2s to 6.4s": 0, "2s to 6.39s": 1} {
-		require.Contains(t, whole, "2s to 6.38s")
-		u.Write("old/run.json", strings.Replace(whole, "2s to 6.38s", bound, 1))
-		u.Run(status, "verify", "old")
+	require.Contains(t, whole, "2s to 6.38s")
+	require.Contains(t, u.Run(0, "verify", "old").Stdout.String(), "only outcomes and facts were compared")
+	for before, after := range map[string]string{`"errors": 0`: `"errors": 1`, `"outcome": "pass"`: `"outcome": "fail"`} {
+		require.Contains(t, whole, before)
+		u.Write("old/run.json", strings.ReplaceAll(whole, before, after))
+		require.Contains(t, u.Run(1, "verify", "old").Stdout.String(), "DIFFERS replication/follower-kill")
 	}
 }

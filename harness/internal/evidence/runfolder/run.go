@@ -72,6 +72,8 @@ type Result struct {
 	// Logs is the folder with the logs of the cluster that it ran on.
 	Logs  string `json:"logs,omitempty"`
 	Wrote Writes `json:"wrote"`
+	// Revision is that of the judge that gave the verdict.
+	Revision int `json:"revision,omitempty"`
 	check.Verdict
 }
 

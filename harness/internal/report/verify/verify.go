@@ -18,28 +18,31 @@ func Run(folder *runfolder.Folder, experiments catalogue.Catalogue) (again runfo
 	again = folder.Run
 	again.Results = slices.Clone(folder.Results)
 	for i, stored := range folder.Results {
-		fresh, err := judge(folder, stored, experiments)
-		if err != nil {
-			fresh = check.Verdict{Outcome: check.Error, Reason: err.Error()}
+		fresh := &again.Results[i]
+		if err := judge(folder, fresh, experiments); err != nil {
+			fresh.Verdict = check.Verdict{Outcome: check.Error, Reason: err.Error()}
 		}
-		again.Results[i].Verdict = fresh
-		for _, difference := range compare(stored.Verdict, fresh) {
+		if stored.Revision != fresh.Revision {
+			stored.Verdict = check.Verdict{Outcome: stored.Outcome, Facts: stored.Facts}
+		}
+		for _, difference := range compare(stored.Verdict, fresh.Verdict) {
 			differences = append(differences, stored.Title()+": "+difference)
 		}
 	}
 	return again, append(differences, missingResults(folder)...)
 }
 
-func judge(folder *runfolder.Folder, result runfolder.Result, experiments catalogue.Catalogue) (check.Verdict, error) {
+func judge(folder *runfolder.Folder, result *runfolder.Result, experiments catalogue.Catalogue) error {
 	experiment, err := experiments.Find(result.Experiment)
 	if err != nil {
-		return check.Verdict{}, fmt.Errorf("this build has no experiment %s; verify with the program that ran it", result.Experiment)
+		return fmt.Errorf("this build has no experiment %s; verify with the program that ran it", result.Experiment)
 	}
-	evidence, err := folder.Evidence(result)
+	evidence, err := folder.Evidence(*result)
 	if err != nil {
-		return check.Verdict{}, fmt.Errorf("the evidence is unreadable: %w", err)
+		return fmt.Errorf("the evidence is unreadable: %w", err)
 	}
-	return check.Judge(evidence, experiment.Judge), nil
+	result.Verdict, result.Revision = check.Judge(evidence, experiment.Judge), experiment.Revision
+	return nil
 }
 
 // compare looks only at what was stored: a later release's judge may find more.
