@@ -22,6 +22,8 @@ type Child struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
 	err    error
+	// group is nil unless signals also go to all that the process starts.
+	group *group
 }
 
 // PID is the process's id.
@@ -53,15 +55,15 @@ func (c *Child) Status() string { return c.cmd.ProcessState.String() }
 
 // Kill sends SIGKILL.
 func (c *Child) Kill() {
-	_ = c.cmd.Process.Kill() // Fails only if it has already ended.
+	_ = c.signal(syscall.SIGKILL) // Fails only if it has already ended.
 	<-c.exited
 }
 
 // Terminate sends SIGTERM and waits for the exit.
 func (c *Child) Terminate(ctx context.Context) error {
 	// A paused process would hold the signal for ever.
-	for _, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGCONT} {
-		if err := c.cmd.Process.Signal(signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT} {
+		if err := c.signal(signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
 			return err
 		}
 	}
@@ -79,15 +81,36 @@ func (c *Child) Pause(ctx context.Context) error { return c.setPaused(ctx, sysca
 // Resume sends SIGCONT.
 func (c *Child) Resume(ctx context.Context) error { return c.setPaused(ctx, syscall.SIGCONT, false) }
 
-func (c *Child) setPaused(ctx context.Context, signal os.Signal, paused bool) error {
-	if err := c.cmd.Process.Signal(signal); err != nil {
+func (c *Child) signal(signal syscall.Signal) error {
+	if c.group != nil {
+		return c.group.signal(signal)
+	}
+	return c.cmd.Process.Signal(signal)
+}
+
+func (c *Child) setPaused(ctx context.Context, signal syscall.Signal, paused bool) error {
+	if err := c.signal(signal); err != nil {
 		return err
 	}
 	return await.Until(ctx, signalPatience, func(ctx context.Context) error {
-		status, err := (&ps.Process{Pid: int32(c.PID())}).StatusWithContext(ctx)
-		if err == nil && slices.Contains(status, ps.Stop) != paused {
-			return fmt.Errorf("process %d is still in state %v", c.PID(), status)
+		if c.Exited() {
+			return os.ErrProcessDone
 		}
-		return err
+		processes := []*ps.Process{{Pid: int32(c.PID())}}
+		if c.group != nil {
+			processes = c.group.members()
+		}
+		for _, p := range processes {
+			status, err := p.StatusWithContext(ctx)
+			if err != nil {
+				return err
+			}
+			// A shell in vfork is blocked, and not stopped, for as long as its child is stopped.
+			inFork := paused && len(processes) > 1 && slices.Contains(status, ps.Blocked)
+			if slices.Contains(status, ps.Stop) != paused && !inFork {
+				return fmt.Errorf("process %d is still in state %v", p.Pid, status)
+			}
+		}
+		return nil
 	})
 }

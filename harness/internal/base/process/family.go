@@ -48,14 +48,19 @@ func NewFamily(scratch string) (*Family, error) {
 }
 
 // Start runs a command in the family.
-func (f *Family) Start(cmd *exec.Cmd) (*Child, error) {
+func (f *Family) Start(cmd *exec.Cmd) (*Child, error) { return f.start(cmd, nil) }
+
+func (f *Family) start(cmd *exec.Cmd, own *group) (*Child, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: f.anchor.Process.Pid}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	c := &Child{cmd: cmd, exited: make(chan struct{})}
+	c := &Child{cmd: cmd, exited: make(chan struct{}), group: own}
 	go func() {
 		c.err = cmd.Wait()
+		if own != nil {
+			own.end()
+		}
 		close(c.exited)
 	}()
 	return c, nil

@@ -64,7 +64,7 @@ func (b *Backend) classArchive(ctx context.Context) (string, error) {
 func (b *Backend) train(ctx context.Context, path string) error {
 	partial := path + ".partial"
 	flag := "-XX:ArchiveClassesAtExit=" + partial
-	if trial := b.command("", cluster.JavaFlags, flag, "-version"); trial.Run() != nil {
+	if trial := b.command("", cluster.JavaFlags, flag, "-version").Cmd(); trial.Run() != nil {
 		return renameio.WriteFile(path, nil, 0o600) // An empty file says not to try again.
 	}
 	c, err := b.boot(ctx, blueprint{

@@ -69,7 +69,7 @@ func (b *Backend) Prepare(ctx context.Context) (_ cluster.Target, err error) {
 	if err != nil {
 		return cluster.Target{}, err
 	}
-	if err := requireRoom(dir, neededRoom); err != nil {
+	if err := home.RequireRoom(dir, neededRoom, "KAFKALAB_HOME"); err != nil {
 		return cluster.Target{}, err
 	}
 	if b.jars, err = b.findJars(ctx); err != nil {

@@ -1,95 +1,83 @@
 package jvm
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 
-	"kafkalab/harness/internal/base/home"
-	"kafkalab/harness/internal/base/process"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/cluster/local"
 	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
-const (
-	mostBoots = 3
-	// Under leastRoom, brokers are about to fail in ways that a verdict would blame on Kafka.
-	leastRoom, roomToBoot = 16 << 20, 64 << 20
-)
+// Cluster is a set of Kafka processes.
+type Cluster struct {
+	*local.Cluster
+	backend *Backend
+	plan    blueprint
+	// id is new each time, which keeps two labs' nodes apart.
+	id string
+	// key is the TLS listeners' private key. It and encrypted are empty unless the plan asks for TLS.
+	key       string
+	encrypted driver.Connection
+}
 
-// boot starts over on other ports if one is taken. Java cannot be handed a
-// socket, so any program may take a port in the seconds before a node binds it.
-func (b *Backend) boot(ctx context.Context, plan blueprint) (*Cluster, error) {
-	for boots := 1; ; boots++ {
-		c, err := b.bootOnce(ctx, plan)
-		switch {
-		case !errors.Is(err, syscall.EADDRINUSE):
-			return c, err
-		case boots == mostBoots:
-			return nil, fmt.Errorf("%w, in each of %d boots; stop whatever takes ports from 20000 to 29999", err, boots)
+// blueprint is a cluster to boot.
+type blueprint struct {
+	nodes    []cluster.Node
+	settings map[string]string
+	features map[string]int
+	// flags tune Java.
+	flags        []string
+	proxied, tls bool
+}
+
+// Encrypted is the way in through the TLS listener, if there is one.
+func (c *Cluster) Encrypted() driver.Connection { return c.encrypted }
+
+func (b *Backend) boot(ctx context.Context, plan blueprint) (_ *Cluster, err error) {
+	c := &Cluster{backend: b, plan: plan, id: newUUID()}
+	if plan.tls {
+		c.encrypted.TLS = &driver.TLS{}
+		if c.encrypted.TLS.CA, c.key, err = selfSigned(); err != nil {
+			return nil, err
 		}
-		b.options.Log(fmt.Sprintf("%v; booting again on other ports", err))
 	}
-}
-
-func (b *Backend) bootOnce(ctx context.Context, plan blueprint) (*Cluster, error) {
-	parent, err := home.Dir("clusters")
-	if err != nil {
-		return nil, err
+	c.Cluster, err = local.Boot(ctx, local.Plan{
+		Nodes: plan.nodes, Listeners: c.listeners, Install: c.install, Ready: admin.AwaitBoot, Proxied: plan.proxied, Log: b.options.Log,
+	})
+	if err == nil {
+		return c, nil
 	}
-	if err := requireRoom(parent, roomToBoot); err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp(parent, "")
-	if err != nil {
-		return nil, err
-	}
-	family, err := process.NewFamily(dir)
-	if err != nil {
-		return nil, errors.Join(err, os.Remove(dir))
-	}
-	c := &Cluster{backend: b, plan: plan, dir: dir, family: family}
-	if err := c.bringUp(ctx); err != nil {
-		if ctx.Err() == nil && !errors.Is(err, syscall.EADDRINUSE) {
-			err = cmp.Or(c.brokenGround(), err)
+	// Java's words would hide this cause.
+	if ctx.Err() == nil {
+		if damage := damagedJar(b.jars.dir); damage != nil {
+			err = fmt.Errorf("in %s, %w; replace the folder with a fresh copy of Kafka", b.jars.dir, damage)
 		}
-		return nil, errors.Join(err, c.Close())
 	}
-	return c, nil
+	return nil, err
 }
 
-// brokenGround looks for the causes of a failed boot that Java's words would hide.
-func (c *Cluster) brokenGround() error {
-	if err := damagedJar(c.backend.jars.dir); err != nil {
-		return fmt.Errorf("in %s, %w; replace the folder with a fresh copy of Kafka", c.backend.jars.dir, err)
+func (c *Cluster) install(ctx context.Context, added, all []*local.Node) error {
+	c.encrypted.Bootstrap = nil
+	for _, n := range all {
+		if ports, has := n.Ports[forTLSClients]; has {
+			c.encrypted.Bootstrap = append(c.encrypted.Bootstrap, cluster.Address(ports.Advertised))
+		}
 	}
-	return requireRoom(filepath.Dir(c.dir), leastRoom)
-}
-
-func requireRoom(dir string, need uint64) error { return home.RequireRoom(dir, need, "KAFKALAB_HOME") }
-
-func (c *Cluster) bringUp(ctx context.Context) error {
-	if err := c.wire(); err != nil {
-		return err
-	}
-	if err := c.format(ctx); err != nil {
-		return err
-	}
-	for _, n := range c.nodes {
-		if err := c.start(n); err != nil {
+	for _, n := range added {
+		if err := writeConfig(n.Dir, c.settingsOf(n, all)); err != nil {
 			return err
 		}
+		n.Command = c.backend.command(n.Dir, c.plan.flags, "kafka.Kafka", configFile)
 	}
-	return admin.AwaitBoot(ctx, c.Connection(), c.Check)
+	return c.format(ctx, added)
 }
 
 // command runs Java in a node's folder, with Kafka on the class path.
-func (b *Backend) command(dir string, tuning []string, args ...string) *exec.Cmd {
+func (b *Backend) command(dir string, tuning []string, args ...string) local.Command {
 	flags := []string{
 		"-cp", filepath.Join(b.jars.dir, "*"), "-Xms256m", "-Xmx512m",
 		"-Dlog4j2.configurationFile=" + loggingFile, "-Dlog4j2.disable.jmx=true",
@@ -102,7 +90,5 @@ func (b *Backend) command(dir string, tuning []string, args ...string) *exec.Cmd
 	if b.archive != "" {
 		flags = append(flags, "-XX:SharedArchiveFile="+b.archive)
 	}
-	cmd := exec.Command(b.java.path, slices.Concat(flags, tuning, args)...)
-	cmd.Dir, cmd.Env = dir, javaEnvironment()
-	return cmd
+	return local.Command{Args: slices.Concat([]string{b.java.path}, flags, tuning, args), Dir: dir, Env: javaEnvironment()}
 }

@@ -1,7 +1,7 @@
 package jvm
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -12,45 +12,37 @@ import (
 	"github.com/magiconair/properties"
 
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/cluster/local"
 )
 
-// format gives every node its empty storage. Kafka's tool formats one
-// controller, and the others get copies with their own identity: a JVM for each
-// would add a third to the boot.
-func (c *Cluster) format(ctx context.Context) error {
-	last := len(c.nodes) - 1
-	original := c.nodes[last]
-
-	var output bytes.Buffer
-	// A new cluster id each time keeps two labs' nodes apart.
-	args := []string{"kafka.tools.StorageTool", "format", "--cluster-id", newUUID(), "--config", configFile}
+// format gives every node its empty storage. Kafka's tool formats the last, which
+// at boot is a controller, and the others get copies with their own identity: a
+// JVM for each would add a third to the boot.
+func (c *Cluster) format(ctx context.Context, nodes []*local.Node) error {
+	last := len(nodes) - 1
+	original := nodes[last]
+	args := []string{"kafka.tools.StorageTool", "format", "--cluster-id", c.id, "--config", configFile}
 	for name, level := range c.plan.features {
 		args = append(args, "--feature", fmt.Sprintf("%s=%d", name, level))
 	}
-	cmd := c.backend.command(original.dir, cluster.JavaFlags, args...)
-	cmd.Stdout, cmd.Stderr = &output, &output
-	child, err := c.family.Start(cmd)
-	if err != nil {
-		return err
-	}
-	if err := child.Wait(ctx); err != nil {
+	if output, err := original.Run(ctx, c.backend.command(original.Dir, cluster.JavaFlags, args...)); err != nil {
 		if ctx.Err() != nil {
 			return err
 		}
-		cause, _, _ := strings.Cut(strings.TrimSpace(output.String()), "\n\tat ")
-		return fmt.Errorf("could not format the cluster; if you passed --broker-set, check it. Kafka says: %.1000s", cause)
+		cause, _, _ := strings.Cut(strings.TrimSpace(output), "\n\tat ")
+		return fmt.Errorf("could not format the cluster; if you passed --broker-set, check it. Kafka says: %.1000s", cmp.Or(cause, err.Error()))
 	}
-	for _, n := range c.nodes[:last] {
-		if err := n.copyStorage(original); err != nil {
+	for _, n := range nodes[:last] {
+		if err := copyStorage(original, n); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (n *node) copyStorage(from *node) error {
-	data := filepath.Join(n.dir, dataDir)
-	if err := os.CopyFS(data, os.DirFS(filepath.Join(from.dir, dataDir))); err != nil {
+func copyStorage(from, to *local.Node) error {
+	data := filepath.Join(to.Dir, dataDir)
+	if err := os.CopyFS(data, os.DirFS(filepath.Join(from.Dir, dataDir))); err != nil {
 		return err
 	}
 	path := filepath.Join(data, "meta.properties")
@@ -58,7 +50,7 @@ func (n *node) copyStorage(from *node) error {
 	if err != nil {
 		return err
 	}
-	identity.MustSet("node.id", fmt.Sprint(n.ID))
+	identity.MustSet("node.id", fmt.Sprint(to.ID))
 	identity.MustSet("directory.id", newUUID())
 	return os.WriteFile(path, []byte(identity.String()), 0o600)
 }

@@ -123,7 +123,7 @@ func fetch(ctx context.Context, version, dir string, log func(string)) error {
 	var output bytes.Buffer
 	cmd := exec.Command(maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:copy-dependencies",
 		"-Dkafka.version="+version, "-DincludeScope=runtime", "-DoutputDirectory=libs")
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, javaEnvironment(), &output, &output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), javaEnvironment()...), &output, &output
 	child, err := family.Start(cmd)
 	if err != nil {
 		return err

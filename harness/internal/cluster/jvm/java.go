@@ -54,7 +54,7 @@ func findJava(ctx context.Context) (java, error) {
 // names by the locale, which is plain ASCII in most containers.
 func javaEnvironment() []string {
 	if runtime.GOOS == "linux" {
-		return append(os.Environ(), "LC_ALL=C.UTF-8")
+		return []string{"LC_ALL=C.UTF-8"}
 	}
-	return os.Environ()
+	return nil
 }

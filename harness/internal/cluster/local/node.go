@@ -1,0 +1,81 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"kafkalab/harness/internal/base/process"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/kafka/proxy"
+)
+
+// Node is what a plan's Install sees of a node.
+type Node struct {
+	// State is what the lab asked for; snapshot adds what really happened.
+	cluster.Node
+	// Dir is the node's own folder, which starts empty and ends with the cluster.
+	Dir string
+	// Ports are by their listener's name.
+	Ports map[string]Ports
+	// Command stays in the foreground for as long as the node runs.
+	Command Command
+
+	child *process.Child
+	// isolation is nil unless the node is cut off from the others.
+	isolation *proxy.Impairment
+}
+
+func (n *Node) snapshot() cluster.Node {
+	now := n.Node
+	switch {
+	case n.child == nil:
+	case !n.child.Exited():
+		now.PID = n.child.PID()
+	case n.State != cluster.Stopped:
+		now.State = cluster.Crashed
+	}
+	return now
+}
+
+// logPath lies beside the node's folder, and so outlasts whatever happens to that.
+func (n *Node) logPath() string { return n.Dir + ".log" }
+
+// launch returns where in the log the command's output begins.
+func (n *Node) launch(command Command) (child *process.Child, logged int64, err error) {
+	log, err := os.OpenFile(n.logPath(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer log.Close()
+	before, err := log.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	cmd := command.Cmd()
+	cmd.Stdout, cmd.Stderr = log, log
+	child, err = process.StartGroup(cmd, filepath.Dir(n.Dir))
+	return child, before.Size(), err
+}
+
+// Run runs a command to its end, and returns what it printed.
+func (n *Node) Run(ctx context.Context, command Command) (output string, err error) {
+	child, logged, err := n.launch(command)
+	if err != nil {
+		return "", err
+	}
+	err = child.Wait(ctx)
+	log, _ := os.ReadFile(n.logPath()) // How the command ended matters more.
+	return string(log[min(logged, int64(len(log))):]), err
+}
+
+func (n *Node) stop(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
+	defer cancel()
+	if err := n.child.Terminate(ctx); err != nil {
+		n.child.Kill()
+		return fmt.Errorf("node %d did not finish its controlled shutdown, which needs a controller quorum, and was killed: %w", n.ID, err)
+	}
+	return nil
+}
