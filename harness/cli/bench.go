@@ -42,7 +42,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
   kafkalab bench --kube --workers 8 --worker-image registry.example.com/kafkalab:1 --config client.properties --rate 2M`,
 		Args: takes(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(f.Check(cmd), f.kube.check(f.Target)); err != nil {
+			if err := errors.Join(f.Check(), f.kube.check(cmd.Flags(), f.Target.Attached())); err != nil {
 				return err
 			}
 			request, err := f.request(cmd)

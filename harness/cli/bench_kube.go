@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/bench/kube"
-	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/external"
 	"kafkalab/harness/internal/kafka/properties"
 	"kafkalab/harness/internal/setup"
@@ -44,15 +46,15 @@ func (k *kubeFlags) addFlags(cmd *cobra.Command) {
 }
 
 // check is for what the flags alone can tell.
-func (k *kubeFlags) check(target *setup.TargetFlags) error {
-	switch given := target.FirstGiven(kubeOnly); {
-	case !k.on && given != "":
-		return fmt.Errorf("%s is for a load that pods send; add --kube, or leave it out", given)
+func (k *kubeFlags) check(flags *pflag.FlagSet, attached bool) error {
+	switch given := slices.IndexFunc(kubeOnly, flags.Changed); {
+	case !k.on && given >= 0:
+		return fmt.Errorf("%s is for a load that pods send; add --kube, or leave it out", strings.Replace("--"+kubeOnly[given], "--namespace", "-n", 1))
 	case !k.on:
 		return nil
-	case k.options.Image == "" || target.FirstGiven([]string{"workers"}) == "":
+	case k.options.Image == "" || !flags.Changed("workers"):
 		return errors.New("--kube needs --workers N, and --worker-image REF: an image that is built from kafkalab's Dockerfile, and that the nodes can pull")
-	case !target.Attached():
+	case !attached:
 		return errors.New("pods cannot reach a bundled cluster, which listens only on this machine's loopback; give --kube a cluster that they can reach, with --bootstrap or --config")
 	case k.spread.StartTimeout <= 0 || k.spread.Deadline < 0:
 		return errors.New("--start-timeout and --job-deadline must be above zero, such as 10m")
@@ -112,12 +114,7 @@ func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cell
 			return err
 		}
 	}
-	jobs := f.kube.spread.Jobs(cells, f.Repeat)
-	if err := printPlan(os.Stderr, jobs, string(*f.Prefix)); err != nil {
-		return err
-	}
-	_, err = f.Budget(cluster.Target{Attached: true}, jobs)
-	return err
+	return f.showPlan(os.Stderr, f.kube.spread.Jobs(cells, f.Repeat))
 }
 
 const workerCommand = "worker"

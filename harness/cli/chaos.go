@@ -62,7 +62,7 @@ gets a scenario.yaml that runs the same faults again.`,
 	f.addFlags(cmd)
 	flags.Lookup("seed").Usage = "seed the random faults and victims with `N` (default random)"
 	f.Parallel, f.fit = 1, f.plan
-	f.AddFiles = func(folder *runfolder.Folder) error { return chaos.Keep(f.scenario, folder) }
+	f.addFiles = func(folder *runfolder.Folder) error { return chaos.Keep(f.scenario, folder) }
 	f.summary = func(folder *runfolder.Folder) {
 		chaos.Summarise(os.Stdout, folder)
 		fmt.Println("\nScenario:", folder.Path(chaos.ScenarioFile))
@@ -90,7 +90,7 @@ func (f *chaosFlags) read(cmd *cobra.Command, args []string) (err error) {
 	if f.scenario, err = scenario.Read(path, f.Overrides); err != nil {
 		return err
 	}
-	return f.Check(cmd)
+	return f.Check()
 }
 
 func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared cluster.Target) ([]run.Job, error) {

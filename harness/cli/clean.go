@@ -26,9 +26,9 @@ It deletes only what a manifest in KAFKALAB_HOME names, whatever the prefix, and
 		Args: takes(0),
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would be deleted, and delete nothing")
-	target := setup.AddTargetFlags(cmd, note)
-	// Accepted so that one set of target flags serves every command.
-	setup.AddPrefixFlag(cmd)
+	target := setup.Target{Log: note}
+	target.AddFlags(cmd.Flags())
+	new(setup.Prefix).AddFlag(cmd.Flags()) // Accepted so that one set of target flags serves every command.
 	cmd.Flag("topic-prefix").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		backend, err := target.Choose(cmd.Context())

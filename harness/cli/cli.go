@@ -7,15 +7,19 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/base/text"
+	"kafkalab/harness/internal/bench"
+	"kafkalab/harness/internal/chaos"
 	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/internal/setup"
+	"kafkalab/harness/internal/setup/option"
 	"kafkalab/harness/lab"
 )
 
@@ -59,18 +63,17 @@ Exit status: 0 if everything passed or was skipped; 1 if a claim failed;
 	})
 	addGroup(root, "Experiments", newList(experiments), newExplain(experiments), newRun(experiments), newBench(), newChaos())
 	addGroup(root, "Clusters", newUp(), newStatus(), newDown(), newFault(), newProbe(experiments), newClean())
-	addGroup(root, "Results", resultCommands(experiments)...)
-	addGroup(root, "Keys", keyCommands()...)
+	addGroup(root, "Results", newCompare(), newReport(), newVerify(slices.Concat(experiments, bench.Judged(), chaos.Judged())), newPrune())
+	addGroup(root, "Keys", newPartition())
 	root.AddCommand(newVersion())
 	return root
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
-	for i, cmd := range commands {
-		if i == 0 {
-			root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		}
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
 		cmd.GroupID = title
+		option.CompleteChoices(cmd)
 		root.AddCommand(cmd)
 	}
 }

@@ -48,8 +48,8 @@ Exit status: 0 if nothing that is gated changed; 1 if behaviour differs or speed
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	option.AddChoice(cmd, &f.format, "format", "how to write the comparison", "table", "markdown", "json", "html")
-	option.AddChoice(cmd, &f.Gate, "gate", "what to compare, and fail on", compare.GateBoth, compare.GateBehaviour, compare.GateSpeed)
+	option.AddChoice(flags, &f.format, "format", "how to write the comparison", "table", "markdown", "json", "html")
+	option.AddChoice(flags, &f.Gate, "gate", "what to compare, and fail on", compare.GateBoth, compare.GateBehaviour, compare.GateSpeed)
 	flags.StringVar(&f.known, "known", "", "accept the differences that the YAML `FILE` lists, each with a reason")
 	flags.Float64Var(&f.MinEffect, "min-effect", 20, "ignore a median that changes by less than `PERCENT`")
 	flags.StringSliceVar(&f.Experiments, "only", nil, "compare only the experiments that these `patterns` match")

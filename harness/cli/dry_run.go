@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -16,8 +15,8 @@ import (
 )
 
 // showPlan shows the plan even if it is over the limit: it tells what to leave out.
-func (f *launch) showPlan(jobs []run.Job) error {
-	if err := printPlan(os.Stdout, jobs, string(*f.Prefix)); err != nil {
+func (f *launch) showPlan(out io.Writer, jobs []run.Job) error {
+	if err := printPlan(out, jobs, string(f.Prefix)); err != nil {
 		return err
 	}
 	_, err := f.Budget(cluster.Target{Attached: f.Target.Attached()}, jobs)

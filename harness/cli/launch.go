@@ -21,21 +21,23 @@ import (
 
 // launch is what the commands that write a run folder share.
 type launch struct {
-	setup.Run
+	setup.Options
 	dryRun bool
 
-	// These may be nil. fit plans the jobs, if they depend on the target, and summary prints more after the verdicts.
-	fit     func(context.Context, cluster.Backend, cluster.Target) ([]run.Job, error)
-	summary func(*runfolder.Folder)
+	// These may be nil. fit plans the jobs, if they depend on the target, addFiles adds to the new run folder, and summary prints more after the verdicts.
+	fit      func(context.Context, cluster.Backend, cluster.Target) ([]run.Job, error)
+	addFiles func(*runfolder.Folder) error
+	summary  func(*runfolder.Folder)
 }
 
 func (f *launch) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the topics, partitions and bytes that the run would write, and run nothing")
-	f.AddFlags(cmd, note)
+	f.Target.Log, f.Parent = note, "results"
+	f.AddFlags(cmd.Flags())
 }
 
 func (f *launch) run(ctx context.Context, jobs []run.Job) error {
-	plan := setup.Plan{Jobs: jobs, Started: time.Now()}
+	plan := setup.Plan{Jobs: jobs, Started: time.Now(), AddFiles: f.addFiles}
 	if f.Out != "" {
 		if err := runfolder.CheckUnused(f.Out); err != nil {
 			return err
@@ -56,20 +58,21 @@ func (f *launch) run(ctx context.Context, jobs []run.Job) error {
 		}
 	}
 	if f.dryRun {
-		return f.showPlan(plan.Jobs)
+		return f.showPlan(os.Stdout, plan.Jobs)
 	}
-	config, err := f.Begin(plan, "results")
-	if err != nil {
+	var progress *terminal.Progress
+	plan.Progress = func(folder *runfolder.Folder) run.Progress {
+		note(fmt.Sprintf("running on %s; the run folder is %s", plan.Target, folder.Dir))
+		progress = terminal.NewProgress(os.Stderr, len(plan.Jobs))
+		return progress
+	}
+	folder, err := f.Start(ctx, plan)
+	if folder == nil {
 		return err
 	}
-	defer config.Folder.Close()
-
-	note(fmt.Sprintf("running on %s; the run folder is %s", plan.Target, config.Folder.Dir))
-	progress := terminal.NewProgress(os.Stderr, len(plan.Jobs))
-	config.Progress = progress
-	err = run.Run(ctx, config)
+	defer folder.Close()
 	progress.Close()
-	return f.conclude(config.Folder, err)
+	return f.conclude(folder, err)
 }
 
 // conclude shows and reports whatever results there are, even if the lab broke.

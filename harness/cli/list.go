@@ -43,7 +43,7 @@ func newList(experiments catalogue.Catalogue) *cobra.Command {
 			return table.Flush()
 		},
 	}
-	option.AddChoice(cmd, &format, "format", "how to print the list", "table", "json", "markdown")
+	option.AddChoice(cmd.Flags(), &format, "format", "how to print the list", "table", "json", "markdown")
 	return cmd
 }
 

@@ -18,8 +18,6 @@ import (
 	"kafkalab/harness/internal/setup/option"
 )
 
-func keyCommands() []*cobra.Command { return []*cobra.Command{newPartition()} }
-
 type partitionFlags struct {
 	flags *pflag.FlagSet
 
@@ -29,18 +27,16 @@ type partitionFlags struct {
 	partitions, to     int
 
 	live   bool
-	prefix *setup.Prefix
+	prefix setup.Prefix
 
 	topic, maxRead string
 	maxRecords     int64
 
-	target *setup.TargetFlags
-	// targetNames are the flags that setup.AddTargetFlags added.
-	targetNames []string
+	target setup.Target
 }
 
 func newPartition() *cobra.Command {
-	var f partitionFlags
+	f := partitionFlags{target: setup.Target{Log: note}}
 	cmd := &cobra.Command{
 		Use:   "partition [KEY...]",
 		Short: "Show where keys land, with each client and after a repartition",
@@ -66,24 +62,17 @@ With --topic, read an existing topic instead, and show which partitioners wrote 
 	flags.IntVar(&f.to, "to", 0, "show what moves if it gets `M` partitions")
 	flags.StringVar(&f.file, "keys", "", "read keys from `FILE`, one a line; - is standard input")
 	flags.StringVar(&f.reading.Column, "column", "", "take them from the column `NAME` of a CSV, TSV or JSON Lines file")
-	option.AddChoice(cmd, &f.reading.Encoding, "encoding", "how the keys are written; integers are sent big-endian, as in Java", keyfile.Encodings...)
+	option.AddChoice(flags, &f.reading.Encoding, "encoding", "how the keys are written; integers are sent big-endian, as in Java", keyfile.Encodings...)
 	flags.StringVar(&f.null, "null", "", "read a key that is spelled `WORD` as a nil key")
 	flags.StringSliceVar(&f.clients, "clients", partitioner.Usual, "the `LIST` of clients to compare; with --topic, all by default")
 	option.Complete(cmd, "clients", partitioner.Names(partitioner.Clients))
-	option.AddChoice(cmd, &f.format, "format", "csv has a row for each key; the others sum up", "table", "csv", "json")
+	option.AddChoice(flags, &f.format, "format", "csv has a row for each key; the others sum up", "table", "csv", "json")
 	flags.BoolVar(&f.live, "live", false, "check the predictions on a broker, in a topic that is deleted afterwards")
 	flags.StringVar(&f.topic, "topic", "", "examine the existing topic `NAME`, without writing or joining a group")
 	flags.Int64Var(&f.maxRecords, "max-records", 200_000, "with --topic, read at most the newest `N` records")
 	flags.StringVar(&f.maxRead, "max-read", "500MB", "with --topic, stop after fetching `SIZE`")
-	var own []string
-	flags.VisitAll(func(flag *pflag.Flag) { own = append(own, flag.Name) })
-	f.target = setup.AddTargetFlags(cmd, note)
-	flags.VisitAll(func(flag *pflag.Flag) {
-		if !slices.Contains(own, flag.Name) {
-			f.targetNames = append(f.targetNames, flag.Name)
-		}
-	})
-	f.prefix = setup.AddPrefixFlag(cmd)
+	f.target.AddFlags(flags)
+	f.prefix.AddFlag(flags)
 	return cmd
 }
 
@@ -130,7 +119,7 @@ func (f *partitionFlags) refuseIdleFlags(keys []string) error {
 	}{
 		{topic, []string{"partitions", "to", "keys", "column", "null", "live"}, "does not go with --topic, which reads the keys and the partition count from the topic"},
 		{!topic, []string{"max-records", "max-read"}, "needs --topic"},
-		{!topic && !f.live, f.targetNames, "needs --live or --topic; without them no broker is used"},
+		{!topic && !f.live, slices.Concat(setup.BundledFlags, setup.AttachedFlags), "needs --live or --topic; without them no broker is used"},
 		{!f.live, []string{"topic-prefix"}, "needs --live"},
 		{f.file == "", []string{"column"}, "needs --keys FILE"},
 	} {

@@ -102,5 +102,5 @@ func (f *partitionFlags) checkLive(ctx context.Context, live *partition.Live) (*
 	if err != nil {
 		return nil, err
 	}
-	return live.Check(ctx, backend, env.Names{Prefix: string(*f.prefix), Run: runfolder.NewID(time.Now())}, note)
+	return live.Check(ctx, backend, env.Names{Prefix: string(f.prefix), Run: runfolder.NewID(time.Now())}, note)
 }

@@ -27,8 +27,10 @@ If the target cannot be reached, the message says at which step, and what to do.
 		Args: takes(0),
 	}
 	var format string
-	option.AddChoice(cmd, &format, "format", "how to print the findings", "table", "json")
-	target, prefix := setup.AddTargetFlags(cmd, note), setup.AddPrefixFlag(cmd)
+	option.AddChoice(cmd.Flags(), &format, "format", "how to print the findings", "table", "json")
+	target, prefix := setup.Target{Log: note}, new(setup.Prefix)
+	target.AddFlags(cmd.Flags())
+	prefix.AddFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		backend, err := target.Choose(cmd.Context())
 		if err != nil {

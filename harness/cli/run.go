@@ -34,7 +34,7 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
   kafkalab run order --kafka 4.2.1 --broker-set num.io.threads=4`,
 		ValidArgsFunction: completePatterns(experiments),
 		RunE: func(cmd *cobra.Command, patterns []string) error {
-			if err := f.Check(cmd); err != nil {
+			if err := f.Check(); err != nil {
 				return err
 			}
 			jobs, err := f.plan(experiments, patterns)
@@ -46,7 +46,7 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	option.AddChoice(cmd, &f.suite, "suite", "what to run when no pattern is given", "core", "all")
+	option.AddChoice(flags, &f.suite, "suite", "what to run when no pattern is given", "core", "all")
 	flags.StringSliceVar(&f.clients, "client", setup.ClientNames, "the client `libraries` to run with")
 	option.Complete(cmd, "client", setup.ClientNames)
 	addSetFlag(cmd, &f.set, experiments)

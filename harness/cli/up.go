@@ -26,7 +26,8 @@ func newUp() *cobra.Command {
   kafkalab up --timers stock --topology split`,
 		Args: takes(0),
 	}
-	target := setup.AddBundledFlags(cmd, note)
+	target := setup.Target{Log: note}
+	target.AddBundledFlags(cmd.Flags())
 	noProxy := cmd.Flags().Bool("no-proxy", false, "leave the lab's proxy out of the path: speed can then be measured here, but no node isolated")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		backend, err := target.Bundled()
@@ -76,7 +77,7 @@ func newStatus() *cobra.Command {
 			return printStatus(up.Status)
 		},
 	}
-	option.AddChoice(cmd, &format, "format", "how to print the status", "table", "json")
+	option.AddChoice(cmd.Flags(), &format, "format", "how to print the status", "table", "json")
 	return cmd
 }
 

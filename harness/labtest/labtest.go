@@ -51,7 +51,7 @@ func Run(t testing.TB, experiment *lab.Experiment) check.Verdict {
 		t.Fatal(err)
 	}
 	return current.run(t, work{plan: func(u *suite) ([]run.Job, error) {
-		return run.Plan([]*lab.Experiment{&e}, u.clients, u.flags.Repeat, nil), nil
+		return run.Plan([]*lab.Experiment{&e}, u.clients, u.options.Repeat, nil), nil
 	}})
 }
 
@@ -64,9 +64,9 @@ func Chaos(t testing.TB, path string) check.Verdict {
 	}
 	return current.run(t, work{
 		plan: func(u *suite) ([]run.Job, error) {
-			s.Hide(u.flags.Target.Secrets())
+			s.Hide(u.options.Target.Secrets())
 			target, err := chaos.DescribeCluster(t.Context(), u.shared.Backend, u.shared.target)
-			return chaos.Jobs(s, target, u.clients, u.flags.Repeat), cmp.Or(err, s.Fit(target))
+			return chaos.Jobs(s, target, u.clients, u.options.Repeat), cmp.Or(err, s.Fit(target))
 		},
 		addFiles:  func(folder *runfolder.Folder) error { return chaos.Keep(s, folder) },
 		summarise: chaos.Summarise,

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/base/home"
@@ -36,7 +36,7 @@ var current *suite
 type suite struct {
 	// mu lets one test run at a time: another's faults would spoil its verdict.
 	mu      sync.Mutex
-	flags   setup.Run
+	options setup.Options
 	clients []string
 	// shared is nil until the first test.
 	shared *shared
@@ -45,23 +45,25 @@ type suite struct {
 }
 
 func (u *suite) prepare(ctx context.Context) (err error) {
-	cmd := &cobra.Command{}
-	u.flags.AddFlags(cmd, func(line string) { fmt.Fprintln(os.Stderr, "labtest:", text.Plain(line)) })
-	cmd.Flags().StringSliceVar(&u.clients, "client", []string{driver.Franz}, "")
+	u.options.Target.Log = func(line string) { fmt.Fprintln(os.Stderr, "labtest:", text.Plain(line)) }
+	flags := pflag.NewFlagSet(flagsVariable, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	u.options.AddFlags(flags)
+	flags.StringSliceVar(&u.clients, "client", []string{driver.Franz}, "")
 	words, err := shellquote.Split(os.Getenv(flagsVariable))
 	if err == nil {
-		err = errors.Join(cmd.ParseFlags(words), u.flags.Check(cmd))
+		err = errors.Join(flags.Parse(words), u.options.Check())
 	}
 	if err == nil {
 		u.clients, err = setup.ChosenClients(u.clients)
 	}
-	if err == nil && (cmd.Flags().NArg() > 0 || len(u.clients) == 0) {
+	if err == nil && (flags.NArg() > 0 || len(u.clients) == 0) {
 		err = errors.New("give only flags, each with its value")
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", flagsVariable, err)
 	}
-	backend, err := u.flags.Target.Choose(ctx)
+	backend, err := u.options.Target.Choose(ctx)
 	if err == nil {
 		u.shared, err = share(ctx, backend)
 	}
@@ -103,26 +105,28 @@ func (u *suite) perform(t testing.TB, w work) (*runfolder.Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	flags, parent := u.flags, u.flags.Out
-	flags.Out, flags.Parallel, flags.AddFiles = "", 1, w.addFiles
-	if parent == "" {
-		if parent, err = home.Dir("results"); err != nil {
+	options := u.options
+	options.Out, options.Parent, options.Parallel = "", options.Out, 1
+	if options.Parent == "" {
+		if options.Parent, err = home.Dir("results"); err != nil {
 			return nil, err
 		}
 	}
-	config, err := flags.Begin(setup.Plan{Jobs: jobs, Backend: u.shared, Target: u.shared.asShared(), Started: time.Now()}, parent)
-	if err != nil {
-		return nil, err
-	}
-	defer config.Folder.Close()
-	config.Progress = testLog{t}
 	// Ctrl-C must not end the process before the run has undone its faults.
 	ctx, restore := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
 	defer restore()
-	if err = run.Run(ctx, config); ctx.Err() != nil {
+	folder, err := options.Start(ctx, setup.Plan{
+		Jobs: jobs, Backend: u.shared, Target: u.shared.asShared(), Started: time.Now(),
+		AddFiles: w.addFiles, Progress: func(*runfolder.Folder) run.Progress { return testLog{t} },
+	})
+	if folder == nil {
+		return nil, err
+	}
+	defer folder.Close()
+	if ctx.Err() != nil {
 		u.broken = errors.New("interrupted")
 	}
-	return config.Folder, errors.Join(err, u.broken, report.Write(config.Folder))
+	return folder, errors.Join(err, u.broken, report.Write(folder))
 }
 
 // conclude keeps the run folder of a test that failed, or if --out asks for that.
@@ -135,7 +139,7 @@ func (u *suite) conclude(t testing.TB, w work, folder *runfolder.Folder, broke e
 	}
 	skipped := broke == nil && folder.Count(check.Skip) == folder.Planned
 	passed := broke == nil && folder.Outcome() == check.Pass
-	if (passed || skipped) && u.flags.Out == "" {
+	if (passed || skipped) && u.options.Out == "" {
 		broke = os.RemoveAll(folder.Dir)
 	} else {
 		fmt.Fprintln(&verdicts, "Report:", folder.Path(report.HTMLFile))

@@ -1,16 +1,15 @@
-// Package setup turns flags into a target and a run that is ready to start, for the program and
+// Package setup chooses a target and starts a run on it, for the program and
 // for labtest alike. It is the only package that chooses backends, and the clients under test.
 package setup
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"math/rand/v2"
 	"path/filepath"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
@@ -21,35 +20,22 @@ import (
 
 const mostRepetitions = 1000
 
-// Run is the flags of anything that writes a run folder.
-type Run struct {
-	Target *TargetFlags
-	Out    string
+// Options say where and how to run.
+type Options struct {
+	Target Target
+	// Out is the run folder. If it is empty, a new one is made in Parent.
+	Out, Parent string
 	// Parallel is the most jobs that run at once.
 	Repeat, Parallel int
 	Seed             int64
-	Prefix           *Prefix
-	maxBytes         option.Size
-	// AddFiles, unless nil, adds files to the new run folder.
-	AddFiles func(*runfolder.Folder) error
+	// These have defaults for when they are zero.
+	Prefix   Prefix
+	MaxBytes option.Size
 }
 
-// AddFlags adds the flags to a command. Log is told what the user should know meanwhile.
-func (f *Run) AddFlags(cmd *cobra.Command, log func(string)) {
-	flags := cmd.Flags()
-	flags.IntVar(&f.Repeat, "repeat", 1, "run everything `N` times, interleaved")
-	flags.Int64Var(&f.Seed, "seed", 0, "seed the records' contents with `N` (default random)")
-	flags.StringVar(&f.Out, "out", "", "the run folder, a new or empty `DIR` (default results/ID)")
-	flags.Var(&f.maxBytes, "max-bytes", "write at most this much, such as 500MB (default 5GB on someone else's cluster, else what the disk allows)")
-	f.Target, f.Prefix = AddTargetFlags(cmd, log), AddPrefixFlag(cmd)
-}
-
-// Check also draws the seed.
-func (f *Run) Check(cmd *cobra.Command) error {
-	if !cmd.Flags().Changed("seed") {
-		f.Seed = rand.Int64N(1 << 31)
-	}
-	if f.Repeat < 1 || f.Repeat > mostRepetitions {
+// Check is for what the options alone can tell.
+func (o *Options) Check() error {
+	if o.Repeat < 1 || o.Repeat > mostRepetitions {
 		return fmt.Errorf("--repeat must be from 1 to %d", mostRepetitions)
 	}
 	return nil
@@ -61,32 +47,40 @@ type Plan struct {
 	Backend cluster.Backend
 	Target  cluster.Target
 	Started time.Time
+	// AddFiles, unless nil, adds files to the new run folder.
+	AddFiles func(*runfolder.Folder) error
+	// Progress is called just before the first job.
+	Progress func(*runfolder.Folder) run.Progress
 }
 
-// Begin makes the run folder: in a parent folder, unless --out names it. The caller
-// gives the config its Progress, and closes its Folder.
-func (f *Run) Begin(plan Plan, parent string) (run.Config, error) {
-	budget, err := f.Budget(plan.Target, plan.Jobs)
+// Start makes the run folder, and runs the plan to its end. The folder is nil if nothing
+// was started. Otherwise it holds the results so far, even beside an error, and the caller closes it.
+func (o *Options) Start(ctx context.Context, plan Plan) (*runfolder.Folder, error) {
+	budget, err := o.Budget(plan.Target, plan.Jobs)
 	if err != nil {
-		return run.Config{}, err
+		return nil, err
 	}
 	id := runfolder.NewID(plan.Started)
-	folder, err := runfolder.Create(cmp.Or(f.Out, filepath.Join(parent, id)), runfolder.Run{
-		ID: id, Started: plan.Started.UTC(), Seed: f.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: plan.Target, Planned: len(plan.Jobs),
+	folder, err := runfolder.Create(cmp.Or(o.Out, filepath.Join(o.Parent, id)), runfolder.Run{
+		ID: id, Started: plan.Started.UTC(), Seed: o.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: plan.Target, Planned: len(plan.Jobs),
 	})
-	if err == nil && f.AddFiles != nil {
-		if err = f.AddFiles(folder); err != nil {
+	if err == nil && plan.AddFiles != nil {
+		if err = plan.AddFiles(folder); err != nil {
 			folder.Close()
 		}
 	}
-	return run.Config{
-		Jobs: plan.Jobs, Backend: plan.Backend, Folder: folder, Libraries: Libraries, Parallel: f.Parallel, Prefix: string(*f.Prefix), Budget: budget,
-	}, err
+	if err != nil {
+		return nil, err
+	}
+	return folder, run.Run(ctx, run.Config{
+		Jobs: plan.Jobs, Backend: plan.Backend, Folder: folder, Libraries: Libraries, Parallel: o.Parallel,
+		Prefix: cmp.Or(string(o.Prefix), env.DefaultPrefix), Budget: budget, Progress: plan.Progress(folder),
+	})
 }
 
 // Budget refuses a run that is planned to exceed it, before anything is written.
-func (f *Run) Budget(target cluster.Target, jobs []run.Job) (*env.Budget, error) {
-	limit := uint64(f.maxBytes)
+func (o *Options) Budget(target cluster.Target, jobs []run.Job) (*env.Budget, error) {
+	limit := uint64(o.MaxBytes)
 	if limit == 0 {
 		var err error
 		if limit, err = env.DefaultLimit(target); err != nil {
@@ -95,7 +89,7 @@ func (f *Run) Budget(target cluster.Target, jobs []run.Job) (*env.Budget, error)
 	}
 	if planned := uint64(run.Writes(jobs).Bytes); planned > limit {
 		remedy := "raise --max-bytes"
-		if f.maxBytes == 0 && !target.Attached {
+		if o.MaxBytes == 0 && !target.Attached {
 			remedy = "that is a quarter of the free disk, so free some space, point KAFKALAB_HOME at another disk, " + remedy
 		}
 		return nil, fmt.Errorf("the run would write up to %s, and its limit is %s; %s, or run less (--dry-run shows what writes most)",

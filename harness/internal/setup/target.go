@@ -1,14 +1,13 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/cluster"
@@ -24,8 +23,8 @@ import (
 
 // The flags that name each kind of target.
 var (
-	bundledFlags  = []string{"backend", "kafka", "kafka-home", "image", "timers", "topology", "broker-set"}
-	attachedFlags = []string{"bootstrap", "config", "client-set", "faults"}
+	BundledFlags  = []string{"backend", "kafka", "kafka-home", "image", "timers", "topology", "broker-set"}
+	AttachedFlags = []string{"bootstrap", "config", "client-set", "faults"}
 )
 
 // foreignFlags are those that a bundled backend could not honour.
@@ -35,70 +34,52 @@ var foreignFlags = map[string][]string{
 	"kfake":  {"kafka", "kafka-home", "image", "topology"},
 }
 
-// TargetFlags chooses a cluster.
-type TargetFlags struct {
-	flags *pflag.FlagSet
-	log   func(string)
+// Target chooses a cluster. A field that is zero was not given.
+type Target struct {
+	// Log is told what the user should know meanwhile.
+	Log func(string)
 
-	backend, version, kafkaHome, image string
-	timers                             cluster.Timers
-	topology                           cluster.Topology
-	brokerSet                          []string
+	Backend, Version, KafkaHome, Image string
+	Timers                             cluster.Timers
+	Topology                           cluster.Topology
+	BrokerSet                          []string
 	// Optimised runs Java as in production.
 	Optimised bool
 
-	Bootstrap, Config, faults string
-	clientSet                 []string
-	// Defaults are connection settings that -X wins over.
+	Bootstrap, Config, Faults string
+	ClientSet                 []string
+	// Defaults are connection settings that ClientSet wins over.
 	Defaults map[string]string
 
-	secrets []secret.Text
+	// givenEmpty are flags that count as given, so that --bootstrap "$UNSET" never runs on another cluster.
+	givenEmpty []string
+	secrets    []secret.Text
 }
 
-// AddBundledFlags is for a command that boots a cluster.
-func AddBundledFlags(cmd *cobra.Command, log func(string)) *TargetFlags {
-	flags := cmd.Flags()
-	t := &TargetFlags{flags: flags, log: log}
-	option.AddChoice(cmd, &t.backend, "backend", "what runs the bundled cluster; kfake is not Apache Kafka", "auto", "jvm", "docker", "kfake")
-	flags.StringVar(&t.version, "kafka", "", "the Apache Kafka `VERSION` to boot (default "+cluster.DefaultVersion+")")
-	flags.StringVar(&t.kafkaHome, "kafka-home", "", "take the jars from the unpacked Kafka download in `DIR`, not from Maven")
-	flags.StringVar(&t.image, "image", "", "boot the Docker image `REF` (default apache/kafka:VERSION)")
-	option.AddChoice(cmd, &t.timers, "timers", "shorten Kafka's timeouts, or leave them as shipped", cluster.Fast, cluster.Stock)
-	option.AddChoice(cmd, &t.topology, "topology", "run the controllers in the brokers, or one on its own", cluster.Combined, cluster.Split)
-	flags.StringArrayVar(&t.brokerSet, "broker-set", nil, "a broker setting, as `key=value`; may be repeated")
-	return t
-}
-
-// AddTargetFlags is for a command that works on any target.
-func AddTargetFlags(cmd *cobra.Command, log func(string)) *TargetFlags {
-	t, flags := AddBundledFlags(cmd, log), cmd.Flags()
-	flags.StringVar(&t.Bootstrap, "bootstrap", "", "use someone else's cluster, at these comma-separated `HOSTS`")
-	flags.StringVar(&t.Config, "config", "", "reach it as this Java or librdkafka properties `FILE` says")
-	flags.StringArrayVarP(&t.clientSet, "client-set", "X", nil, "a connection setting, as `key=value`, which wins over the file; may be repeated")
-	flags.StringVar(&t.faults, "faults", "", "let the lab kill, stop and pause its brokers, with the commands in this `FILE`")
-	return t
-}
-
-// FirstGiven is the first of the flags that the user gave, as typed, or empty.
-func (t *TargetFlags) FirstGiven(names []string) string {
+// firstGiven is the first of some flags that was given, as it is typed, or empty.
+func (t *Target) firstGiven(names ...string) string {
+	lengths := map[string]int{
+		"backend": len(t.Backend), "kafka": len(t.Version), "kafka-home": len(t.KafkaHome), "image": len(t.Image),
+		"timers": len(t.Timers), "topology": len(t.Topology), "broker-set": len(t.BrokerSet),
+		"bootstrap": len(t.Bootstrap), "config": len(t.Config), "client-set": len(t.ClientSet), "faults": len(t.Faults),
+	}
 	for _, name := range names {
-		switch flag := t.flags.Lookup(name); {
-		case flag == nil || !flag.Changed:
-		case flag.Shorthand != "":
-			return "-" + flag.Shorthand
-		default:
-			return "--" + name
+		if lengths[name] > 0 || slices.Contains(t.givenEmpty, name) {
+			return strings.Replace("--"+name, "--client-set", "-X", 1)
 		}
 	}
 	return ""
 }
 
-// Attached says whether the flags name someone else's cluster.
-func (t *TargetFlags) Attached() bool { return t.FirstGiven(attachedFlags) != "" }
+// Secrets are those of the chosen cluster's login, which a user's own program may share.
+func (t *Target) Secrets() []secret.Text { return t.secrets }
 
-// Choose takes the cluster that is up, unless the flags name another target.
-func (t *TargetFlags) Choose(ctx context.Context) (cluster.Backend, error) {
-	bundled, attached := t.FirstGiven(bundledFlags), t.FirstGiven(attachedFlags)
+// Attached says whether the options name someone else's cluster.
+func (t *Target) Attached() bool { return t.firstGiven(AttachedFlags...) != "" }
+
+// Choose takes the cluster that is up, unless the options name another target.
+func (t *Target) Choose(ctx context.Context) (cluster.Backend, error) {
+	bundled, attached := t.firstGiven(BundledFlags...), t.firstGiven(AttachedFlags...)
 	switch {
 	case bundled != "" && attached != "":
 		return nil, fmt.Errorf("%s is for a cluster that the lab boots, and %s for someone else's, which the lab never reconfigures; leave one of them out", bundled, attached)
@@ -114,24 +95,24 @@ func (t *TargetFlags) Choose(ctx context.Context) (cluster.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.log("using the cluster that is up")
+	t.Log("using the cluster that is up")
 	return up, nil
 }
 
 // Recipe is how the jvm backend would boot the bundled cluster.
-func (t *TargetFlags) Recipe() (jvm.Options, error) {
-	overrides, err := option.KeyValues("--broker-set", t.brokerSet)
-	options := jvm.Options{Version: t.version, Timers: t.timers, Topology: t.topology, Overrides: overrides, Optimised: t.Optimised, Log: t.log}
-	if err == nil && t.kafkaHome != "" {
-		options.KafkaHome, err = filepath.Abs(t.kafkaHome)
+func (t *Target) Recipe() (jvm.Options, error) {
+	overrides, err := option.KeyValues("--broker-set", t.BrokerSet)
+	options := jvm.Options{Version: t.Version, Timers: cmp.Or(t.Timers, cluster.Fast), Topology: cmp.Or(t.Topology, cluster.Combined), Overrides: overrides, Optimised: t.Optimised, Log: t.Log}
+	if err == nil && t.KafkaHome != "" {
+		options.KafkaHome, err = filepath.Abs(t.KafkaHome)
 	}
 	return options, err
 }
 
 // Bundled is the backend that boots a cluster, whether or not one is up.
-func (t *TargetFlags) Bundled() (cluster.Backend, error) {
-	if flag := t.FirstGiven(foreignFlags[t.backend]); flag != "" {
-		return nil, fmt.Errorf("%s does not apply to --backend %s; leave one of them out", flag, t.backend)
+func (t *Target) Bundled() (cluster.Backend, error) {
+	if flag := t.firstGiven(foreignFlags[t.Backend]...); flag != "" {
+		return nil, fmt.Errorf("%s does not apply to --backend %s; leave one of them out", flag, t.Backend)
 	}
 	recipe, err := t.Recipe()
 	if err != nil {
@@ -139,24 +120,24 @@ func (t *TargetFlags) Bundled() (cluster.Backend, error) {
 	}
 	onJava, overrides := jvm.New(recipe), recipe.Overrides
 	onDocker := docker.New(docker.Options{
-		Version: t.version, Image: t.image, Timers: t.timers, Topology: t.topology, Overrides: overrides, Log: t.log,
+		Version: t.Version, Image: t.Image, Timers: recipe.Timers, Topology: recipe.Topology, Overrides: overrides, Log: t.Log,
 	})
 	switch {
-	case t.kafkaHome != "" && t.image != "":
+	case t.KafkaHome != "" && t.Image != "":
 		return nil, errors.New("--kafka-home is for the jvm backend, and --image for the docker one; leave one of them out")
-	case t.backend == "kfake":
-		return kfake.New(kfake.Options{Timers: t.timers, Overrides: overrides}), nil
-	case t.backend == "jvm", t.kafkaHome != "":
+	case t.Backend == "kfake":
+		return kfake.New(kfake.Options{Timers: recipe.Timers, Overrides: overrides}), nil
+	case t.Backend == "jvm", t.KafkaHome != "":
 		return onJava, nil
-	case t.backend == "docker", t.image != "":
+	case t.Backend == "docker", t.Image != "":
 		return onDocker, nil
 	default:
-		return &auto.Backend{JVM: onJava, Docker: onDocker, Log: t.log}, nil
+		return &auto.Backend{JVM: onJava, Docker: onDocker, Log: t.Log}, nil
 	}
 }
 
-func (t *TargetFlags) attached() (cluster.Backend, error) {
-	settings, err := option.KeyValues("-X", t.clientSet)
+func (t *Target) attached() (cluster.Backend, error) {
+	settings, err := option.KeyValues("-X", t.ClientSet)
 	if err != nil {
 		return nil, err
 	}
@@ -169,13 +150,18 @@ func (t *TargetFlags) attached() (cluster.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.secrets = secretsOf(connection)
+	if login := connection.SASL; login != nil {
+		t.secrets = append(t.secrets, login.Password, login.OAuth.Endpoint)
+	}
+	if tls := connection.TLS; tls != nil {
+		t.secrets = append(t.secrets, tls.Key, tls.AsGiven)
+	}
 	if len(ignored) > 0 {
-		t.log("ignoring these settings, which the connection does not use: " + strings.Join(ignored, ", "))
+		t.Log("ignoring these settings, which the connection does not use: " + strings.Join(ignored, ", "))
 	}
 	options := external.Options{Connection: connection}
-	if t.flags.Changed("faults") {
-		if options.Faults, err = external.ReadFaults(t.faults); err != nil {
+	if t.firstGiven("faults") != "" {
+		if options.Faults, err = external.ReadFaults(t.Faults); err != nil {
 			return nil, err
 		}
 	}

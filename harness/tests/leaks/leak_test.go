@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
@@ -21,6 +20,7 @@ import (
 	"kafkalab/experiments/replication"
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/terminal"
 	"kafkalab/harness/internal/run"
 	"kafkalab/harness/internal/run/catalogue"
@@ -71,26 +71,23 @@ func TestARunLeavesNoGoroutineAndNoOpenFile(t *testing.T) {
 }
 
 func runOnce(t *testing.T) {
-	flags, cmd := setup.Run{Parallel: 6}, &cobra.Command{}
-	flags.AddFlags(cmd, func(text string) { t.Log(text) })
-	require.NoError(t, cmd.ParseFlags([]string{"--backend", "jvm"}))
+	options := setup.Options{Target: setup.Target{Backend: "jvm", Log: func(text string) { t.Log(text) }}, Parent: t.TempDir(), Parallel: 6}
 	experiments, err := all.Match(strings.Fields(*patterns))
 	require.NoError(t, err)
 
 	plan := setup.Plan{Jobs: run.Plan(experiments, setup.ClientNames, 1, nil), Started: time.Now()}
-	plan.Backend, err = flags.Target.Choose(t.Context())
+	plan.Backend, err = options.Target.Choose(t.Context())
 	require.NoError(t, err)
 	plan.Target, err = plan.Backend.Prepare(t.Context())
 	require.NoError(t, err)
-	config, err := flags.Begin(plan, t.TempDir())
-	require.NoError(t, err)
-	defer config.Folder.Close()
 	progress := terminal.NewProgress(os.Stderr, len(plan.Jobs))
 	defer progress.Close()
-	config.Progress = progress
-	require.NoError(t, run.Run(t.Context(), config))
+	plan.Progress = func(*runfolder.Folder) run.Progress { return progress }
+	folder, err := options.Start(t.Context(), plan)
+	require.NoError(t, err)
+	defer folder.Close()
 
 	var verdicts strings.Builder
-	terminal.Verdicts(&verdicts, terminal.Style{}, &config.Folder.Run)
-	require.Equal(t, check.Pass, config.Folder.Outcome(), verdicts.String())
+	terminal.Verdicts(&verdicts, terminal.Style{}, &folder.Run)
+	require.Equal(t, check.Pass, folder.Outcome(), verdicts.String())
 }

@@ -66,3 +66,27 @@ func TestMissingToolsNameTheRemedy(t *testing.T) {
 	}
 	require.Contains(t, usertest.New(t).Run(2, "run", "--kafka", "4.99.9").Stderr.String(), "check that this version was released")
 }
+
+// A script's unset variable must not send the run to another cluster.
+func TestAFlagCountsEvenIfItIsEmptyOrItsDefault(t *testing.T) {
+	u, d := usertest.New(t), usertest.NewDouble(t)
+	for want, flags := range map[string][]string{
+		"--backend is for a cluster that the lab boots, and --bootstrap": {"--backend", "kfake", "--bootstrap", ""},
+		"--backend is for a cluster that the lab boots, and --config":    {"--backend", "auto", "--config", ""},
+		"--topology is for a cluster that the lab boots":                 d.Args("--topology", "combined"),
+		"--kafka does not apply to --backend kfake":                      {"--backend", "kfake", "--kafka", ""},
+		"--faults takes": d.Args("--faults", ""),
+	} {
+		require.Contains(t, u.Run(2, append([]string{"run", "order/per-key"}, flags...)...).Stderr.String(), want)
+	}
+}
+
+func TestASeedIsRandomUnlessItIsGiven(t *testing.T) {
+	u := usertest.New(t)
+	seed := func(out string, flags ...string) int64 {
+		u.Run(0, append([]string{"run", "order/per-key", "--backend", "kfake", "--client", "franz-go", "--out", out}, flags...)...)
+		return u.Stored(out).Seed
+	}
+	require.Zero(t, seed("zero", "--seed", "0"))
+	require.NotEqual(t, seed("first"), seed("second"))
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kafkalab/harness/internal/base/input"
 )
@@ -28,10 +29,18 @@ func (c choice[T]) Set(word string) (err error) {
 }
 
 // AddChoice adds a flag whose default is the first allowed word.
-func AddChoice[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
+func AddChoice[T ~string](flags *pflag.FlagSet, value *T, name, usage string, allowed ...T) {
 	*value = allowed[0]
-	cmd.Flags().Var(choice[T]{value, allowed}, name, usage)
-	Complete(cmd, name, input.Words(allowed))
+	flags.Var(choice[T]{value, allowed}, name, usage)
+}
+
+// CompleteChoices offers the words of each choice, in the shell.
+func CompleteChoices(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if words := strings.Split(flag.Value.Type(), "|"); len(words) > 1 {
+			Complete(cmd, flag.Name, words)
+		}
+	})
 }
 
 // Complete offers some words for a flag, in the shell.
