@@ -56,6 +56,7 @@ func judgeLatestPerKey(e *check.Evidence, v *check.Verdict) {
 	v.Expect("remaining_offsets", offsets, "990-998, 1000")
 	v.Expect("tombstone_offsets", tombstones, "1000")
 	v.Expect("misplaced", len(after.Misplaced()), 0)
+	v.ExpectThat("keys_changed", len(after.Rekeyed()) == 0, "none", after.Rekeyed())
 
 	v.Duration("compacted_after", e.Marked("compacted")-e.Marked("rolled"))
 }

@@ -61,6 +61,7 @@ func runTombstoneExpiry(t *lab.T) {
 func judgeTombstoneExpiry(e *check.Evidence, v *check.Verdict) {
 	after := check.Log(e, "after")
 	v.Given("sends that failed", check.Sends(e).Failed(), 0)
+	e.Actor("slow-after").Require(history.Process, "")
 
 	v.Expect("prompt_reader_has_k9", lastOfK9(e.Group("prompt")), "deleted")
 	v.Expect("slow_reader_has_k9", lastOfK9(e.Group("slow")), "its old value")

@@ -22,10 +22,11 @@ var newPartitionSkipped = &lab.Experiment{
 		What: "Start a partition that has no committed offset at its beginning.",
 		Java: "auto.offset.reset=earliest", Librdkafka: "auto.offset.reset=earliest", FranzGo: "its default, ConsumeStartOffset(NewOffset().AtStart())",
 	}},
-	Needs:  lab.Needs{Groups: true, Growth: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 10_000},
-	Run:    runNewPartitionSkipped,
-	Judge:  judgeNewPartitionSkipped,
+	Needs:    lab.Needs{Groups: true, Growth: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 10_000},
+	Run:      runNewPartitionSkipped,
+	Judge:    judgeNewPartitionSkipped,
+	Revision: 1,
 }
 
 const (
@@ -73,6 +74,7 @@ func judgeNewPartitionSkipped(e *check.Evidence, v *check.Verdict) {
 	v.Given("records acknowledged before the groups noticed", check.Sends(before).Acked, unnoticed)
 	v.GivenThat("their partition", len(landed) == 1 && landed[0] >= 3, "one new one", landed)
 	v.Given("a group noticed by itself", noticed, false)
+	e.Group("latest").Require(history.Process, "")
 
 	skipped := func(group string) int {
 		return len(slices.DeleteFunc(check.Delivery(e.Group(group)).Lost(), func(id int64) bool { return id >= unnoticed }))

@@ -6,6 +6,7 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
+	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/network"
@@ -60,6 +61,7 @@ func runAcksLoss(t *lab.T) {
 
 func judgeAcksLoss(e *check.Evidence, v *check.Verdict) {
 	givenFullISR(e, v, "kill")
+	e.Require(history.Fault, "cut")
 
 	for _, setting := range []struct {
 		name string
@@ -68,5 +70,5 @@ func judgeAcksLoss(e *check.Evidence, v *check.Verdict) {
 		v.Expect(setting.name+"_reported_sent", check.Sends(e.Case(setting.name)).Acked, atRisk)
 		v.Expect(setting.name+"_lost", lostOf(e, setting.name), setting.lost)
 	}
-	v.ExpectAnomalies(check.Anomalies(e), truncation, nil)
+	expectTruncation(e, v)
 }

@@ -8,6 +8,7 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
+	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -69,6 +70,8 @@ func outliveLeader(t *lab.T) pair {
 func judgeEligibleLeaders(e *check.Evidence, v *check.Verdict) {
 	on, off := e.Case("on"), e.Case("off")
 	eligible := func(e *check.Evidence) int {
+		e.Require(history.Fault, "stop")
+		e.Require(history.Fault, "kill")
 		return len(check.Replication(e).Between(0, e.Marked("below the minimum")).Last().ELR)
 	}
 	log := check.Log(on, "final")

@@ -49,6 +49,7 @@ func judgeFollowerLoss(e *check.Evidence, v *check.Verdict, signal lab.Fault) (s
 	shrunk, seen := states.FirstWithISR(2)
 	sends := check.Sends(e.Case(""))
 	v.Given("the ISR shrank after the signal", seen && shrunk > signalled.Start, true)
+	e.Between(shrunk, check.Forever).Require(history.Send, "")
 	v.Given("active controllers", check.Controllers(e), 1)
 	v.Given("leaders", states.Leaders(), 1)
 

@@ -52,6 +52,7 @@ func runHighWatermark(t *lab.T) {
 func judgeHighWatermark(e *check.Evidence, v *check.Verdict) {
 	held := e.Between(0, e.Marked("healing"))
 	end := held.Require(history.ReadEnd, "held")
+	e.Require(history.Fault, "cut")
 	v.Given("records acknowledged before healing", check.Sends(held).Acked, 2*atRisk)
 	v.Given("the smallest ISR", check.Replication(e).SmallestISR(), replicas)
 

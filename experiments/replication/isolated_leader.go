@@ -8,6 +8,7 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
+	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/network"
@@ -52,10 +53,12 @@ func runIsolatedLeader(t *lab.T) {
 }
 
 func judgeIsolatedLeader(e *check.Evidence, v *check.Verdict) {
+	e.Require(history.Fault, "cut")
+	e.Case("acks_all").Require(history.Send, "")
 	v.Given("leaders while acks=1 was sent", check.Replication(e).Between(0, e.Marked("acks=1 has ended")).Leaders(), 1)
 
 	v.Expect("acks_1_acked", check.Sends(e.Case("acks_1")).Acked, atRisk)
 	v.Expect("acks_1_lost", lostOf(e, "acks_1"), atRisk)
 	v.Expect("acks_all_acked", check.Sends(e.Case("acks_all")).Acked, 0)
-	v.ExpectAnomalies(check.Anomalies(e), truncation, nil)
+	expectTruncation(e, v)
 }

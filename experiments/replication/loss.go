@@ -48,6 +48,13 @@ func lostOf(e *check.Evidence, sender string) int {
 	return len(check.Log(own, "final").Lost())
 }
 
+// expectTruncation allows no loss of what was sent once the new leader led.
+func expectTruncation(e *check.Evidence, v *check.Verdict) {
+	lost := lostOf(e, "afterwards")
+	v.ExpectThat("afterwards_lost", lost == 0, "0", lost)
+	v.ExpectAnomalies(check.Anomalies(e), truncation, nil)
+}
+
 // pair is a partition on just two brokers. The third stays alive, to tell what becomes of it.
 type pair struct {
 	*topic.Topic

@@ -58,6 +58,7 @@ func judgeMinISR(e *check.Evidence, v *check.Verdict) {
 	retrying, refused := check.Sends(e.Case("retrying")), check.Sends(e.Case("no retries"))
 	degraded := check.Log(e, "degraded")
 	v.Given("sends acknowledged with every replica in sync", check.Sends(e.Case("control")).Acked, 1)
+	e.Require(history.Fault, "stop")
 	v.Given("leaders", check.Replication(e).Leaders(), 1)
 
 	v.Expect("acks_all_timed_out", retrying.TimedOut, 1)

@@ -1,8 +1,10 @@
 package replication
 
 import (
+	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
+	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -48,4 +50,10 @@ func (o *outage) startFollowers(t *lab.T) {
 func (o *outage) sendAgainAndRead(t *lab.T) {
 	load.Send(t.Case("recovered"), o.payments, onePayment)
 	topic.Read(t, o.payments, "final")
+}
+
+func givenOutage(e *check.Evidence, v *check.Verdict) {
+	v.Given("sends acknowledged with every node alive", check.Sends(e.Case("control")).Acked, 1)
+	givenFullISR(e, v, "kill")
+	v.Given("followers killed", e.Where(func(f history.Event) bool { return f.Name == "kill" }).Count(history.Fault), 2)
 }

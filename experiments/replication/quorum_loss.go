@@ -50,8 +50,7 @@ func runQuorumLoss(t *lab.T) {
 func judgeQuorumLoss(e *check.Evidence, v *check.Verdict) {
 	lost, healing := e.Marked("quorum lost"), e.Marked("healing")
 	states, outage, during := check.Replication(e), check.Sends(e.Case("outage")), check.Log(e, "outage")
-	v.Given("sends acknowledged with every node alive", check.Sends(e.Case("control")).Acked, 1)
-	givenFullISR(e, v, "kill")
+	givenOutage(e, v)
 	// Another leader would be free to drop a record that was never acknowledged.
 	v.Given("leaders", states.Leaders(), 1)
 

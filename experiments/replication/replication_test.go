@@ -18,6 +18,7 @@ func TestAReplicaThatLeftBeforeTheKillIsNotBlamedOnIt(t *testing.T) {
 			{Type: history.Replicas, Leader: 2, ISR: []int32{1, 2, 3}},
 			{T: left, Type: history.Replicas, Leader: 2, ISR: []int32{2, 3}},
 			{T: killed, Start: killed, Type: history.Fault, Name: "kill"},
+			{T: killed, Start: killed, Type: history.Fault, Name: "kill"},
 			{T: killed, Type: history.Mark, Name: "quorum lost"},
 			{T: 10 * time.Second, Type: history.Mark, Name: "healing"},
 			{T: 20 * time.Second, Type: history.Mark, Name: "recovered"},

@@ -72,8 +72,9 @@ func judgeRollingRestart(e *check.Evidence, v *check.Verdict) {
 		v.ExpectAtLeast(restart(i)+"_acked_while_down", check.Sends(safe.Between(stop.T, start.Start)).Acked, 1)
 		v.Duration(restart(i)+"_slowest_send", check.Sends(safe.Between(stop.Start, e.Case(restart(i)).Marked("restarted"))).Slowest)
 		if i == 0 {
-			whileDown := e.Case("single").Where(func(send history.Event) bool { return send.Start > stop.T && send.T < start.Start })
-			v.Expect("single_acked_while_down", check.Sends(whileDown).Acked, 0)
+			due := e.Case("single").Where(func(send history.Event) bool { return stop.T < send.Start && send.Start < start.Start })
+			due.Require(history.Send, "")
+			v.Expect("single_acked_while_down", check.Sends(due.Between(0, start.Start-1)).Acked, 0)
 		}
 	}
 	v.Duration("outage", check.LongestOutage(safe))

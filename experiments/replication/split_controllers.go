@@ -39,8 +39,7 @@ func runSplitControllers(t *lab.T) {
 func judgeSplitControllers(e *check.Evidence, v *check.Verdict) {
 	states, outage := check.Replication(e), check.Sends(e.Case("outage"))
 	shrunk, _ := states.FirstWithISR(1)
-	v.Given("sends acknowledged with every node alive", check.Sends(e.Case("control")).Acked, 1)
-	givenFullISR(e, v, "kill")
+	givenOutage(e, v)
 	v.Given("leaders", states.Leaders(), 1)
 	// A broker tells of a new ISR a moment before its partition acts on it.
 	v.Given("the leader had applied the new ISR", outage.Code != notEnoughReplicasAfterAppend, true)

@@ -1,7 +1,6 @@
 package replication
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -20,11 +19,12 @@ var tlsCost = &lab.Experiment{
 	Claim: "With TLS a broker cannot hand its files straight to the socket, so it spends more CPU on each gigabyte that consumers fetch.",
 	Method: "One broker, with Java's optimising compiler, has a plaintext and a TLS listener. Consumers fetch the same 200 MB through each in turn: " +
 		"once to warm up, then five times. The broker's CPU time is that of the cheapest turn, because the compiler's own work only ever adds.",
-	Takes:  20 * time.Second,
-	Needs:  lab.Needs{Groups: true, Quiet: true, OwnCluster: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: fetchedRecords * fetchedSize},
-	Run:    runTLSCost,
-	Judge:  judgeTLSCost,
+	Takes:    20 * time.Second,
+	Needs:    lab.Needs{Groups: true, Quiet: true, OwnCluster: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: fetchedRecords * fetchedSize},
+	Run:      runTLSCost,
+	Judge:    judgeTLSCost,
+	Revision: 1,
 }
 
 const (
@@ -57,12 +57,13 @@ func runTLSCost(t *lab.T) {
 }
 
 func judgeTLSCost(e *check.Evidence, v *check.Verdict) {
+	v.Given("records acknowledged", check.Sends(e).Acked, fetchedRecords)
 	cost := func(listener string) float64 {
 		e := e.Case(listener)
 		v.Given("records fetched: "+listener, e.Count(history.Process), fetchTurns*fetchedRecords)
-		var cheapest float64
+		cheapest := e.Measure("cpu_seconds")
 		for turn := range e.Events(history.Measure) {
-			cheapest = min(cmp.Or(cheapest, turn.Value), turn.Value)
+			cheapest = min(cheapest, turn.Value)
 		}
 		perGB := cheapest / (fetchedRecords * fetchedSize) * 1e9
 		v.Metric(listener+"_broker_cpu", check.Metric{Value: perGB, Unit: "CPU s/GB", Better: "lower"})

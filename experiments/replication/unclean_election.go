@@ -60,6 +60,8 @@ func runUncleanElection(t *lab.T) {
 func judgeUncleanElection(e *check.Evidence, v *check.Verdict) {
 	hasty, patient := e.Case("unclean"), e.Case("clean")
 	election := hasty.Require(history.Request, "elect-leaders")
+	e.Require(history.Fault, "stop")
+	e.Require(history.Fault, "kill")
 	v.Given("records acknowledged", check.Sends(e).Acked, 3*atRisk)
 	v.Given("the election's error code", election.Code, 0)
 

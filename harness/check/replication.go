@@ -10,8 +10,11 @@ import (
 // ReplicaStates is one partition's leader and ISR over time, as topic.Watch saw them.
 type ReplicaStates []history.Event
 
-// Replication gathers the states of the watched partition.
-func Replication(e *Evidence) ReplicaStates { return slices.Collect(e.Events(history.Replicas)) }
+// Replication gathers the states of the watched partition. Without any, the attempt is inconclusive.
+func Replication(e *Evidence) ReplicaStates {
+	e.Require(history.Replicas, "")
+	return slices.Collect(e.Events(history.Replicas))
+}
 
 // Between keeps the states that were in force at any time between two moments.
 func (s ReplicaStates) Between(from, to time.Duration) ReplicaStates {
