@@ -28,14 +28,12 @@ func partitionOf(e history.Event) partition { return partition{e.Topic, e.Partit
 func singly(events iter.Seq[history.Event]) iter.Seq[history.Event] {
 	return func(yield func(history.Event) bool) {
 		for e := range events {
-			records := e.Records()
-			e.Count = 0
-			for range records {
-				if !yield(e) {
+			one := e
+			one.Count, one.Strides = 0, nil
+			for one.ID, one.Offset = range e.Positions() {
+				if !yield(one) {
 					return
 				}
-				e.ID++
-				e.Offset++
 			}
 		}
 	}

@@ -7,6 +7,7 @@ package history
 
 import (
 	"encoding/json"
+	"iter"
 	"time"
 )
 
@@ -74,8 +75,23 @@ const (
 	ReadEnd Type = "read_end"
 	// Row is a record that the lab found outside Kafka, in the table called Name.
 	Row Type = "row"
-	// Fate says that Count records from ID on met the fate called Name, some time before T. Scenarios record these in place of sends and reads.
+	// Fate says that Count records from ID on met the fate called Name. Only old scenarios have it: reading turns all but "late" into sends and rows.
 	Fate Type = "fate"
+	// Load begins a scenario's load on Topic, at Value records a second, with the record ID.
+	// If its order is judged, the records take Count keys in turn, and Key spells them.
+	Load Type = "load"
+	// Workers begins a benchmark's trial with Count workers. Whatever concerns one of them then has it as its Actor.
+	Workers Type = "workers"
+	// Confirmed is Count acknowledged records of Topic, from the number ID on, of the benchmark's producer called Name.
+	Confirmed Type = "confirmed"
+	// Received is the same for records that the subscription Group read.
+	Received Type = "received"
+	// Unproven ends a wait for the readers. Text says why what they lack proves no loss.
+	Unproven Type = "unproven"
+	// Example describes, in Text, one case of the count called Name.
+	Example Type = "example"
+	// Caveat has, in Text, a sentence for the verdict.
+	Caveat Type = "caveat"
 	// Stall says that the lab should have woken at Start, and got no CPU until T.
 	Stall Type = "stall"
 	// End closes the history. Status says how the attempt ended, and Error why.
@@ -126,9 +142,10 @@ type Event struct {
 	// ID is a record's number within its topic. It survives duplication and
 	// truncation, which offsets do not. It is -1 for a value that has none.
 	ID int64 `json:"id,omitempty"`
-	// Count, on a send or a read, makes the event stand for that many records
-	// with consecutive IDs and offsets.
+	// Count, on a send, a read or a row, makes the event stand for that many records with consecutive offsets.
 	Count int64 `json:"count,omitempty"`
+	// Strides are the differences between their IDs, and repeat as often as needed. Without any, the IDs are consecutive.
+	Strides []int64 `json:"strides,omitempty"`
 	// Key is nil for a record with no key, which Kafka tells from an empty one.
 	Key       *string `json:"key,omitempty"`
 	Tombstone bool    `json:"tombstone,omitempty"`
@@ -146,6 +163,8 @@ type Event struct {
 	Code     int16  `json:"code,omitempty"`
 	Error    string `json:"error,omitempty"`
 	TimedOut bool   `json:"timed_out,omitempty"`
+	// Text is the lab's own words.
+	Text string `json:"text,omitempty"`
 
 	Partitions []int32           `json:"partitions,omitempty"`
 	Leader     int32             `json:"leader,omitempty"`
@@ -156,6 +175,23 @@ type Event struct {
 
 // Records is how many records a send or a read stands for.
 func (e Event) Records() int64 { return max(e.Count, 1) }
+
+// Positions yields the ID and the offset of each of those records. A negative one means none, and stays.
+func (e Event) Positions() iter.Seq2[int64, int64] {
+	return func(yield func(id, offset int64) bool) {
+		id, offset := e.ID, e.Offset
+		for n := int64(0); n < e.Records() && yield(id, offset); n++ {
+			if len(e.Strides) > 0 {
+				id += e.Strides[n%int64(len(e.Strides))]
+			} else if id >= 0 {
+				id++
+			}
+			if offset >= 0 {
+				offset++
+			}
+		}
+	}
+}
 
 // Took is the length of a send, a fault or a stall.
 func (e Event) Took() time.Duration { return e.T - e.Start }
@@ -175,11 +211,6 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		return json.Marshal(positioned{plain(e), e.Partition, e.Offset, &e.ID})
 	case Commit, Committed, Seek, ReadEnd, Replicas:
 		return json.Marshal(positioned{plain(e), e.Partition, e.Offset, nil})
-	case Fate:
-		return json.Marshal(struct {
-			plain
-			ID int64 `json:"id"`
-		}{plain(e), e.ID})
 	default:
 		return json.Marshal(plain(e))
 	}

@@ -11,21 +11,13 @@ import (
 	"kafkalab/harness/lab"
 )
 
-// Marks whose Error is a sentence for the verdict.
-const (
-	caveatMark   = "caveat"
-	unprovenMark = "loss unproven"
-)
-
 func noteCaveat(t *lab.T, sentence string) {
-	t.Record(history.Event{Type: history.Mark, Name: caveatMark, Error: sentence})
+	t.Record(history.Event{Type: history.Caveat, Text: sentence})
 }
 
 func noted(e *check.Evidence) (sentences []string) {
-	for mark := range e.Events(history.Mark) {
-		if mark.Name == caveatMark {
-			sentences = append(sentences, mark.Error)
-		}
+	for caveat := range e.Events(history.Caveat) {
+		sentences = append(sentences, caveat.Text)
 	}
 	return sentences
 }

@@ -74,7 +74,7 @@ func newConductor(s *stage, news <-chan remote.News) *conductor {
 		c.workers, producers, subscriptions = append(c.workers, w), append(producers, w.latencies[publish]), append(subscriptions, w.latencies[endToEnd])
 	}
 	c.recorder = newRecorder(s, producers, subscriptions)
-	c.record(history.Event{Type: history.Mark, Name: workersMark, Count: int64(s.Workers)})
+	c.record(history.Event{Type: history.Workers, Count: int64(s.Workers)})
 	c.record(history.Event{Type: history.Measure, Name: plannedRate, Value: s.Rate})
 	c.record(history.Event{Type: history.Measure, Name: plannedSubscriptions, Value: float64(min(s.Consumers, 1) * s.Subscriptions)})
 	return c

@@ -76,8 +76,8 @@ func judgeFates(e *check.Evidence, v *check.Verdict, f figures) {
 	none("failed", f.failed, true, firstError)
 	none("unknown", f.unknown, true, firstError)
 	if f.read == 1 {
-		if unproven, found := e.First(history.Mark, unprovenMark); found && (!f.pooled || f.lost == 0) {
-			v.Given("what the consumers lack", unproven.Error, "to be proof of loss")
+		if unproven, found := e.First(history.Unproven, ""); found && (!f.pooled || f.lost == 0) {
+			v.Given("what the consumers lack", unproven.Text, "to be proof of loss")
 		} else {
 			none("lost", f.lost, true, "")
 		}

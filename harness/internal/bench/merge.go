@@ -43,15 +43,15 @@ func (c *conductor) adopt(w *distantWorker, events []history.Event) {
 	for _, e := range events {
 		switch e.T = 0; {
 		case e.Type == history.End:
-		case e.Name == versionMark:
+		case e.Actor == thisWorker:
 			maps.Copy(about, e.Settings)
 		case e.Type == history.Settings:
 			if w == c.workers[0] { // The clients' settings are the same in all.
 				c.record(e)
 			}
 		default:
-			if e.Actor = w.name; e.Type == history.Mark && e.Error != "" {
-				e.Error = w.name + ": " + e.Error
+			if e.Actor = w.name; e.Text != "" {
+				e.Text = w.name + ": " + e.Text
 			}
 			c.record(e)
 		}

@@ -9,14 +9,12 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/kafka/traffic"
 	"kafkalab/harness/latency"
 )
 
-// workersMark begins a trial with Count workers. Whatever concerns one of them then has it as its Actor.
-const workersMark = "workers"
-
-// versionMark has a worker's version in its Settings.
-const versionMark = "version"
+// thisWorker is what a worker calls itself, in the settings that have its version.
+const thisWorker = "worker"
 
 // Measures of the lab's, in such a trial.
 const (
@@ -66,7 +64,7 @@ type pooled struct {
 
 // see takes the next event of a history, and returns the trial that it is then in. That is nil before the first.
 func (p *pooled) see(e history.Event) *pooled {
-	if e.Type == history.Mark && e.Name == workersMark {
+	if e.Type == history.Workers {
 		p = &pooled{measures: map[string]float64{}, byName: map[string]*workerHistory{}}
 		for i := range int(min(e.Count, mostWorkers)) {
 			w := &workerHistory{name: workerName(i), measures: map[string]float64{}}
@@ -84,7 +82,7 @@ func (p *pooled) see(e history.Event) *pooled {
 		w.measures[e.Name] = e.Value
 	case e.Type == history.Settings:
 		w.place = fmt.Sprintf("pod %s on node %s", e.Settings["pod"], e.Settings["node"])
-	case e.Name == ackedMark, e.Name == readMark:
+	case e.Type == history.Confirmed, e.Type == history.Received:
 		w.ranges = append(w.ranges, e)
 	case e.Name == unlistedMark:
 		w.unlisted = true
@@ -96,7 +94,7 @@ func (p *pooled) see(e history.Event) *pooled {
 
 // lastWorkers is the last trial, or nil if the lab sent the load itself.
 func lastWorkers(e *check.Evidence) (p *pooled) {
-	for event := range e.Events(history.Mark, history.Measure, history.Settings) {
+	for event := range e.Events() {
 		p = p.see(event)
 	}
 	return p
@@ -114,8 +112,9 @@ func (p *pooled) rangesOf(keep func(*workerHistory) bool) streamRanges {
 	l := streamRanges{}
 	for _, w := range p.workers {
 		if keep(w) {
-			for _, mark := range w.ranges {
-				l.add(mark)
+			for _, e := range w.ranges {
+				at := stream{e.Topic, e.Name, e.Group}
+				l[at] = append(l[at], traffic.Range{First: e.ID, Count: e.Count})
 			}
 		}
 	}

@@ -9,50 +9,44 @@ import (
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
-// Marks for Count records of a Topic, from the number ID on, that the producer in Key sent. A read's Group is the subscription.
-// They are no sends and reads of the history's own kinds, which have a partition and an offset.
-const (
-	ackedMark = "acked records"
-	readMark  = "read records"
-	// unlistedMark stands in for them where there are more than mostRanges.
-	unlistedMark = "ranges unlisted"
-)
+// unlistedMark stands in for a worker's ranges where there are more than mostRanges.
+const unlistedMark = "ranges unlisted"
 
 // mostRanges bounds a final report. Without failures or losses, a producer has one, and one for each subscription.
 const mostRanges = 10_000
 
 func (f *fleet) recordRanges() {
-	marks, listed := f.ranges()
+	events, listed := f.ranges()
 	if !listed {
-		marks = []history.Event{{Type: history.Mark, Name: unlistedMark}}
+		events = []history.Event{{Type: history.Mark, Name: unlistedMark}}
 	}
-	for _, mark := range marks {
-		f.t.Record(mark)
+	for _, e := range events {
+		f.t.Record(e)
 	}
 }
 
-func (f *fleet) ranges() (marks []history.Event, listed bool) {
+func (f *fleet) ranges() (events []history.Event, listed bool) {
 	for i, source := range f.sources {
 		topic, producer := i/f.Producers, i%f.Producers
-		like := history.Event{Type: history.Mark, Name: ackedMark, Topic: f.topics[topic].Label, Key: new(fmt.Sprint("producer-", f.Part.FirstProducer+producer))}
+		like := history.Event{Type: history.Confirmed, Topic: f.topics[topic].Label, Name: fmt.Sprint("producer-", f.Part.FirstProducer+producer)}
 		add := func(list []traffic.Range, fits bool) bool {
 			for _, r := range list {
 				like.ID, like.Count = r.First, r.Count
-				marks = append(marks, like)
+				events = append(events, like)
 			}
 			return fits
 		}
-		if !add(source.Confirmed(mostRanges - len(marks))) {
+		if !add(source.Confirmed(mostRanges - len(events))) {
 			return nil, false
 		}
 		for nth := range min(f.Consumers, 1) * f.Subscriptions {
-			like.Name, like.Group = readMark, subscriptionName(nth)
-			if !add(f.subscriptions[topic*f.Subscriptions+nth].Read(producer, mostRanges-len(marks))) {
+			like.Type, like.Group = history.Received, subscriptionName(nth)
+			if !add(f.subscriptions[topic*f.Subscriptions+nth].Read(producer, mostRanges-len(events))) {
 				return nil, false
 			}
 		}
 	}
-	return marks, true
+	return events, true
 }
 
 func subscriptionName(nth int) string { return fmt.Sprint("subscription-", nth+1) }
@@ -62,13 +56,6 @@ type stream struct{ topic, producer, subscription string }
 
 // streamRanges has the ranges of many workers as one history.
 type streamRanges map[stream][]traffic.Range
-
-func (l streamRanges) add(mark history.Event) {
-	if mark.Key != nil {
-		at := stream{mark.Topic, *mark.Key, mark.Group}
-		l[at] = append(l[at], traffic.Range{First: mark.ID, Count: mark.Count})
-	}
-}
 
 // covered counts each number once.
 func covered(ranges []traffic.Range) (count int64) {

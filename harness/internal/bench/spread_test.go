@@ -421,7 +421,7 @@ func TestAHistoryThatDoesNotAddUpIsNoPass(t *testing.T) {
 			}
 		},
 		"fail: lost: expected 0, observed 1": func(e *history.Event) {
-			if e.Name == readMark && e.Actor == "worker-1" {
+			if e.Type == history.Received && e.Actor == "worker-1" {
 				e.ID++
 			}
 		},

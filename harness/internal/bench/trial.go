@@ -70,7 +70,7 @@ func (tr *trial) run() {
 	if len(tr.subscriptions) > 0 {
 		if err := tr.read(); err != nil {
 			tr.figures.unproven = 1
-			tr.t.Record(history.Event{Type: history.Mark, Name: unprovenMark, Error: err.Error()})
+			tr.t.Record(history.Event{Type: history.Unproven, Text: err.Error()})
 		}
 	}
 	tr.recorder.collect(tr.clock.Now())

@@ -96,7 +96,7 @@ func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
 }
 
 func (w Worker) runShare(t *lab.T, o orders) *bulletin {
-	t.Record(history.Event{Type: history.Mark, Name: versionMark, Settings: map[string]string{"kafkalab": w.Version}})
+	t.Record(history.Event{Type: history.Settings, Actor: thisWorker, Settings: map[string]string{"kafkalab": w.Version}})
 	share := o.Workload.share(w.Index)
 	tr := newTrial(newFleet(t, share, w.Engines[share.Client], o.Topics))
 	var told time.Duration

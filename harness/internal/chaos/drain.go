@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/chaos/scenario"
@@ -48,11 +46,11 @@ func (r *trial) drain() {
 	case unproven != nil:
 		unproven = fmt.Errorf("%d had not arrived after a drain of %v, and may yet: %w", missing.GetCardinality(), r.Drain, unproven)
 	case !missing.IsEmpty():
-		unproven = r.findInInput(missing)
+		unproven = r.readInput(missing.GetCardinality())
 	}
 	drained := history.Event{Type: history.Mark, Name: fates.DrainedMark}
 	if unproven != nil {
-		drained.Error = unproven.Error()
+		drained = history.Event{Type: history.Unproven, Text: unproven.Error()}
 	}
 	r.t.Record(drained)
 }
@@ -132,27 +130,33 @@ func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
 	return true, nil
 }
 
-// findInInput records which missing records the input topic has, to tell Kafka's losses from the app's.
-// It fails if retention may have taken any.
-func (r *trial) findInInput(missing *roaring.Bitmap) (unproven error) {
+// readInput takes a final pass, to tell Kafka's losses from the app's. It fails if retention may have taken any.
+func (r *trial) readInput(missing uint64) (unproven error) {
 	r.t.Step("look for the missing records in the input")
-	stored := roaring.New()
+	ranges, next := newRangeWriter(r.t), map[int32]int64{}
 	r.t.Reach("the input is read to its end", func(context.Context) error {
 		ctx := r.t.Context() // A long topic needs more time than one look has.
 		partitions, err := r.env.Admin.Partitions(ctx, r.input.Name())
 		for _, p := range partitions {
-			start, errStart := r.env.Admin.Start(ctx, p)
-			_, errRead := r.env.Admin.Read(ctx, p, func(record driver.Record) {
-				if id := r.records.InValue(record.Value); id != scenario.NoID && missing.ContainsInt(int(id)) {
-					stored.Add(uint32(id))
-				}
-			})
-			if err = errors.Join(err, errStart, errRead); start > 0 {
-				unproven = fmt.Errorf("retention deleted records, and %d never arrived; keep them longer, with retention.ms and retention.bytes in topic.config", missing.GetCardinality())
+			w, errWindow := r.env.Admin.Readable(ctx, p)
+			if w.Next > 0 {
+				unproven = fmt.Errorf("retention deleted records, and %d never arrived; keep them longer, with retention.ms and retention.bytes in topic.config", missing)
 			}
+			// Another try goes on where the last one stopped, as a pass must not go back.
+			for w.Next = max(w.Next, next[p.Number]); errWindow == nil && w.Next < w.End; {
+				_, errWindow = r.env.Admin.Advance(ctx, &w, func(record driver.Record) {
+					if id := r.records.InValue(record.Value); id >= r.tracker.first {
+						ranges.add(history.Event{T: r.t.Now(), Type: history.Read, Name: fates.FinalPass, Topic: r.input.Label(), Partition: p.Number, Offset: record.Offset, ID: id})
+					}
+				})
+			}
+			next[p.Number], err = w.Next, errors.Join(err, errWindow)
 		}
 		return err
 	})
-	recordFate(r.t, fates.Stored, stored)
+	ranges.flush()
+	for partition, end := range next {
+		r.t.Record(history.Event{Type: history.ReadEnd, Name: fates.FinalPass, Topic: r.input.Label(), Partition: partition, Offset: end})
+	}
 	return unproven
 }

@@ -1,8 +1,8 @@
 // Package chaos turns a scenario into an experiment, which goes through the same
 // runner, store and reports as the catalogue.
 //
-// A run feeds records into a topic, inflicts the timeline's faults, and watches an arrivals for the
-// records to come through. The tracker folds all that into ranges in the history, and package fates judges those.
+// A run feeds records into a topic, inflicts the timeline's faults, and watches for the records to come
+// through. The tracker leaves the sends and reads in the history. Package fates counts from those, and the anomaly checker reads them too.
 package chaos
 
 import (

@@ -66,7 +66,7 @@ func (f *feed) send() {
 	f.t.Must(f.env.Spend(int64(len(record.Key) + len(record.Value))))
 	f.tracker.sending(f.sent.Add(1))
 	f.producer.Send(f.t.Context(), record, func(receipt driver.Receipt) {
-		f.tracker.sendEnded(id, receipt, receipt.Status(!settings.NoRetries))
+		f.tracker.sendEnded(id, receipt, settings)
 		f.ended.Add(1)
 	})
 }

@@ -35,7 +35,7 @@ func judge(e *check.Evidence, v *check.Verdict) {
 			expectAtMost(v, y, limit.Name, int(limit.Value))
 		}
 	}
-	v.Reason = strings.Join(slices.Concat(unjudged(y, judged), y.Caveats), " ")
+	v.Reason = strings.Join(slices.Concat(unjudged(y, judged), y.Caveats, findAnomalies(e, v, y)), " ")
 }
 
 // expectAtMost makes an invariant of a count, which can only grow: lag elsewhere does not excuse it.

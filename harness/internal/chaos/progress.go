@@ -36,7 +36,7 @@ func (l *tracker) recordProgress() error {
 func (l *tracker) flushIfOpen() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.flush()
+	l.ranges.flush()
 	l.acked.RunOptimize()
 	l.arrived.RunOptimize()
 	return !l.closed

@@ -2,9 +2,11 @@ package chaos
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -12,22 +14,25 @@ import (
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/topic"
 )
 
 // reader is the arrivals for a topic: the app's output or, with no app, the input itself.
 type reader struct {
 	*trial
-	topic  string
+	topic  *topic.Topic
 	client *kgo.Client
 	// path is the output's JSON path.
 	path string
+	// assignments counts the rebalances of its group.
+	assignments atomic.Int64
 
 	mu   sync.Mutex
 	next map[int32]int64
 }
 
 func (r *trial) newReader() *reader {
-	rd := &reader{trial: r, topic: r.input.Name(), next: map[int32]int64{}}
+	rd := &reader{trial: r, topic: r.input, next: map[int32]int64{}}
 	options := []kgo.Opt{
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()), kgo.FetchMaxWait(driver.FetchWait), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		// A transaction's marker is the last offset of its partition.
@@ -36,12 +41,13 @@ func (r *trial) newReader() *reader {
 		kgo.MetadataMaxAge(time.Second), kgo.RequestTimeoutOverhead(3 * time.Second),
 	}
 	if r.App == nil {
-		options = append(options, kgo.ConsumerGroup(r.group))
+		options = append(options, kgo.ConsumerGroup(r.group),
+			kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { rd.assignments.Add(1) }))
 	} else {
-		rd.topic, rd.path = r.output.Name(), r.App.Output.Path()
+		rd.topic, rd.path = r.output, r.App.Output.Path()
 	}
 	var err error
-	rd.client, err = franz.NewClient(r.env.Cluster.Connection(), append(options, kgo.ConsumeTopics(rd.topic))...)
+	rd.client, err = franz.NewClient(r.env.Cluster.Connection(), append(options, kgo.ConsumeTopics(rd.topic.Name()))...)
 	r.t.Must(err)
 	r.t.Cleanup(func(context.Context) error { rd.client.Close(); return nil })
 	r.t.Go(rd.read)
@@ -50,18 +56,27 @@ func (r *trial) newReader() *reader {
 
 // read ignores errors: the client retries, and a partition that stays unreadable shows as lag.
 func (rd *reader) read() error {
+	passes := map[int32]string{}
 	for ctx := rd.t.Context(); ctx.Err() == nil; {
 		rd.client.PollFetches(ctx).EachPartition(func(fetched kgo.FetchTopicPartition) {
-			for _, record := range fetched.Records {
+			p, records := fetched.Partition, fetched.Records
+			if len(records) == 0 {
+				return
+			}
+			// Going back after a rebalance is no anomaly, so it begins a new pass.
+			if passes[p] == "" || records[0].Offset < rd.next[p] {
+				passes[p] = fmt.Sprint("live-", max(rd.assignments.Load(), 1))
+			}
+			for _, record := range records {
 				if !record.Attrs.IsControl() {
-					rd.tracker.arrive(rd.arrivalOf(record))
+					s := rd.arrivalOf(record)
+					s.topic, s.pass, s.partition, s.offset = rd.topic.Label(), passes[p], p, record.Offset
+					rd.tracker.arrive(s)
 				}
 			}
-			if n := len(fetched.Records); n > 0 {
-				rd.mu.Lock()
-				defer rd.mu.Unlock()
-				rd.next[fetched.Partition] = fetched.Records[n-1].Offset + 1
-			}
+			rd.mu.Lock()
+			defer rd.mu.Unlock()
+			rd.next[p] = records[len(records)-1].Offset + 1
 		})
 	}
 	return nil
@@ -69,10 +84,9 @@ func (rd *reader) read() error {
 
 func (rd *reader) arrivalOf(record *kgo.Record) arrival {
 	if rd.App == nil {
-		// This is the consumer, so its order across partitions counts.
 		return arrival{id: rd.records.InValue(record.Value), text: record.Value}
 	}
-	s := arrival{id: scenario.NoID, text: record.Value, partition: record.Partition}
+	s := arrival{id: scenario.NoID, text: record.Value}
 	switch output := rd.App.Output; {
 	case output.Key:
 		s.id, s.text = rd.records.InText(record.Key), record.Key
@@ -95,7 +109,7 @@ func (rd *reader) look(ctx context.Context) error {
 	rd.mu.Lock()
 	next := maps.Clone(rd.next)
 	rd.mu.Unlock()
-	return rd.env.Admin.Reached(ctx, rd.topic, next)
+	return rd.env.Admin.Reached(ctx, rd.topic.Name(), next)
 }
 
 func (*reader) close() {}

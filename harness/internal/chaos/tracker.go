@@ -10,6 +10,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"kafkalab/harness/client"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/evidence/fates"
@@ -19,7 +20,7 @@ import (
 
 const mostExamples = 3
 
-// tracker follows each record from its send to its arrival, and leaves that in the history as ranges of ids.
+// tracker follows each record from its send to its arrival, and leaves both in the history. Its own counts only say when to stop.
 // Sets of ids are compressed, so it grows with what goes wrong, and not with the run. It is safe for concurrent use.
 type tracker struct {
 	t        *lab.T
@@ -27,6 +28,8 @@ type tracker struct {
 	records  *scenario.Records
 	// scrub hides secrets in what the app wrote.
 	scrub func(string) string
+	// input is the label of the topic that the load goes to.
+	input string
 
 	mu sync.Mutex
 	// first is the first id after the warm-up, which fell due at began. No id is that high until then.
@@ -36,30 +39,21 @@ type tracker struct {
 	acked, arrived *roaring.Bitmap
 	// copies counts the arrivals beyond a record's first.
 	unmatched, copies int
-	// unwritten has the ids that met each fate since the last flush.
-	unwritten map[string]*roaring.Bitmap
-	examples  map[string][]string
-	closed    bool
+	ranges            *rangeWriter
+	examples          map[string][]string
+	closed            bool
 
 	// warmUps has the partition of each record of the warm-up.
 	warmUps map[uint32]int32
 	// loaded is the lowest of those partitions, once the warm-up is over.
 	loaded int32
-	newest map[orderedRecords]int64
 	timing timing
 }
 
-// orderedRecords is the records that must arrive in order.
-type orderedRecords struct {
-	turn int64
-	// partition is the output's. The order in which the lab reads two partitions proves nothing.
-	partition int32
-}
-
-func newTracker(t *lab.T, s *scenario.Scenario, records *scenario.Records, scrub func(string) string) *tracker {
+func newTracker(t *lab.T, s *scenario.Scenario, records *scenario.Records, scrub func(string) string, input string) *tracker {
 	return &tracker{
-		t: t, scenario: s, records: records, scrub: scrub, first: math.MaxInt64, acked: roaring.New(), arrived: roaring.New(),
-		unwritten: map[string]*roaring.Bitmap{}, examples: map[string][]string{}, warmUps: map[uint32]int32{}, newest: map[orderedRecords]int64{},
+		t: t, scenario: s, records: records, scrub: scrub, input: input, first: math.MaxInt64, acked: roaring.New(), arrived: roaring.New(),
+		ranges: newRangeWriter(t), examples: map[string][]string{}, warmUps: map[uint32]int32{},
 	}
 }
 
@@ -71,7 +65,11 @@ func (l *tracker) begin(first int64) {
 	l.first, l.began, l.warmUps = first, l.t.Now(), nil
 	l.acked, l.arrived, l.unmatched, l.examples = roaring.New(), roaring.New(), 0, map[string][]string{}
 	l.timing = newTiming(l.scenario, l.began)
-	l.t.Record(history.Event{T: l.began, Type: history.Mark, Name: fates.BeganMark, ID: first, Value: l.scenario.Load.Rate})
+	load := history.Event{T: l.began, Type: history.Load, Topic: l.input, ID: first, Value: l.scenario.Load.Rate}
+	if l.scenario.Load.Ordered() && l.scenario.Streams() {
+		load.Count, load.Key = l.records.Turns(), new(l.scrub(l.scenario.Load.Key))
+	}
+	l.t.Record(load)
 }
 
 // due needs no lock: what it reads is set before any record of the load is sent.
@@ -88,19 +86,18 @@ func (l *tracker) sending(records int64) {
 
 func (l *tracker) warming() bool { return l.warmUps != nil }
 
-var sendFates = map[history.Status]string{history.Acked: fates.Acked, history.Rejected: fates.Failed, history.Unknown: fates.Unknown}
-
-func (l *tracker) sendEnded(id int64, receipt driver.Receipt, status history.Status) {
+func (l *tracker) sendEnded(id int64, receipt driver.Receipt, settings client.Producer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed || id < l.first && !l.warming() {
 		return
 	}
-	fate, acked := sendFates[status], status == history.Acked
+	send := receipt.Ends(history.Event{Type: history.Send, Actor: string(scenario.Generator), Topic: l.input, ID: id}, settings)
+	acked := send.Status == history.Acked
 	if acked {
 		l.acked.Add(uint32(id))
 	} else {
-		l.addExample(fate, "%v", receipt.Err)
+		l.addExample(fates.OfSend[send.Status], "%v", receipt.Err)
 	}
 	if l.warming() {
 		if acked {
@@ -108,8 +105,9 @@ func (l *tracker) sendEnded(id int64, receipt driver.Receipt, status history.Sta
 		}
 		return
 	}
-	l.note(fate, id)
 	due, now := l.due(id), l.t.Now()
+	send.T, send.Start, send.Error, send.Code, send.TimedOut = now, due, "", 0, false // A range has many errors, and the examples show some.
+	l.ranges.add(send)
 	if l.timing.send(l.records.Turn(id), due, now, acked); acked {
 		l.t.Observe(fates.Publish, now-due)
 	}
@@ -120,8 +118,10 @@ type arrival struct {
 	// id is scenario.NoID if it has none, and then text shows it.
 	id   int64
 	text []byte
-	// partition is the output's, if there is one.
-	partition int32
+	// topic is a label, and empty outside Kafka.
+	topic, pass string
+	partition   int32
+	offset      int64
 }
 
 // arrive takes the next arrival.
@@ -138,53 +138,29 @@ func (l *tracker) arrive(s arrival) {
 	case l.warming():
 		l.arrived.Add(uint32(s.id))
 	case s.id >= l.first:
-		l.note(fates.Arrived, s.id)
+		due, now := l.due(s.id), l.t.Now()
+		l.recordArrival(s, now)
 		if !l.arrived.CheckedAdd(uint32(s.id)) {
 			l.copies++
 		} else if l.scenario.Streams() {
-			l.checkOrder(s)
-			due, now := l.due(s.id), l.t.Now()
 			l.timing.arrival(l.records.Turn(s.id), due, now)
 			l.t.Observe(fates.EndToEnd, now-due)
 		}
 	}
 }
 
-// checkOrder is for first arrivals: a second copy is a duplicate, and not a reordering.
-func (l *tracker) checkOrder(s arrival) {
-	if !l.scenario.Load.Ordered() {
-		return
+func (l *tracker) recordArrival(s arrival, now time.Duration) {
+	e := history.Event{T: now, Type: history.Read, Name: s.pass, Topic: s.topic, Partition: s.partition, Offset: s.offset, ID: s.id, ReadCommitted: true}
+	switch {
+	case s.topic == "":
+		e = history.Event{T: now, Type: history.Row, Name: "output", Offset: -1, ID: s.id}
+	case !l.scenario.Load.Ordered():
+	case s.topic == l.input:
+		l.ranges.keepOrder(l.records.Turn(s.id), s.partition)
+	default: // In an app's output, only which copy came first counts across partitions.
+		l.ranges.keepOrder(s.id, s.partition)
 	}
-	at := orderedRecords{l.records.Turn(s.id), s.partition}
-	if ahead := l.newest[at]; ahead > s.id {
-		l.note(fates.Late, s.id)
-		l.addExample(fates.Reordered, "record %d of the key %q came behind record %d", s.id, l.records.Key(s.id), ahead)
-	}
-	l.newest[at] = max(l.newest[at], s.id)
-}
-
-// note flushes first if the record has met this fate already, so that the history has every copy.
-func (l *tracker) note(fate string, id int64) {
-	if l.unwritten[fate] == nil {
-		l.unwritten[fate] = roaring.New()
-	}
-	if !l.unwritten[fate].CheckedAdd(uint32(id)) {
-		l.flush()
-		l.unwritten[fate].Add(uint32(id))
-	}
-}
-
-func (l *tracker) flush() {
-	for _, fate := range slices.Sorted(maps.Keys(l.unwritten)) {
-		recordFate(l.t, fate, l.unwritten[fate])
-		l.unwritten[fate].Clear()
-	}
-}
-
-func recordFate(t *lab.T, fate string, ids *roaring.Bitmap) {
-	for from, to := range ids.Ranges() {
-		t.Record(history.Event{Type: history.Fate, Name: fate, ID: int64(from), Count: int64(to) - int64(from)})
-	}
+	l.ranges.add(e)
 }
 
 func (l *tracker) example(count, format string, args ...any) {
@@ -199,7 +175,7 @@ func (l *tracker) addExample(count, format string, args ...any) {
 	}
 	text := l.scrub(fmt.Sprintf(format, args...))
 	if l.examples[count] = append(l.examples[count], text); !l.warming() {
-		l.t.Record(history.Event{Type: history.Mark, Name: fates.ExampleMark, Actor: count, Error: text})
+		l.t.Record(history.Event{Type: history.Example, Name: count, Text: text})
 	}
 }
 
@@ -211,7 +187,7 @@ func (l *tracker) close() {
 		return
 	}
 	l.closed = true
-	l.flush()
+	l.ranges.flush()
 	l.t.Measure(fates.UnmatchedMeasure, float64(l.unmatched))
 	l.timing.record(l.t)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/client"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/chaos/scenario"
@@ -32,11 +33,11 @@ func judged(t *testing.T, expect map[string]float64, unproven string, play func(
 		for name, most := range expect {
 			t.Measure(fates.LimitPrefix+name, most)
 		}
-		l := newTracker(t, s, scenario.NewRecords(s.Load, 1), strings.TrimSpace)
+		l := newTracker(t, s, scenario.NewRecords(s.Load, 1), strings.TrimSpace, "input")
 		l.begin(warmUps)
 		play(l)
 		l.close()
-		t.Record(history.Event{Type: history.Mark, Name: fates.DrainedMark, Error: unproven})
+		t.Record(history.Event{Type: history.Unproven, Text: unproven})
 	}))
 	recorded, err := evidence.Open(dir)
 	require.NoError(t, err)
@@ -48,10 +49,10 @@ func relay(arrivals ...int64) func(*tracker) {
 	return func(l *tracker) {
 		l.sending(warmUps + 100)
 		for id := range int64(warmUps + 100) {
-			l.sendEnded(id, driver.Receipt{}, history.Acked)
+			l.sendEnded(id, driver.Receipt{Offset: id}, client.Producer{})
 		}
-		for _, id := range arrivals {
-			l.arrive(arrival{id: id})
+		for offset, id := range arrivals {
+			l.arrive(arrival{id: id, topic: "output", offset: int64(offset)})
 		}
 	}
 }
@@ -104,7 +105,7 @@ func TestAnExampleHasNoPartOfASecret(t *testing.T) {
 func TestTheRangesGiveTheCountsOfAPlainTally(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		want := map[string]int64{}
+		want, topic := map[string]int64{}, []string{"input", "output"}[seed%2]
 		verdict := judged(t, map[string]float64{"lost": 0}, "", func(l *tracker) {
 			const end = 2000
 			l.sending(end)
@@ -112,19 +113,22 @@ func TestTheRangesGiveTheCountsOfAPlainTally(t *testing.T) {
 			for id := int64(warmUps); id < end; id++ {
 				copies := []int{0, 1, 1, 1, 1, 1, 2, 3}[random.IntN(8)]
 				for range copies {
-					arrivals = slices.Insert(arrivals, max(len(arrivals)-random.IntN(30), 0), arrival{id: id, partition: random.Int32N(2)})
+					arrivals = slices.Insert(arrivals, max(len(arrivals)-random.IntN(30), 0), arrival{id: id, topic: topic, partition: random.Int32N(2)})
 				}
 				want["duplicated"] += int64(max(copies-1, 0))
 				if random.IntN(10) == 0 {
-					l.sendEnded(id, driver.Receipt{Err: errors.New("timed out")}, history.Unknown)
+					l.sendEnded(id, driver.Receipt{Err: errors.New("timed out")}, client.Producer{})
 					want["unknown"]++
 					continue
 				}
-				l.sendEnded(id, driver.Receipt{}, history.Acked)
+				l.sendEnded(id, driver.Receipt{Offset: id}, client.Producer{})
 				want["acked"], want["lost"] = want["acked"]+1, want["lost"]+int64(max(1-copies, 0))
 			}
 			var firsts []arrival
+			var ends [2]int64
 			for _, s := range arrivals {
+				s.offset = ends[s.partition]
+				ends[s.partition] += 1 + random.Int64N(20)/19
 				if l.arrive(s); random.IntN(100) == 0 {
 					l.flushIfOpen()
 				}
@@ -132,7 +136,7 @@ func TestTheRangesGiveTheCountsOfAPlainTally(t *testing.T) {
 					continue
 				}
 				if slices.ContainsFunc(firsts, func(first arrival) bool {
-					return first.id > s.id && first.id%keys == s.id%keys && first.partition == s.partition
+					return first.id > s.id && first.id%keys == s.id%keys && (topic == "input" || first.partition == s.partition)
 				}) {
 					want["reordered"]++
 				}

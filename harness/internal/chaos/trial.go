@@ -53,7 +53,7 @@ func perform(t *lab.T, s *scenario.Scenario) {
 
 	t.Step("make the topics")
 	r.makeTopics()
-	r.tracker = newTracker(t, s, r.records, r.program.Scrub)
+	r.tracker = newTracker(t, s, r.records, r.program.Scrub, r.input.Label())
 	r.feed = r.newFeed()
 	r.arrivals = r.openArrivals()
 	r.startApp()
@@ -111,5 +111,5 @@ func (r *trial) routed(role scenario.Role, name string) *lab.T {
 }
 
 func (r *trial) caveat(sentence string) {
-	r.t.Record(history.Event{Type: history.Mark, Name: fates.CaveatMark, Error: sentence})
+	r.t.Record(history.Event{Type: history.Caveat, Text: sentence})
 }

@@ -277,8 +277,8 @@ func TestTheFiguresOfPartsStandInTables(t *testing.T) {
 	folder := finished(t, r)
 	var lines bytes.Buffer
 	for _, e := range []history.Event{
-		{T: time.Second, Type: history.Mark, Name: fates.BeganMark, Value: 10},
-		{T: 2 * time.Second, Type: history.Fate, Name: fates.Arrived},
+		{T: time.Second, Type: history.Load, Value: 10},
+		{T: 2 * time.Second, Type: history.Row},
 		{T: 3 * time.Second, Start: 2 * time.Second, Type: history.Mark, Name: fates.FaultMark, Case: fates.FaultCase(0), Actor: "thevictim"},
 		{Type: history.End, Status: history.Completed},
 	} {

@@ -98,18 +98,12 @@ func (c *Checker) addRange(e *history.Event) error {
 		onto = &p.pass(e).steps
 	} else {
 		next.actor, next.start = c.actors.number(e.Actor), e.Start
-		if e.Status != history.Acked {
+	}
+	for id, offset := range e.Positions() {
+		if next.id, next.offset = max(id, foreign), offset; e.Type == history.Send && e.Status != history.Acked {
 			next.offset = -1
 		}
-	}
-	for range e.Records() {
 		onto.append(next)
-		if next.id >= 0 {
-			next.id = max(next.id+1, foreign)
-		}
-		if next.offset >= 0 {
-			next.offset++
-		}
 	}
 	return nil
 }

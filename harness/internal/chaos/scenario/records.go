@@ -62,13 +62,16 @@ func fill(template string, id, turn int64) []byte {
 	return []byte(filled)
 }
 
-// Turn is the number of a record's key. Records with one turn are in order, if the load is Ordered.
-func (r *Records) Turn(id int64) int64 {
+// Turns is how many different keys the records take in turn, if the load is Ordered.
+func (r *Records) Turns() int64 {
 	if r.load.Ordered() && !strings.Contains(r.load.Key, turnMark) {
-		return 0
+		return 1
 	}
-	return id % int64(max(r.load.Keys, 1))
+	return int64(max(r.load.Keys, 1))
 }
+
+// Turn is the number of a record's key. Records with one turn are in order, if the load is Ordered.
+func (r *Records) Turn(id int64) int64 { return id % r.Turns() }
 
 // Key is nil if the load has none.
 func (r *Records) Key(id int64) []byte {

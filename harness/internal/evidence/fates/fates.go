@@ -3,6 +3,7 @@
 package fates
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -39,26 +40,22 @@ const (
 	EndToEnd = "e2e"
 )
 
-// The names of history.Fate events, beside Failed and Unknown.
+// The counts of the records that went well.
 const (
 	Acked   = "acked"
 	Arrived = "arrived"
-	// Late is a first arrival, behind a later record of the same key.
-	Late = "late"
-	// Stored is a record that did not arrive, and that the input topic has.
-	Stored = "stored"
 )
+
+// FinalPass reads the input again, if records are missing. Every other read or row is an arrival.
+const FinalPass = "final"
+
+// OfSend is the count that a send belongs to, by its status.
+var OfSend = map[history.Status]string{history.Acked: Acked, history.Rejected: Failed, history.Unknown: Unknown}
 
 // The marks in a scenario's history.
 const (
-	// BeganMark is when the first record after the warm-up, ID, fell due. Value is the rate.
-	BeganMark = "load began"
-	// DrainedMark ends the wait for the readers. Its Error says why what is missing proves no loss.
+	// DrainedMark ends the wait for the readers, unless a history.Unproven does.
 	DrainedMark = "drained"
-	// ExampleMark describes, in its Error, one record of the count that its Actor names.
-	ExampleMark = "example"
-	// CaveatMark has, in its Error, a sentence for the verdict.
-	CaveatMark = "caveat"
 	// CrashMark is an instance of the app exiting by itself.
 	CrashMark = "crashed"
 	// FaultMark ends a fault that was due at Start. Its Case labels the fault's other events.
@@ -79,8 +76,10 @@ const (
 type Tally struct {
 	// Began is when the load began, and zero if it never did.
 	Began time.Duration
-	first int64
-	rate  float64
+	load  history.Event
+	// newest is the highest id so far of each sequence, and stored the ids that FinalPass found.
+	newest map[sequence]int64
+	stored *roaring.Bitmap
 
 	// Records has the ids behind each count but Unmatched and Crashed.
 	Records map[string]*roaring.Bitmap
@@ -99,61 +98,109 @@ type Tally struct {
 	Caveats []string
 }
 
+// sequence is the records that must arrive in order: those of one key, in one partition.
+type sequence struct {
+	key       int64
+	partition int32
+}
+
 // Count goes through a history once.
 func Count(e *check.Evidence) *Tally {
-	y := &Tally{Counts: map[string]int{}, Examples: map[string][]string{}}
-	sets := map[string]*roaring.Bitmap{}
-	for _, name := range []string{Acked, Failed, Unknown, Arrived, Late, Stored, Duplicated} {
-		sets[name] = roaring.New()
+	y := &Tally{
+		Records: map[string]*roaring.Bitmap{}, Counts: map[string]int{}, Examples: map[string][]string{},
+		newest: map[sequence]int64{}, stored: roaring.New(),
 	}
-	for event := range e.Events(history.Fate, history.Mark, history.Measure) {
-		switch event.Type {
-		case history.Fate:
-			y.addFate(sets, event)
-		case history.Mark:
-			y.addMark(event)
-		default:
-			y.addMeasure(event)
-		}
+	for _, name := range []string{Acked, Failed, Unknown, Arrived, Duplicated, Reordered} {
+		y.Records[name] = roaring.New()
 	}
-	y.Records = map[string]*roaring.Bitmap{
-		Acked: sets[Acked], Failed: sets[Failed], Unknown: sets[Unknown],
-		Arrived: sets[Arrived], Lost: roaring.AndNot(sets[Acked], sets[Arrived]), Duplicated: sets[Duplicated], Reordered: sets[Late],
+	for event := range e.Events() {
+		y.add(event)
 	}
+	y.Records[Lost] = roaring.AndNot(y.Records[Acked], y.Records[Arrived])
 	for name, ids := range y.Records {
 		if name != Duplicated {
 			y.Counts[name] = int(ids.GetCardinality())
 		}
 	}
-	y.LostByKafka = y.Counts[Lost] - int(y.Records[Lost].AndCardinality(sets[Stored]))
+	y.LostByKafka = y.Counts[Lost] - int(y.Records[Lost].AndCardinality(y.stored))
 	return y
 }
 
-func (y *Tally) addFate(sets map[string]*roaring.Bitmap, e history.Event) {
-	set, from, to := sets[e.Name], uint64(e.ID), uint64(e.ID+e.Records())
-	if set == nil || e.ID < 0 || to <= from || to > roaring.MaxUint32 {
-		return
+func (y *Tally) add(e history.Event) {
+	switch e.Type {
+	case history.Load:
+		y.Began, y.load = e.T, e
+	case history.Send:
+		if ids := y.Records[OfSend[e.Status]]; ids != nil {
+			eachID(e, ids.Add)
+		}
+	case history.Read, history.Row:
+		if e.Name == FinalPass {
+			eachID(e, y.stored.Add)
+		} else {
+			y.addArrivals(e)
+		}
+	case history.Fate:
+		eachID(e, y.Records[Reordered].Add)
+	case history.Unproven:
+		y.Drained, y.Unproven = true, e.Text
+	case history.Example:
+		y.Examples[e.Name] = append(y.Examples[e.Name], e.Text)
+	case history.Caveat:
+		y.Caveats = append(y.Caveats, e.Text)
+	case history.Mark:
+		y.addMark(e)
+	case history.Measure:
+		y.addMeasure(e)
 	}
-	if copies := set.CardinalityInRange(from, to); e.Name == Arrived && copies > 0 {
-		y.Counts[Duplicated] += int(copies)
-		again := roaring.New()
-		again.AddRange(from, to)
-		again.And(set)
-		sets[Duplicated].Or(again)
+}
+
+// IsRange says whether an event is about a scenario's records, as nearly all of a long history is.
+func IsRange(e history.Event) bool {
+	return e.Type == history.Send || e.Type == history.Read || e.Type == history.ReadEnd || e.Type == history.Row || e.Type == history.Fate
+}
+
+// eachID stops at what no load can have.
+func eachID(e history.Event, visit func(uint32)) {
+	for id := range e.Positions() {
+		if id < 0 || id >= roaring.MaxUint32 || e.Count > roaring.MaxUint32 {
+			return
+		}
+		visit(uint32(id))
 	}
-	set.AddRange(from, to)
+}
+
+// addArrivals holds only first arrivals to their order: a second copy is a duplicate.
+func (y *Tally) addArrivals(e history.Event) {
+	// The order in which the lab reads two partitions of an app's output proves nothing. On the input, it is the consumer.
+	if e.Topic == y.load.Topic {
+		e.Partition = 0
+	}
+	arrived := y.Records[Arrived]
+	eachID(e, func(id uint32) {
+		if !arrived.CheckedAdd(id) {
+			y.Counts[Duplicated]++
+			y.Records[Duplicated].Add(id)
+		} else if y.load.Count > 0 && y.load.Key != nil {
+			y.checkOrder(int64(id), sequence{int64(id) % y.load.Count, e.Partition})
+		}
+	})
+}
+
+func (y *Tally) checkOrder(id int64, of sequence) {
+	ahead := y.newest[of]
+	if ahead <= id {
+		y.newest[of] = id
+	} else if y.Records[Reordered].Add(uint32(id)); y.Examples[Reordered] == nil {
+		key := strings.ReplaceAll(*y.load.Key, "{n}", fmt.Sprint(of.key))
+		y.Examples[Reordered] = []string{fmt.Sprintf("record %d of the key %q came behind record %d", id, key, ahead)}
+	}
 }
 
 func (y *Tally) addMark(e history.Event) {
 	switch e.Name {
-	case BeganMark:
-		y.Began, y.first, y.rate = e.T, e.ID, e.Value
 	case DrainedMark:
-		y.Drained, y.Unproven = true, e.Error
-	case ExampleMark:
-		y.Examples[e.Actor] = append(y.Examples[e.Actor], e.Error)
-	case CaveatMark:
-		y.Caveats = append(y.Caveats, e.Error)
+		y.Drained = true
 	case CrashMark:
 		y.Counts[Crashed]++
 	case FaultMark:
@@ -191,7 +238,12 @@ func (y *Tally) Word(count string) string {
 }
 
 // Due is when a record fell due, on the history's clock.
-func (y *Tally) Due(id int64) time.Duration { return y.Began + Seconds(float64(id-y.first)/y.rate) }
+func (y *Tally) Due(id int64) time.Duration {
+	return y.Began + Seconds(float64(id-y.load.ID)/y.load.Value)
+}
+
+// HasOffsets is false for a history of the first release.
+func (y *Tally) HasOffsets() bool { return y.load.Topic != "" }
 
 // Seconds turns a measure into a duration.
 func Seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }

@@ -70,7 +70,7 @@ func Decode(r io.Reader) iter.Seq2[history.Event, error] {
 					return
 				}
 			}
-			if !yield(e, nil) {
+			if upgrade(&e); !yield(e, nil) {
 				return
 			}
 		}

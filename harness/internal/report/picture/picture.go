@@ -53,8 +53,8 @@ type painter struct {
 	// end is when the last thing was observed.
 	end time.Duration
 	// completed means that the history is whole, and that every step ran.
-	completed bool
-	hasFates  bool
+	completed  bool
+	isScenario bool
 }
 
 // Tell draws what can be read of a result's evidence. It does not fail.
@@ -66,7 +66,7 @@ func Tell(folder *runfolder.Folder, r runfolder.Result) Story {
 	p.load(folder.Path(r.History))
 	p.all = inMemory(p.events)
 	histograms := p.loadHistograms(filepath.Dir(folder.Path(r.History)))
-	if p.hasFates {
+	if p.isScenario {
 		p.scenario(folder.Path(r.History))
 	}
 	p.latencyOverTime(histograms)
@@ -105,8 +105,9 @@ func (p *painter) load(path string) {
 		case e.Type == history.End:
 			ended, p.completed = true, e.Status == history.Completed
 		case e.Type == history.Stall: // The verdict tells of those that matter.
-		case e.Type == history.Fate:
-			p.hasFates = true
+		case e.Type == history.Load:
+			p.isScenario = true
+		case p.isScenario && fates.IsRange(e):
 		case e.Type == history.Step, e.Type == history.Settings, e.Type == history.Timer:
 			p.Setup = append(p.Setup, e)
 		default:

@@ -10,7 +10,7 @@ import (
 	"kafkalab/harness/internal/report/chart"
 )
 
-// scenario draws a history of fates. It reads the file again, as a long run has too many to hold.
+// scenario draws what became of the records. It reads the file again, as a long run has too many to hold.
 func (p *painter) scenario(path string) {
 	y := fates.Count(check.NewEvidence(historyfile.Read(path), nil))
 	if y.Began == 0 {
