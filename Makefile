@@ -63,9 +63,10 @@ $(GOLANGCI):
 $(ACTIONLINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
 
-# Writes the catalogue's page from the experiments themselves.
+# Writes the catalogue's page from the experiments themselves, and the table of faults into the scenarios' schema.
 docs: build
 	bin/kafkalab list --format markdown > docs/experiments.md
+	go test ./harness/internal/chaos/scenario -run TestTheSchemaHasTheTableOfFaults -update
 
 # Checks that macOS builds. Without cgo there is no librdkafka.
 cross:

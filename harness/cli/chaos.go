@@ -100,7 +100,7 @@ func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared
 		err = f.scenario.Draw(f.Seed, target)
 	}
 	if err == nil {
-		err = f.scenario.Fit(target)
+		err = f.scenario.Fit(target, f.Seed)
 	}
 	if err != nil {
 		return nil, err
@@ -112,5 +112,5 @@ func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared
 		}
 		fmt.Printf("%s\n", text)
 	}
-	return chaos.Jobs(f.scenario, target, f.clients, f.Repeat), nil
+	return chaos.Jobs(f.scenario, f.clients, f.Repeat), nil
 }

@@ -22,14 +22,18 @@ func (b Broker) Name() string { return fmt.Sprint("broker-", int32(b)) }
 // Undergo makes the broker a Victim.
 func (b Broker) Undergo(t *lab.T, name string) {
 	r, action := attempt.Env(t), cluster.Action(name)
-	if action != cluster.Start && action != cluster.Resume && action != cluster.Heal {
+	if !action.Restores() {
 		// Undeclared, the fault would hit the experiments that share this cluster.
 		if !slices.Contains(r.Faults, action) {
 			t.Must(fmt.Errorf("to %s a broker, list that in the experiment's Needs.Faults", action))
 		}
 		t.Cleanup(func(ctx context.Context) error { return r.Cluster.Do(ctx, cluster.Heal, int32(b)) })
 	}
-	t.Must(r.Cluster.Do(t.Context(), action, int32(b)))
+	err := r.Cluster.Do(t.Context(), action, int32(b))
+	if errors.Is(err, cluster.ErrMissed) {
+		(*attempt.Attempt)(t).Abort(attempt.Ending{Status: history.Unreached, Reason: err.Error()})
+	}
+	t.Must(err)
 }
 
 // Healed holds once every broker has rejoined the cluster. The ISR alone cannot

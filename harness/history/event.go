@@ -65,6 +65,9 @@ const (
 	// Fault is the action Name on Actor: begun at Start, and confirmed at T. A
 	// network fault lasts until T, and Count is how many frames it struck.
 	Fault Type = "fault"
+	// Scheduled is an entry of a schedule that is over: Name is the fault as planned, Actor the victim that it
+	// found, and the time from Start counts as its own. Its Case labels the fault's other events.
+	Scheduled Type = "scheduled"
 	// Replicas is a partition's Leader, ISR, ELR and high watermark (Offset, -1 if unknown).
 	Replicas Type = "replicas"
 	// Controller names the active controller in Leader.

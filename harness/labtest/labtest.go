@@ -66,7 +66,7 @@ func Chaos(t testing.TB, path string) check.Verdict {
 		plan: func(u *suite) ([]run.Job, error) {
 			s.Hide(u.options.Target.Secrets())
 			target, err := chaos.DescribeCluster(t.Context(), u.shared.Backend, u.shared.target)
-			return chaos.Jobs(s, target, u.clients, u.options.Repeat), cmp.Or(err, s.Fit(target))
+			return chaos.Jobs(s, u.clients, u.options.Repeat), cmp.Or(err, s.Fit(target, u.options.Seed))
 		},
 		addFiles:  func(folder *runfolder.Folder) error { return chaos.Keep(s, folder) },
 		summarise: chaos.Summarise,

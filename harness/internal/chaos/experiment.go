@@ -36,12 +36,12 @@ func DescribeCluster(ctx context.Context, backend cluster.Backend, target cluste
 }
 
 // Jobs plans a scenario, with its load from each of some client libraries.
-func Jobs(s *scenario.Scenario, target scenario.Cluster, clients []string, repeat int) []run.Job {
+func Jobs(s *scenario.Scenario, clients []string, repeat int) []run.Job {
 	e, topics := experiment, 1
 	if s.App != nil && s.Streams() {
 		topics = 2
 	}
-	e.Needs, e.Run = s.Needs(target), func(t *lab.T) { perform(t, s) }
+	e.Needs, e.Run = s.Needs(), func(t *lab.T) { perform(t, s) }
 	e.Writes = lab.Writes{Topics: topics, Partitions: topics * s.Topic.Partitions, Bytes: s.Records() * scenario.NewRecords(s.Load, 0).Longest()}
 	jobs := run.Plan([]*lab.Experiment{&e}, clients, repeat, nil)
 	for i := range jobs {

@@ -7,6 +7,7 @@ import (
 
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/run/sender"
 	"kafkalab/harness/lab"
@@ -25,7 +26,7 @@ type feed struct {
 }
 
 func (r *trial) newFeed() *feed {
-	f := &feed{trial: r, via: r.routed(scenario.Generator, string(scenario.Generator))}
+	f := &feed{trial: r, via: r.routed(faults.Load, string(faults.Load))}
 	f.sent.Store(scenario.FirstID)
 	f.ended.Store(scenario.FirstID)
 	f.connect()

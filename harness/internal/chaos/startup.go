@@ -10,8 +10,8 @@ import (
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/chaos/app"
-	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/lab"
 )
 
@@ -31,8 +31,8 @@ func (r *trial) startApp() {
 	}
 	r.t.Step("start %s of the app", english.Plural(r.App.Instances, "instance", ""))
 	r.t.Record(history.Event{Type: history.Settings, Actor: "app", Settings: map[string]string{"command": r.program.Scrub(strings.Join(r.App.Command, " "))}})
-	for n := 1; n <= r.App.Instances; n++ {
-		r.instances = append(r.instances, r.program.Start(r.t, r.setting(r.routed(scenario.Instance, app.Name(n)), n), r.crashed))
+	for i, name := range r.Instances() {
+		r.instances = append(r.instances, r.program.Start(r.t, r.setting(r.routed(faults.App, name), i+1), r.crashed))
 	}
 }
 

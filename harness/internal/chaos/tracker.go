@@ -14,6 +14,7 @@ import (
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
@@ -92,7 +93,7 @@ func (l *tracker) sendEnded(id int64, receipt driver.Receipt, settings client.Pr
 	if l.closed || id < l.first && !l.warming() {
 		return
 	}
-	send := receipt.Ends(history.Event{Type: history.Send, Actor: string(scenario.Generator), Topic: l.input, ID: id}, settings)
+	send := receipt.Ends(history.Event{Type: history.Send, Actor: string(faults.Load), Topic: l.input, ID: id}, settings)
 	acked := send.Status == history.Acked
 	if acked {
 		l.acked.Add(uint32(id))

@@ -18,6 +18,7 @@ import (
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/evidence"
 	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
@@ -168,7 +169,7 @@ func TestAnOutageIsOneKeyStandingStill(t *testing.T) {
 }
 
 func TestALatencyBelongsToThePhaseThatCausedIt(t *testing.T) {
-	m := newTiming(&scenario.Scenario{Faults: []scenario.Fault{{At: 10 * time.Second}}}, 0)
+	m := newTiming(&scenario.Scenario{Faults: []faults.Fault{{At: 10 * time.Second}}}, 0)
 	m.windows[0].to = 12 * time.Second
 	for second := range time.Duration(30) {
 		m.arrival(0, second*time.Second, second*1200*time.Millisecond)

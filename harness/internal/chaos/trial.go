@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"kafkalab/harness/fault"
@@ -13,6 +12,7 @@ import (
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/network"
 	"kafkalab/harness/topic"
@@ -36,11 +36,8 @@ type trial struct {
 	// links has the proxy in front of a client, by its name, if any fault needs one.
 	links map[string]*network.Link
 
-	victimLocks victimLocks
 	// ready is set once records come through. Until then, an app that exits has failed to start.
 	ready atomic.Bool
-	// growing keeps two faults from adding partitions at once.
-	growing sync.Mutex
 }
 
 func perform(t *lab.T, s *scenario.Scenario) {
@@ -100,7 +97,7 @@ func (r *trial) makeTopics() {
 }
 
 // routed returns the T for a client to connect with: through a link of its own, if a fault on its role needs one.
-func (r *trial) routed(role scenario.Role, name string) *lab.T {
+func (r *trial) routed(role faults.Role, name string) *lab.T {
 	for _, f := range r.Faults {
 		if f.Who == role && f.Linked() {
 			r.links[name] = network.NewLink(r.t)

@@ -279,7 +279,7 @@ func TestTheFiguresOfPartsStandInTables(t *testing.T) {
 	for _, e := range []history.Event{
 		{T: time.Second, Type: history.Load, Value: 10},
 		{T: 2 * time.Second, Type: history.Row},
-		{T: 3 * time.Second, Start: 2 * time.Second, Type: history.Mark, Name: fates.FaultMark, Case: fates.FaultCase(0), Actor: "thevictim"},
+		{T: 3 * time.Second, Start: 2 * time.Second, Type: history.Scheduled, Case: fates.FaultCase(0), Actor: "thevictim"},
 		{Type: history.End, Status: history.Completed},
 	} {
 		require.NoError(t, json.NewEncoder(&lines).Encode(e))

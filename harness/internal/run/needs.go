@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
@@ -29,12 +29,9 @@ func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) s
 	if lack := target.LacksCustomSettings(); lack != "" && needs.OwnCluster {
 		return lack
 	}
-	for _, fault := range needs.Faults {
-		if !target.PeerProxy && fault == lab.Cut {
-			return "it needs to cut the network between brokers: only the jvm backend can do that; use --backend jvm"
-		}
-		if fault != lab.Cut && !target.Can(cluster.Action(fault)) {
-			return fmt.Sprintf("it needs to %s a broker: %s", fault, cmp.Or(target.NoFaults, "the "+target.Backend+" backend cannot"))
+	for _, name := range needs.Faults {
+		if kind := faults.Named(name); kind.Lacks(target) != "" {
+			return fmt.Sprintf("it needs to %s: %s", kind.Does, kind.Lacks(target))
 		}
 	}
 	if needs.Topology != "" && !slices.Contains(target.Topologies, cluster.Topology(needs.Topology)) {

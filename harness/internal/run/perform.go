@@ -10,6 +10,7 @@ import (
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/lab"
 )
 
@@ -72,8 +73,8 @@ func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
 		Seed: r.Folder.Seed, Number: r.next(&r.attempts), Budget: r.Budget,
 		Experiment: job.Experiment.Name, Boot: r.bootAside, Usage: new(env.Usage), Note: r.Progress.Note,
 	}
-	for _, fault := range job.Experiment.Needs.Faults {
-		environment.Faults = append(environment.Faults, cluster.Action(fault))
+	for _, name := range job.Experiment.Needs.Faults {
+		environment.Faults = append(environment.Faults, faults.Named(name).Action)
 	}
 	return environment
 }

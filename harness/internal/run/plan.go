@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
@@ -95,7 +96,7 @@ func (j Job) layout(target cluster.Target) cluster.Layout {
 	needs := j.Experiment.Needs
 	return cluster.Layout{
 		Topology: cmp.Or(cluster.Topology(needs.Topology), target.DefaultTopology()),
-		Proxied:  slices.Contains(needs.Faults, lab.Cut),
+		Proxied:  target.PeerProxy && slices.ContainsFunc(needs.Faults, func(name lab.Fault) bool { return faults.Named(name).OnTraffic }),
 		Direct:   needs.Quiet && target.Proxied,
 	}
 }

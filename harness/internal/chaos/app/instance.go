@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/lab"
 )
@@ -50,10 +51,7 @@ func (p Program) Start(t *lab.T, setting Setting, crashed func(i *Instance, stat
 }
 
 // Name is the instance's name in the history.
-func (i *Instance) Name() string { return Name(i.setting.Instance) }
-
-// Name is the name of the n-th instance, from 1.
-func Name(n int) string { return fmt.Sprint("app-", n) }
+func (i *Instance) Name() string { return scenario.InstanceName(i.setting.Instance) }
 
 // LogFile lies beside the history.
 func (i *Instance) LogFile() string { return i.Name() + ".log" }

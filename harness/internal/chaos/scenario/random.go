@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
+	"kafkalab/harness/internal/faults"
 )
 
 const (
@@ -38,22 +39,22 @@ func (s *Scenario) Draw(seed int64, target Cluster) error {
 		f.At = at
 		takes, recovery := time.Duration(0), clientRecovery
 		switch {
-		case f.Do == RollingRestart && f.Who == Brokers:
-			takes = time.Duration(target.brokers()) * restartTakes
-		case f.Do == RollingRestart:
+		case f.Do == faults.RollingRestart && f.Who == faults.Brokers:
+			takes = time.Duration(len(target.brokers())) * restartTakes
+		case f.Do == faults.RollingRestart:
 			takes = time.Duration(s.App.Instances) * clientRecovery
-		case f.Do != DropResponse:
+		case f.Do != faults.DropResponse:
 			f.For = between(time.Second, 8*time.Second)
 			takes = f.For
 		}
-		if f.Do == Delay {
+		if f.Do == faults.Delay {
 			f.By = between(100*time.Millisecond, time.Second)
 		}
-		if f.brokerFaults(target) != nil {
+		if f.OnBrokers() {
 			recovery = brokerRecovery
 		}
-		if f.Do == RollingRestart && at+takes > s.Duration && len(possible) > 1 {
-			possible = slices.DeleteFunc(possible, func(other Fault) bool { return other.Do == f.Do && other.Who == f.Who })
+		if f.Do == faults.RollingRestart && at+takes > s.Duration && len(possible) > 1 {
+			possible = slices.DeleteFunc(possible, func(other faults.Fault) bool { return other.Do == f.Do && other.Who == f.Who })
 			continue
 		}
 		s.Faults = append(s.Faults, f)
@@ -64,24 +65,26 @@ func (s *Scenario) Draw(seed int64, target Cluster) error {
 
 // possible leaves out adding partitions, which reorders keys on any cluster. The app stands for
 // as many victims as the brokers' roles together: it is what the user came to test.
-func (s *Scenario) possible(target Cluster) (possible []Fault) {
-	brokerRoles := []Role{Leader, Follower, Controller, Coordinator}
+func (s *Scenario) possible(target Cluster) (possible []faults.Fault) {
+	brokerRoles := []faults.Role{faults.Leader, faults.Follower, faults.Controller, faults.Coordinator}
 	roles := brokerRoles
 	if s.App != nil {
-		roles = slices.Concat(roles, slices.Repeat([]Role{Instance}, len(brokerRoles)))
-		possible = append(possible, Fault{Do: RollingRestart, Who: Instance}, Fault{Do: DropResponse, Who: Instance})
+		roles = slices.Concat(roles, slices.Repeat([]faults.Role{faults.App}, len(brokerRoles)))
+		possible = append(possible, faults.Fault{Do: faults.RollingRestart, Who: faults.App}, faults.Fault{Do: faults.DropResponse, Who: faults.App})
 	}
-	for _, action := range []Action{Kill, Stop, Pause, Isolate, Delay} {
+	for _, kind := range faults.All {
 		for _, who := range roles {
-			possible = append(possible, Fault{Do: action, Who: who})
+			if slices.Contains(kind.Required, "who") && slices.Contains(kind.Roles, who) {
+				possible = append(possible, faults.Fault{Do: kind, Who: who})
+			}
 		}
 	}
-	possible = append(possible, Fault{Do: RollingRestart, Who: Brokers})
+	possible = append(possible, faults.Fault{Do: faults.RollingRestart, Who: faults.Brokers})
 	if s.Load.Producer.Acks != client.AcksNone {
-		possible = append(possible, Fault{Do: DropResponse, Who: Generator})
+		possible = append(possible, faults.Fault{Do: faults.DropResponse, Who: faults.Load})
 	}
 	for i := range possible {
 		s.complete(&possible[i])
 	}
-	return slices.DeleteFunc(possible, func(f Fault) bool { return s.lacks(f, target) != "" })
+	return slices.DeleteFunc(possible, func(f faults.Fault) bool { return s.lacks(f, target) != "" })
 }

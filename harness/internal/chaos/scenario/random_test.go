@@ -3,9 +3,13 @@ package scenario
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"kafkalab/harness/internal/faults"
+	"kafkalab/harness/internal/faults/schedule"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,13 +30,13 @@ func saved(t *testing.T, s *Scenario) (text string, again *Scenario) {
 	again, err = Read(path, Overrides{})
 	require.NoError(t, err, string(content))
 	for i := range again.Faults {
-		again.Faults[i].line = s.Faults[i].line
+		again.Faults[i].Line = s.Faults[i].Line
 	}
 	return string(content), again
 }
 
 func TestADrawnScheduleFitsItsTargetAndIsSavedWhole(t *testing.T) {
-	validate, actions := validator(t), map[Action]bool{}
+	validate, actions := validator(t), map[*faults.Kind]bool{}
 	durations := []time.Duration{time.Second, 10 * time.Second, 3 * time.Minute, longest}
 	for seed := range int64(36) {
 		target := []Cluster{onJava, onDocker, readOnly}[seed%3]
@@ -45,15 +49,39 @@ func TestADrawnScheduleFitsItsTargetAndIsSavedWhole(t *testing.T) {
 		}
 		require.Greater(t, s.Faults[len(s.Faults)-1].At+5*time.Minute, s.Duration, "faults go on to the end")
 		require.Equal(t, s.Faults, drawn(t, seed, s.Duration, target).Faults)
+		schedule.PickVictims(s.Faults, seed, target.brokers(), s.Instances())
 
 		text, again := saved(t, s)
 		require.NoError(t, validate(text))
 		require.Equal(t, []any{s.Duration, s.Topic, s.Load, s.App, s.Faults}, []any{again.Duration, again.Topic, again.Load, again.App, again.Faults})
 	}
-	assert.Len(t, actions, len(forms)-1)
+	assert.Len(t, actions, len(scenarioKinds())-1, "all but add-partitions")
 	assert.NotEqual(t, drawn(t, 1, time.Minute, onJava).Faults, drawn(t, 2, time.Minute, onJava).Faults)
 }
 
 func TestNothingIsDrawnWhereNoFaultIsPossible(t *testing.T) {
 	assert.ErrorContains(t, mustRead(t, "duration: 1s").Draw(1, readOnly), "no fault is possible")
+}
+
+func TestTakingAFaultOutOfASavedScenarioLeavesTheOthersTheirVictims(t *testing.T) {
+	text := "app: {command: [sh], instances: 3}\nfaults:\n" + strings.Repeat("- {at: 1s, do: pause, who: random}\n- {at: 1s, do: kill, who: app}\n", 20)
+	victims := func(s *Scenario) (names []string) {
+		for _, f := range s.Faults {
+			names = append(names, f.Victim)
+		}
+		return names
+	}
+	s := mustRead(t, text)
+	require.NoError(t, s.Fit(onJava, 7))
+	picked := victims(s)
+	assert.Equal(t, []string{"app-1", "app-2", "app-3", "broker-1", "broker-2", "broker-3"}, slices.Compact(slices.Sorted(slices.Values(picked))))
+
+	_, again := saved(t, s)
+	again.Faults = again.Faults[2:]
+	require.NoError(t, again.Fit(onJava, 8))
+	assert.Equal(t, picked[2:], victims(again))
+
+	again.App.Instances = 1
+	assert.ErrorContains(t, again.Fit(onJava, 7), "there is no victim app-2; leave it out, or name one of app-1")
+	assert.ErrorContains(t, mustRead(t, "faults: [{at: 1s, do: kill, who: leader, victim: broker-1}]").Fit(onJava, 7), "only with who: random or app")
 }

@@ -12,6 +12,7 @@ import (
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/faults"
 )
 
 func readText(t testing.TB, text string, overrides Overrides) (*Scenario, error) {
@@ -53,12 +54,12 @@ func TestAScenarioIsRead(t *testing.T) {
 	assert.EqualValues(t, 15000, s.Records())
 	assert.Equal(t, 2, s.App.Instances)
 	assert.Equal(t, filepath.Dir(s.file.Path), s.App.Dir)
-	assert.Equal(t, []Fault{
-		{At: 5 * time.Second, Do: Kill, Who: Leader, For: 8 * time.Second, line: 10},
-		{At: 18 * time.Second, Do: Kill, Who: Instance, For: time.Second, line: 9},
+	assert.Equal(t, []faults.Fault{
+		{At: 5 * time.Second, Do: faults.Kill, Who: faults.Leader, For: 8 * time.Second, Line: 10},
+		{At: 18 * time.Second, Do: faults.Kill, Who: faults.App, For: time.Second, Line: 9},
 	}, s.Faults)
 	assert.Equal(t, []Limit{{"lost", 0, 11}, {"reordered", 0, 11}, {"longest_outage", 15, 11}}, s.Expect)
-	assert.NoError(t, s.Fit(onJava))
+	assert.NoError(t, s.Fit(onJava, 1))
 }
 
 func TestAScenarioAsPeopleTypeItMeansTheSame(t *testing.T) {
@@ -159,11 +160,11 @@ func TestWhatTheTargetLacksIsReportedWithItsLine(t *testing.T) {
 		{"faults: [{at: 1s, do: kill, who: controller}]", killable, "none of them is a controller"},
 		{"faults: [{at: 1s, do: kill, who: follower}]", killable, "has no follower"},
 	} {
-		err := mustRead(t, "drain: 1s\n"+c.text).Fit(c.target)
+		err := mustRead(t, "drain: 1s\n"+c.text).Fit(c.target, 1)
 		assert.ErrorContains(t, err, "line 2: ", c.text)
 		assert.ErrorContains(t, err, c.message, c.text)
 	}
-	assert.NoError(t, mustRead(t, "faults: [{at: 1s, do: kill, who: 7}]").Fit(killable))
+	assert.NoError(t, mustRead(t, "faults: [{at: 1s, do: kill, who: 7}]").Fit(killable, 1))
 }
 
 func FuzzRead(f *testing.F) {

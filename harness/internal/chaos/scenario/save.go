@@ -12,6 +12,7 @@ import (
 
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/base/yamlfile"
+	"kafkalab/harness/internal/faults"
 )
 
 // Text is the scenario as a file in a folder would have it, to run again from there.
@@ -35,22 +36,22 @@ func (s *Scenario) Text(dir string) ([]byte, error) {
 		}
 		root = with(root, "app", app)
 	}
-	faults := &yaml.Node{Kind: yaml.SequenceNode}
+	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, f := range s.Faults {
-		faults.Content = append(faults.Content, f.node())
+		list.Content = append(list.Content, faultNode(f))
 	}
 
 	var file bytes.Buffer
 	encoder := yaml.NewEncoder(&file)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(with(scrubbed(root, s.fileScrubber()), "faults", faults)), encoder.Close())
+	err := errors.Join(encoder.Encode(with(scrubbed(root, s.fileScrubber()), "faults", list)), encoder.Close())
 	if bytes.Contains(file.Bytes(), []byte(secret.Hidden)) {
 		return append([]byte("# A secret was taken out wherever "+secret.Hidden+" stands. Put it back before you run this file.\n"), file.Bytes()...), err
 	}
 	return file.Bytes(), err
 }
 
-func (f Fault) node() *yaml.Node {
+func faultNode(f faults.Fault) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
 	add := func(key string, value any, given bool) {
 		if given {
@@ -60,6 +61,7 @@ func (f Fault) node() *yaml.Node {
 	add("at", f.At, true)
 	add("do", f.Do, true)
 	add("who", f.Who, f.Who != "")
+	add("victim", f.Victim, f.Victim != "")
 	add("request", f.Request, f.Request != "")
 	add("by", f.By, f.By != 0)
 	add("for", f.For, f.For != 0)

@@ -12,6 +12,7 @@ import (
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/base/yamlfile"
+	"kafkalab/harness/internal/faults"
 )
 
 // Schema is the format as a JSON Schema, for editors.
@@ -29,7 +30,7 @@ type Scenario struct {
 	// App is nil if the lab's own consumer reads.
 	App *App
 	// Faults are in the order of their times.
-	Faults []Fault
+	Faults []faults.Fault
 	Expect []Limit
 
 	file *yamlfile.File

@@ -1,12 +1,17 @@
 package scenario
 
 import (
+	"encoding/json"
+	"flag"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"kafkalab/harness/internal/faults"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
@@ -34,11 +39,47 @@ func TestTheSchemaHasTheReadersKeys(t *testing.T) {
 	for path, known := range map[string]fields{
 		"properties": s.topFields(), "properties.topic.properties": s.topicFields(), "properties.load.properties": s.loadFields(),
 		"properties.app.properties": s.appFields(), "properties.app.properties.output.anyOf.1.properties": s.outputFields(),
-		"properties.faults.items.properties": new(Fault).fields(), "properties.expect.properties": s.expectFields(),
+		"properties.faults.items.properties": faultFields(new(faults.Fault)), "properties.expect.properties": s.expectFields(),
 	} {
 		assert.Equal(t, slices.Sorted(maps.Keys(known)), slices.Sorted(maps.Keys(gjson.Get(Schema, path).Map())), path)
 	}
-	assert.Len(t, gjson.Get(Schema, "properties.faults.items.properties.do.enum").Array(), len(forms))
+}
+
+var update = flag.Bool("update", false, "write the table of faults into the schema")
+
+func scenarioKinds() []*faults.Kind {
+	return slices.DeleteFunc(slices.Clone(faults.All), func(k *faults.Kind) bool { return k.Inject == nil })
+}
+
+// Editors read the schema from its file, so `make docs` writes the table there, a line for each kind.
+func TestTheSchemaHasTheTableOfFaults(t *testing.T) {
+	type object = map[string]any
+	spell := func(value any) string {
+		text, err := json.Marshal(value)
+		require.NoError(t, err)
+		return string(text)
+	}
+	var names, rules []string
+	for _, k := range scenarioKinds() {
+		who := []object{{"enum": append([]faults.Role{}, k.Roles...)}}
+		if slices.Contains(k.Roles, faults.Leader) {
+			who = append(who, object{"type": "integer", "minimum": 0})
+		}
+		then := object{"required": append([]string{}, k.Required...), "propertyNames": object{"enum": slices.Concat([]string{"at", "do"}, k.Required, k.Optional)}}
+		if k.Roles != nil {
+			then["properties"] = object{"who": object{"anyOf": who}}
+		}
+		names = append(names, k.Name)
+		rules = append(rules, "          "+spell(object{"if": object{"properties": object{"do": object{"const": k.Name}}}, "then": then}))
+	}
+	want := regexp.MustCompile(`(?m)^ {10}"do": .*$`).ReplaceAllLiteralString(Schema, `          "do": {"enum": `+spell(names)+"},")
+	want = regexp.MustCompile(`(?ms)^ {8}"allOf": \[.*?^ {8}\]`).ReplaceAllLiteralString(want, "        \"allOf\": [\n"+strings.Join(rules, ",\n")+"\n        ]")
+	if *update {
+		require.NoError(t, os.WriteFile("scenario.schema.json", []byte(want), 0o666))
+		return
+	}
+	require.Contains(t, want, rules[0])
+	assert.Equal(t, want, Schema, "run make docs")
 }
 
 func TestTheSchemaAgreesWithTheReader(t *testing.T) {

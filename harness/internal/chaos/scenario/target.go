@@ -1,12 +1,13 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/faults"
+	"kafkalab/harness/internal/faults/schedule"
 	"kafkalab/harness/lab"
 )
 
@@ -16,72 +17,72 @@ type Cluster struct {
 	Nodes []cluster.Node
 }
 
-func (t Cluster) brokers() int {
-	return len(slices.DeleteFunc(slices.Clone(t.Nodes), func(n cluster.Node) bool { return !n.Broker }))
+func (t Cluster) brokers() (names []string) {
+	for _, n := range t.Nodes {
+		if n.Broker {
+			names = append(names, faults.Broker(n.ID).Name)
+		}
+	}
+	return names
 }
 
-// Fit reports the first line that asks for something that the target lacks.
-func (s *Scenario) Fit(target Cluster) error {
-	if s.Topic.Replicas > target.brokers() {
-		return s.errorAt("topic.replicas", "the topic is to have %d replicas, and the target has %d brokers; lower replicas", s.Topic.Replicas, target.brokers())
+// InstanceName is the name of the app's n-th instance, from 1.
+func InstanceName(n int) string { return fmt.Sprint("app-", n) }
+
+// Instances names them all.
+func (s *Scenario) Instances() (names []string) {
+	for n := 1; s.App != nil && n <= s.App.Instances; n++ {
+		names = append(names, InstanceName(n))
+	}
+	return names
+}
+
+// Fit reports the first line that asks for something that the target lacks. It also picks the victims that are left to the seed.
+func (s *Scenario) Fit(target Cluster, seed int64) error {
+	if s.Topic.Replicas > len(target.brokers()) {
+		return s.errorAt("topic.replicas", "the topic is to have %d replicas, and the target has %d brokers; lower replicas", s.Topic.Replicas, len(target.brokers()))
 	}
 	for _, f := range s.Faults {
 		if lack := s.lacks(f, target); lack != "" {
-			return s.file.ErrorAt(f.line, "cannot %s: %s", f, lack)
+			return s.file.ErrorAt(f.Line, "cannot %s: %s", f, lack)
 		}
 	}
+	schedule.PickVictims(s.Faults, seed, target.brokers(), s.Instances())
 	return nil
 }
 
-func (s *Scenario) lacks(f Fault, target Cluster) string {
+func (s *Scenario) lacks(f faults.Fault, target Cluster) string {
 	if f.Linked() && strings.Contains(target.Protocol, "SSL") {
 		return "that needs a proxy between the client and the brokers, which cannot be done under TLS"
 	}
-	for _, need := range f.brokerFaults(target) {
-		switch {
-		case need == lab.Cut && !target.PeerProxy:
-			return "that needs the lab's proxy between the brokers, and only the jvm backend can do that; use --backend jvm"
-		case need == lab.Fault(cluster.Isolate) && target.Attached:
-			return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
-		case need != lab.Cut && !target.Can(cluster.Action(need)):
-			return cmp.Or(target.NoFaults, "the "+target.Backend+" backend cannot")
-		}
+	if f.OnBrokers() && f.Do.Lacks(target.Target) != "" {
+		return f.Do.Lacks(target.Target)
 	}
+	candidates := map[faults.Role][]string{faults.Random: target.brokers(), faults.App: s.Instances()}[f.Who]
 	id, isNode := f.Who.Node()
 	switch {
+	case f.Victim != "" && candidates == nil:
+		return "a victim goes only with who: random or app; leave it out"
+	case f.Victim != "" && !slices.Contains(candidates, f.Victim):
+		return fmt.Sprintf("there is no victim %s; leave it out, or name one of %s", f.Victim, strings.Join(candidates, ", "))
 	case isNode && !slices.ContainsFunc(target.Nodes, func(n cluster.Node) bool { return n.ID == id }):
 		return cluster.NoSuchNode(id, target.Nodes).Error()
-	case f.Who == Controller && !slices.ContainsFunc(target.Nodes, func(n cluster.Node) bool { return n.Controller }):
+	case f.Who == faults.Controller && !slices.ContainsFunc(target.Nodes, func(n cluster.Node) bool { return n.Controller }):
 		return "the faults file reaches only brokers, and none of them is a controller; choose another role"
-	case f.Who == Follower && (target.brokers() < 2 || s.Topic.Replicas == 1):
-		return fmt.Sprintf("a partition with one replica has no follower, and the target has %d brokers", target.brokers())
+	case f.Who == faults.Follower && (len(target.brokers()) < 2 || s.Topic.Replicas == 1):
+		return fmt.Sprintf("a partition with one replica has no follower, and the target has %d brokers", len(target.brokers()))
 	}
 	return ""
 }
 
-// brokerFaults is what a fault does to brokers.
-func (f Fault) brokerFaults(target Cluster) []lab.Fault {
-	switch {
-	case f.Who == Instance || f.Who == Generator || f.Do == AddPartitions:
-		return nil
-	case f.Do == RollingRestart:
-		return []lab.Fault{lab.Stop}
-	case f.Do == Delay:
-		return []lab.Fault{lab.Cut}
-	case f.Do == Isolate && target.PeerProxy:
-		// This backend isolates with its proxy, which only that layout has.
-		return []lab.Fault{lab.Fault(cluster.Isolate), lab.Cut}
-	default:
-		return []lab.Fault{lab.Fault(f.Do)}
-	}
-}
-
 // Needs is what the scenario asks of the runner.
-func (s *Scenario) Needs(target Cluster) lab.Needs {
+func (s *Scenario) Needs() lab.Needs {
 	needs := lab.Needs{Groups: true}
 	for _, f := range s.Faults {
-		needs.Faults = append(needs.Faults, f.brokerFaults(target)...)
-		needs.Link, needs.Growth = needs.Link || f.Linked(), needs.Growth || f.Do == AddPartitions
+		if f.OnBrokers() {
+			needs.Faults = append(needs.Faults, lab.Fault(f.Do.Name))
+		}
+		needs.Link, needs.Growth = needs.Link || f.Linked(), needs.Growth || f.Do == faults.AddPartitions
 	}
 	slices.Sort(needs.Faults)
 	needs.Faults = slices.Compact(needs.Faults)

@@ -58,8 +58,6 @@ const (
 	DrainedMark = "drained"
 	// CrashMark is an instance of the app exiting by itself.
 	CrashMark = "crashed"
-	// FaultMark ends a fault that was due at Start. Its Case labels the fault's other events.
-	FaultMark = "fault over"
 )
 
 // The measures in a scenario's history.
@@ -148,6 +146,8 @@ func (y *Tally) add(e history.Event) {
 		y.Examples[e.Name] = append(y.Examples[e.Name], e.Text)
 	case history.Caveat:
 		y.Caveats = append(y.Caveats, e.Text)
+	case history.Scheduled:
+		y.addFault(e)
 	case history.Mark:
 		y.addMark(e)
 	case history.Measure:
@@ -203,8 +203,6 @@ func (y *Tally) addMark(e history.Event) {
 		y.Drained = true
 	case CrashMark:
 		y.Counts[Crashed]++
-	case FaultMark:
-		y.addFault(e)
 	}
 }
 

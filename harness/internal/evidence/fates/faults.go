@@ -44,7 +44,7 @@ func P99Name(latency, phase string) string { return latency + "_p99_" + phase }
 const SecondsSuffix = "_seconds"
 
 func (y *Tally) addFault(e history.Event) {
-	f := Fault{Case: e.Case, Planned: e.Settings["planned"], Victim: e.Actor, From: e.Start, To: e.T, P99: map[string]time.Duration{}}
+	f := Fault{Case: e.Case, Planned: e.Name, Victim: e.Actor, From: e.Start, To: e.T, P99: map[string]time.Duration{}}
 	at, _ := slices.BinarySearchFunc(y.Faults, f.From+1, func(other Fault, from time.Duration) int { return int(other.From - from) })
 	y.Faults = slices.Insert(y.Faults, at, f)
 }

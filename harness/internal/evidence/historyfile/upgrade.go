@@ -17,6 +17,8 @@ func upgrade(e *history.Event) {
 		e.Type, e.Name, e.Key = history.Confirmed, *e.Key, nil
 	case e.Name == "read records" && e.Key != nil:
 		e.Type, e.Name, e.Key = history.Received, *e.Key, nil
+	case e.Name == "fault over" && e.Actor != "":
+		e.Type, e.Name, e.Settings = history.Scheduled, e.Settings["planned"], nil
 	case e.Error == "":
 	case e.Name == "drained", e.Name == "loss unproven":
 		e.Type, e.Name, e.Text, e.Error = history.Unproven, "", e.Error, ""

@@ -1,0 +1,127 @@
+// Package schedule inflicts a list of faults on any workload, each at its time and on whoever has its role then.
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kafkalab/harness/fault"
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/faults"
+	"kafkalab/harness/lab"
+	"kafkalab/harness/topic"
+)
+
+// Workload is what a schedule must know of the load that it runs beside.
+type Workload struct {
+	// Began is when the schedule's time starts. No fault is made to last beyond Duration.
+	Began, Duration time.Duration
+	// Topics are those that a restarted broker must be in sync on. Leader and follower are
+	// roles in a Partition of the first, which is also the one that grows.
+	Topics    []*topic.Topic
+	Partition int32
+	Grown     func()
+	// Group is the one whose coordinator is a role.
+	Group string
+	// Clients has the victims that are no brokers.
+	Clients map[faults.Role][]faults.Victim
+
+	// Load sends the load. It must go on while a fault is pending, or that would strike an idle system.
+	Load func(faultsPending func() bool)
+	// Over is told when the i-th fault has been undone, and returns the time that counts as that fault's.
+	Over func(i int) (from, to time.Duration)
+}
+
+// Play runs the load, and gives each fault a goroutine, as they may overlap and some take
+// seconds. It returns once all of them are undone, with each one's victim in the history.
+func Play(t *lab.T, list []faults.Fault, w Workload) {
+	a, taken := (*attempt.Attempt)(t), &reservations{}
+	var running sync.WaitGroup
+	var pending atomic.Int64
+	pending.Store(int64(len(list)))
+	for i, f := range list {
+		active := &activeFault{
+			Fault: f, Workload: w, t: t.Case(fates.FaultCase(i)), env: attempt.Env(t), taken: taken, fired: sync.OnceFunc(func() { pending.Add(-1) }),
+		}
+		running.Go(func() { a.Aside(func() { active.play(i) }) })
+	}
+	a.Aside(func() { w.Load(func() bool { return pending.Load() > 0 }) })
+	running.Wait()
+	a.AbortIfCancelled()
+}
+
+type activeFault struct {
+	faults.Fault
+	Workload
+	t     *lab.T
+	env   *env.Env
+	taken *reservations
+	// fired is called once the fault needs the load no longer than planned.
+	fired func()
+}
+
+func (f *activeFault) play(i int) {
+	f.t.Elapse(f.Began + f.At - f.t.Now())
+	struck := "each in turn"
+	if f.Do.InTurn {
+		f.strikeEach()
+	} else {
+		struck = f.strikeOne()
+	}
+	f.fired()
+	from, to := f.Over(i)
+	f.t.Record(history.Event{T: to, Type: history.Scheduled, Name: f.String(), Actor: struck, Start: from})
+}
+
+func (f *activeFault) strikeOne() string {
+	victim := f.reserve(f.holders)
+	defer f.taken.release(victim)
+	if heal := f.inject(victim); heal != nil {
+		f.fired()
+		left := f.Duration - f.At
+		f.t.Elapse(min(cmp.Or(f.For, left), left))
+		heal()
+	}
+	return victim.Name
+}
+
+// clientRollout is the time between two clients' restarts. A user's program has no readiness that the lab could wait for.
+const clientRollout = 2 * time.Second
+
+// strikeEach waits for each victim to be back at work before it strikes the next, as an operator would.
+func (f *activeFault) strikeEach() {
+	for _, victim := range f.everyone() {
+		f.reserve(func(context.Context) ([]faults.Victim, error) { return []faults.Victim{victim}, nil })
+		heal := f.inject(victim)
+		f.t.Elapse(f.For)
+		heal()
+		if broker, isBroker := victim.Process.(fault.Broker); isBroker {
+			f.t.Reach(victim.Name+" has rejoined", broker.Joined)
+			f.t.Reach(victim.Name+" is in sync", f.inSync(broker))
+		} else {
+			f.t.Elapse(clientRollout)
+		}
+		f.taken.release(victim)
+	}
+}
+
+func (f *activeFault) inject(victim faults.Victim) (heal func()) {
+	f.t.Step("%s: %s", f.Fault, victim.Name)
+	f.env.Note(fmt.Sprintf("%4.0f s  %s: %s", (f.t.Now() - f.Began).Seconds(), f.Fault, victim.Name))
+	return f.Do.Inject(f.t, victim, f.Fault)
+}
+
+func (f *activeFault) inSync(broker fault.Broker) lab.Condition {
+	var names []string
+	for _, t := range f.Topics {
+		names = append(names, t.Name())
+	}
+	return func(ctx context.Context) error { return f.env.Admin.InSync(ctx, int32(broker), names...) }
+}

@@ -1,0 +1,132 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"kafkalab/harness/broker"
+	"kafkalab/harness/internal/faults"
+	"kafkalab/harness/internal/kafka/admin"
+)
+
+// askTimeout gives up on a broker that another fault has frozen.
+const askTimeout = time.Second
+
+// PickVictims names a victim for each fault whose role leaves a choice, unless it has one: a
+// broker that the seed draws, or the app's next instance. No choice then depends on the other
+// faults, so any of them can be taken out, and the rest stay as they were.
+func PickVictims(list []faults.Fault, seed int64, brokers, instances []string) {
+	turn := 0
+	for i, f := range list {
+		switch {
+		case f.Victim != "" || f.Do.InTurn:
+		case f.Who == faults.Random:
+			drawn := slices.Clone(brokers)
+			rand.New(rand.NewPCG(uint64(seed), uint64(i))).Shuffle(len(drawn), func(a, b int) { drawn[a], drawn[b] = drawn[b], drawn[a] })
+			list[i].Victim = drawn[0]
+		case f.Who == faults.App:
+			list[i].Victim = instances[turn%len(instances)]
+			turn++
+		}
+	}
+}
+
+// reservations keeps two faults off one victim, by its name. It is safe for concurrent use.
+type reservations struct{ sync.Map }
+
+func (r *reservations) takeFirst(candidates []faults.Victim) (faults.Victim, error) {
+	for _, victim := range candidates {
+		// An app that has crashed is down until the lab has started it again.
+		if process, mayCrash := victim.Process.(interface{ Running() bool }); mayCrash && !process.Running() {
+			continue
+		}
+		if _, taken := r.LoadOrStore(victim.Name, true); !taken {
+			return victim, nil
+		}
+	}
+	return faults.Victim{}, errors.New("whoever has the role is down, or under another fault")
+}
+
+func (r *reservations) release(victim faults.Victim) { r.Delete(victim.Name) }
+
+// reserve waits until a candidate is free: after another fault, an election may be under way.
+func (f *activeFault) reserve(candidates func(context.Context) ([]faults.Victim, error)) (victim faults.Victim) {
+	f.t.Reach(fmt.Sprintf("there is a victim for %q", f.Fault), func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, askTimeout)
+		defer cancel()
+		found, err := candidates(ctx)
+		if err == nil {
+			victim, err = f.taken.takeFirst(found)
+		}
+		return err
+	})
+	return victim
+}
+
+// holders lists who has the fault's role now, the best victim first.
+func (f *activeFault) holders(ctx context.Context) ([]faults.Victim, error) {
+	if id, isNode := f.Who.Node(); isNode {
+		return brokers(id), nil
+	}
+	switch f.Who {
+	case "":
+		return []faults.Victim{{Name: f.Topics[0].Label(), Topic: f.Topics[0], Grown: f.Grown}}, nil
+	case faults.Controller:
+		id, err := f.env.Admin.ActiveController(ctx)
+		return brokers(id), err
+	case faults.Coordinator:
+		id, err := f.env.Admin.Coordinator(ctx, f.Group)
+		return brokers(id), err
+	case faults.Leader:
+		p, err := f.loadedPartition(ctx)
+		return brokers(p.Leader), err
+	case faults.Follower:
+		p, err := f.loadedPartition(ctx)
+		followers := slices.DeleteFunc(p.ISR, func(id int32) bool { return id == p.Leader })
+		// Losing the controller too would add an election to what is measured.
+		if controller, err := f.env.Admin.ActiveController(ctx); err == nil && len(followers) > 1 && followers[0] == controller {
+			slices.Reverse(followers)
+		}
+		return brokers(followers...), err
+	}
+	all := f.everyone()
+	first := max(0, slices.IndexFunc(all, func(v faults.Victim) bool { return v.Name == f.Victim }))
+	return slices.Concat(all[first:], all[:first]), nil
+}
+
+// brokers leaves out the -1 of a role that nobody has.
+func brokers(ids ...int32) (victims []faults.Victim) {
+	for _, id := range ids {
+		if id >= 0 {
+			victims = append(victims, faults.Broker(id))
+		}
+	}
+	return victims
+}
+
+func (f *activeFault) everyone() []faults.Victim {
+	if f.OnBrokers() {
+		return brokers(broker.IDs(f.t)...)
+	}
+	return f.Clients[f.Who]
+}
+
+// loadedPartition asks a broker under no fault: one that is cut off goes on calling itself leader.
+func (f *activeFault) loadedPartition(ctx context.Context) (admin.Partition, error) {
+	err := errors.New("every broker is under a fault")
+	for _, id := range broker.IDs(f.t) {
+		if _, struck := f.taken.Load(faults.Broker(id).Name); struck {
+			continue
+		}
+		var partitions []admin.Partition
+		if partitions, err = f.env.Admin.PartitionsFrom(ctx, id, f.Topics[0].Name()); err == nil {
+			return partitions[min(int(f.Partition), len(partitions)-1)], nil
+		}
+	}
+	return admin.Partition{Leader: -1}, err
+}

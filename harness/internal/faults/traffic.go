@@ -1,0 +1,44 @@
+package faults
+
+import (
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/lab"
+	"kafkalab/harness/network"
+)
+
+// Cut stands for every step of package network on a path between brokers.
+var Cut = &Kind{Name: string(lab.Cut), Does: "cut the network between brokers", OnTraffic: true, Lacks: lacksPeerProxy}
+
+// Delay slows a victim's traffic, each way.
+var Delay = &Kind{
+	Name: "delay", Does: "slow the network between brokers", Required: []string{"who", "by"}, Optional: []string{"for", "victim"}, Roles: oneVictim,
+	OnTraffic: true, Lacks: lacksPeerProxy,
+	Inject: func(t *lab.T, victim Victim, f Fault) func() { return network.Delay(t, victim.traffic(), f.By).Heal },
+}
+
+func lacksPeerProxy(target cluster.Target) string {
+	if target.PeerProxy {
+		return ""
+	}
+	return "only the jvm backend has the lab's proxy between the brokers; use --backend jvm"
+}
+
+// Isolate cuts a victim's traffic. A broker's is left to its backend, which may have another means than the proxy.
+var Isolate = func() *Kind {
+	byBackend := byAction(cluster.Isolate, cluster.Heal, "a cut from the other nodes, but not from clients")
+	k := *byBackend
+	k.OnTraffic = true
+	k.Lacks = func(target cluster.Target) string {
+		if target.Attached {
+			return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
+		}
+		return byBackend.Lacks(target)
+	}
+	k.Inject = func(t *lab.T, victim Victim, f Fault) func() {
+		if f.OnBrokers() {
+			return byBackend.Inject(t, victim, f)
+		}
+		return network.Cut(t, victim.traffic()).Heal
+	}
+	return &k
+}()
