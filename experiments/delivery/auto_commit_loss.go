@@ -18,8 +18,8 @@ var autoCommitLoss = &lab.Experiment{
 	Name:  "delivery/auto-commit-loss",
 	Claim: "Auto-commit loses whatever it commits before the handler has finished it; committing only what was marked as processed loses nothing.",
 	Method: "Of 100 records, a handler blocks on record 35 until the 5 s timer has fired, and gets kill -9; a successor finishes. Each library polls as " +
-		"is usual for it: franz-go all that it has, and librdkafka one record. The modes are the default, franz-go's greedy one, the default with " +
-		"processing handed to a queue, and that queue with marked offsets.",
+		"is usual for it: all that it has, or one record. The modes are the default with processing handed to a queue, that queue with marked offsets, " +
+		"a greedy one where the library has it, and the plain default. What that loses is a finding.",
 	Cure:     []lab.Remedy{commitAfterProcessing},
 	Takes:    14 * time.Second,
 	Needs:    lab.Needs{Groups: true},
@@ -35,23 +35,29 @@ type commitMode struct {
 	name    string
 	auto    client.AutoCommit
 	handoff worker.Handoff
-	// commits is what the timer should store while the handler is blocked; -1 is nothing.
+	// commits is what the timer must store while the handler is blocked.
 	commits int
 }
 
-func commitModes(library string) []commitMode {
-	queued := []commitMode{{"queue", "", worker.Queued, records}, {"marked", client.Marked, worker.Queued, crashAfter}}
-	if library == "librdkafka" {
-		return append(queued, commitMode{"default", "", "", crashAfter + 1})
+// libraryDecides is the commits of a mode about which the claim says nothing.
+const libraryDecides = -1
+
+func commitModes(has func(client.Trait) bool) []commitMode {
+	modes := []commitMode{{"queue", "", worker.Queued, records}, {"marked", client.Marked, worker.Queued, crashAfter}, {"default", "", "", libraryDecides}}
+	if has(client.GreedyAutoCommit) {
+		modes = append(modes, commitMode{"greedy", client.Greedy, "", records})
 	}
-	return append(queued, commitMode{"default", "", "", -1}, commitMode{"greedy", client.Greedy, "", records})
+	return modes
 }
 
 func runAutoCommitLoss(t *lab.T) {
 	t.Step("block a handler in each mode")
 	orders := topic.Create(t, topic.Spec{Partitions: 1})
 	load.Send(t, orders, load.Spec{Count: records})
-	modes, perPoll := commitModes(t.Client()), map[string]int{"franz-go": records, "librdkafka": 1}[t.Client()]
+	modes, perPoll := commitModes(t.ClientHas), records
+	if t.ClientHas(client.SingleRecordPolls) {
+		perPoll = 1
+	}
 	groups, blocked := map[string]*worker.Group{}, map[string]*worker.Worker{}
 	for _, mode := range modes {
 		groups[mode.name] = worker.NewGroup(t, orders, worker.Spec{
@@ -65,7 +71,7 @@ func runAutoCommitLoss(t *lab.T) {
 	}
 
 	t.Step("let the timers fire, then kill -9")
-	t.Elapse(autoCommitInterval)
+	t.Elapse(autoCommitInterval * 5 / 4) // Nothing shows that a timer has fired and found nothing to commit.
 	for _, mode := range modes {
 		t.Within("the timer has committed in the mode "+mode.name, groups[mode.name].CommittedUpTo(int64(mode.commits)))
 	}
@@ -85,13 +91,21 @@ func runAutoCommitLoss(t *lab.T) {
 func judgeAutoCommitLoss(e *check.Evidence, v *check.Verdict) {
 	v.Given("records acknowledged", check.Sends(e).Acked, records)
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)
-	for _, mode := range commitModes(e.Client()) {
+	for _, mode := range commitModes(e.ClientHas) {
 		e := e.Group(mode.name)
 		delivered := check.Delivery(e)
 		committed, _ := e.First(history.Committed, "at the crash")
 		v.Given(fmt.Sprint("records processed before the kill: ", mode.name), delivered.ProcessedBy(mode.name+"-first"), crashAfter)
-		v.Expect(mode.name+"_committed", committed.Offset, mode.commits)
-		v.Expect(mode.name+"_lost", len(delivered.Lost()), max(mode.commits-crashAfter, 0))
+		ahead := max(int(committed.Offset)-crashAfter, 0)
+		if mode.commits == libraryDecides {
+			v.Fact(mode.name+"_committed", committed.Offset)
+			lost := min(ahead, len(delivered.Lost()))
+			v.Found(check.Lost, lost, check.BlameClient,
+				"After kill -9, nobody processed %d of the records, because %s's default auto-commit had committed them before the handler finished.", lost, e.Client())
+		} else {
+			v.Expect(mode.name+"_committed", committed.Offset, mode.commits)
+		}
+		v.Expect(mode.name+"_lost", len(delivered.Lost()), ahead)
 		v.Fact(mode.name+"_duplicated", len(delivered.Duplicated()))
 	}
 }

@@ -14,33 +14,33 @@ import (
 )
 
 var delayedCommit = &lab.Experiment{
-	Name:  "delivery/delayed-commit",
-	Claim: "Under the old transaction protocol, a commit that is delayed in the network commits part of the next transaction (KAFKA-17754); version 2 refuses it.",
+	Name: "delivery/delayed-commit",
+	Claim: "A commit that is delayed in the network can commit part of the next transaction (KAFKA-17754). " +
+		"It is refused under version 2 of the transaction protocol, and once the producer has been replaced.",
 	Method: "A proxy holds the EndTxn of a transaction with record 0, and closes the connection, so the library commits again. The next transaction writes " +
-		"record 1, the held request arrives, it writes record 2, and aborts. librdkafka speaks only the old protocol, and is also run " +
-		"with a new producer for the next transaction. franz-go is also run on a broker with transaction.version=1.",
+		"record 1, the held request arrives, it writes record 2, and aborts. Do so with one producer, and with a new one for the next transaction. " +
+		"If version 2 refused the first, the control is a broker with transaction.version=1, where the target can boot one.",
 	Cure: []lab.Remedy{{
 		What: "Run the brokers with transaction.version=2, and use a library that speaks it (EndTxn version 5).",
 		Java: "version 4.0 or later", Librdkafka: "none in 2.14: after any timeout in a commit, replace the producer, which bumps the epoch", FranzGo: "nothing more",
 	}},
 	Takes:  10 * time.Second,
 	Needs:  lab.Needs{Link: true, Transactions: true},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 10},
+	Writes: lab.Writes{Topics: 3, Partitions: 3, Bytes: 10},
 	Run:    runDelayedCommit,
 	Judge:  judgeDelayedCommit,
 }
 
 func runDelayedCommit(t *lab.T) {
-	delayCommit(t.Case("current"), false)
-	if t.Client() == "librdkafka" {
-		delayCommit(t.Case("replaced"), true)
-	} else {
+	accepted := delayCommit(t.Case("current"), false)
+	delayCommit(t.Case("replaced"), true)
+	if !accepted && broker.Feature(t, "transaction.version") >= 2 && broker.CanBoot(t) {
 		t.Step("boot a broker with transaction.version=1")
 		delayCommit(broker.Boot(t.Case("version_1"), broker.Spec{Features: map[string]int{"transaction.version": 1}}), false)
 	}
 }
 
-func delayCommit(t *lab.T, replace bool) {
+func delayCommit(t *lab.T, replace bool) (accepted bool) {
 	one, version := load.Spec{Count: 1}, broker.Feature(t, "transaction.version")
 	t.Step("hold a commit back, at transaction.version %d", version)
 	t.Measure("transaction.version", float64(version))
@@ -67,31 +67,43 @@ func delayCommit(t *lab.T, replace bool) {
 	producer.Send(t, one)
 	producer.Abort(t)
 	topic.ReadCommitted(t, ledger, "final")
+	return delayed.Accepted()
 }
 
 func judgeDelayedCommit(e *check.Evidence, v *check.Verdict) {
-	judgeCase := func(name string) {
+	var shown, tolerated []check.Anomaly
+	for _, name := range []string{"current", "replaced", "version_1"} {
 		e := e.Case(name)
+		if name != "current" && e.Count(history.Step) == 0 {
+			continue // The control needs a broker of its own, and stored runs have only two of the cases.
+		}
 		first, _ := e.First(history.Transaction, "commit")
 		late, arrived := e.First(history.Fault, "hold")
 		log := check.Log(e, "final")
 		v.Given("the first commit: "+name, first.Status, history.Acked)
 		v.Given("the held one arrived, and the log was read: "+name, arrived && log.Complete, true)
 
-		safe, want := name == "replaced" || e.Client() == "franz-go" && e.Measure("transaction.version") >= 2, "0-1"
-		if safe {
-			want = "0"
+		refused, offered, spoken := late.Code != 0, e.Measure("transaction.version") >= 2, e.ClientHas(client.TransactionsV2)
+		v.Fact(name+"_late_commit_code", late.Code)
+		v.Fact(name+"_late_commit_refused", refused)
+		if name == "replaced" || offered && spoken {
+			v.Expect(name+"_late_commit_refused", refused, true)
+		}
+		want := "0"
+		if !refused {
+			// The transaction is torn only if the broker also took record 2.
+			want, shown, tolerated = "0-1", []check.Anomaly{check.AbortedRead}, []check.Anomaly{check.TornTransaction}
 		}
 		v.Expect(name+"_committed_records", check.Numbers(log.Numbers()), want)
-		v.Expect(name+"_late_commit_refused", late.Code != 0, safe)
-		v.Fact(name+"_late_commit_code", late.Code)
+
+		blame := check.BlameUnknown
+		if name == "current" && !refused && offered && !spoken {
+			blame = check.BlameClient // The broker offered the protocol that prevents this.
+		}
+		if aborted := check.Anomalies(e).Count(check.AbortedRead); name != "version_1" {
+			v.Found(check.AbortedRead, aborted, blame,
+				"After a delayed commit arrived in the next transaction, read_committed shows %d of the records that %s asked to abort.", aborted, e.Client())
+		}
 	}
-	judgeCase("current")
-	if e.Client() == "librdkafka" {
-		judgeCase("replaced")
-	} else {
-		judgeCase("version_1")
-	}
-	// The transaction is torn only if the broker also took record 2.
-	v.ExpectAnomalies(check.Anomalies(e), []check.Anomaly{check.AbortedRead}, []check.Anomaly{check.TornTransaction})
+	v.ExpectAnomalies(check.Anomalies(e), shown, tolerated)
 }

@@ -1,6 +1,8 @@
 package delivery
 
 import (
+	"context"
+	"slices"
 	"time"
 
 	"kafkalab/harness/broker"
@@ -18,7 +20,7 @@ var firstBatch = &lab.Experiment{
 	Claim: "Once an idempotent producer has written one record, a retriable error loses nothing. Before that, the broker cannot see a gap, and the library decides.",
 	Method: "A proxy holds a Produce while a second record is sent, for up to a second. The first then gets NOT_LEADER_OR_FOLLOWER, and the second is accepted. " +
 		"Do so after a warm-up record; on the producer's very first batch; and on its first batch with the broker's own error, by moving the " +
-		"partition away and back. Whether a record that was reported delivered is missing is a fact for each library.",
+		"partition away and back. A record that was reported delivered and is missing is a finding.",
 	Cure: []lab.Remedy{{
 		What: "Until a producer's first batch on a partition is acknowledged, send no second one.",
 		Java: "max.in.flight.requests.per.connection=1", Librdkafka: "await the first record of each partition", FranzGo: "nothing: it waits for its first response from each broker",
@@ -51,11 +53,14 @@ func runFirstBatch(t *lab.T) {
 		first := producer.Offer(t, one)
 		t.Reach("the first send is held", failing.Caught)
 		second := producer.Offer(t, one)
-		if name == "warm" || t.Client() == "librdkafka" {
-			t.Reach("the second is in flight behind it", failing.Followed)
-		} else {
-			t.Elapse(time.Second) // franz-go should keep the second back, and gets the time not to.
-		}
+		// A new producer may keep the second back until the first is answered, and gets the time not to.
+		offered := t.Now()
+		t.Reach("the second is in flight behind it, or kept back", func(ctx context.Context) error {
+			if name != "warm" && t.Now()-offered > time.Second {
+				return nil
+			}
+			return failing.Followed(ctx)
+		})
 		if name == "broker_error" {
 			// The second's answer makes librdkafka take the first off the new leader's queue, without a lock.
 			// If it is connected to that leader, it may be sending from the queue, and aborts the process.
@@ -87,6 +92,21 @@ func judgeFirstBatch(e *check.Evidence, v *check.Verdict) {
 		v.Fact(name+"_errors", check.Sends(e.Case(name)).Failed())
 		v.Fact(name+"_lost", len(log.Lost()))
 		v.Expect(name+"_duplicated", len(log.Duplicated()), 0)
+
+		// A broker's acknowledgement has an offset. One that has none was made up by the library.
+		lost, blame, refuser := log.Lost(), check.BlameClient, "proxy"
+		if name == "broker_error" {
+			refuser = "broker"
+		}
+		for send := range e.Case(name).Events(history.Send) {
+			if slices.Contains(lost, send.ID) && send.Offset >= 0 {
+				blame = check.BlameUnknown
+			}
+		}
+		if log.Complete {
+			v.Found(check.Lost, len(lost), blame, "After a Produce got NOT_LEADER_OR_FOLLOWER from the %s, the log lacks %d of the records that %s reported as delivered: record %v.",
+				refuser, len(lost), e.Client(), lost)
+		}
 	}
 	v.Expect("warm_log", check.Log(e.Case("warm"), "final").Numbers(), []int{0, 1, 2})
 	v.ExpectAnomalies(check.Anomalies(e.Case("warm")), nil, nil)

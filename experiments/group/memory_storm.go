@@ -21,13 +21,13 @@ var memoryStorm = &lab.Experiment{
 	Claim: "Consumers that fetch a backlog faster than they process it pass their memory limit, are killed, and come back to the same backlog: a storm of rebalances. " +
 		"Small polls and fetches end it.",
 	Method: "Two consumers face 600 MB in 6 partitions, on 3 brokers. One whose resident size passes 200 MB gets kill -9 and is replaced, until there have been 6 kills. " +
-		"First they fetch up to 50 MB from a broker or a partition, poll without a limit and rebalance eagerly; then they fetch 10 MB, poll 100 records and rebalance cooperatively.",
+		"First they fetch up to 50 MB from a broker or a partition, and poll without a limit; then they fetch 10 MB, and poll 100 records.",
 	Cure: []lab.Remedy{pollAtMost("100", "they fit in memory"), {
 		What:       "Bound what is fetched ahead. One limit is for each broker, and the other, 1 MB unless someone has raised it, for each partition.",
 		Java:       "fetch.max.bytes=10000000, and max.partition.fetch.bytes no higher",
 		Librdkafka: "fetch.max.bytes=10000000, queued.max.messages.kbytes=10000, and max.partition.fetch.bytes no higher",
 		FranzGo:    "FetchMaxBytes(10_000_000), and FetchMaxPartitionBytes no higher",
-	}, rebalanceIncrementally},
+	}},
 	Takes: 16 * time.Second,
 	// It moves so many bytes that it would starve its neighbours.
 	Needs:  lab.Needs{Groups: true, Replicas: 3, Quiet: true},
@@ -55,7 +55,7 @@ func runMemoryStorm(t *lab.T) {
 	t.Step("read it greedily")
 	underMemoryLimit(t.Case("storm"), queue, "greedy", client.Consumer{FetchBytes: 50_000_000, PollRecords: backlogRecords})
 	t.Step("read it in small pieces")
-	underMemoryLimit(t.Case("cured"), queue, "modest", client.Consumer{FetchBytes: 10_000_000, PollRecords: 100, Assignor: client.CooperativeSticky})
+	underMemoryLimit(t.Case("cured"), queue, "modest", client.Consumer{FetchBytes: 10_000_000, PollRecords: 100})
 }
 
 // underMemoryLimit does what an orchestrator would, until the backlog is read or the storm is plain.

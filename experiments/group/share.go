@@ -20,7 +20,7 @@ var share = &lab.Experiment{
 	Claim: "The members of a share group (KIP-932) share partitions, and acknowledge single records. From Kafka 4.2, a strict limit on each fetch " +
 		"puts them all to work, though they outnumber the partitions, at the price of order.",
 	Method: "Eight members read 600 records with 12 keys from 6 partitions, sent at 400 a second, and acknowledge each. Where the broker can, they take at most 2 records at a time. " +
-		"A cluster with share.version=0, as 4.1 has, is replaced by a broker with 1. librdkafka has no share groups.",
+		"A cluster with share.version=0, as 4.1 has, is replaced by a broker with 1.",
 	Cure: []lab.Remedy{{
 		What: "To use more consumers than partitions where order does not matter, use a share group with a strict limit.",
 		Java: "KafkaShareConsumer, share.acquire.mode=record_limit", Librdkafka: "none in 2.14", FranzGo: "ShareGroup, ShareMaxRecords, ShareMaxRecordsStrict",
@@ -39,8 +39,8 @@ const (
 )
 
 func runShare(t *lab.T) {
-	if t.Client() == "librdkafka" {
-		t.Skip("librdkafka has no share groups")
+	if !t.ClientHas(client.ShareGroups) {
+		t.Skip("%s has no share groups", t.Client())
 	}
 	if broker.Feature(t, "share.version") == 0 {
 		if broker.APIVersion(t, shareFetch) < 1 {

@@ -15,7 +15,7 @@ import (
 
 var retryReorders = &lab.Experiment{
 	Name:  "order/retry-reorders",
-	Claim: "Without idempotence, a retry puts a key's records out of order; with it, never. One request in flight protects franz-go, but not librdkafka.",
+	Claim: "Without idempotence, a retry puts a key's records out of order; with it, never. Whether one request in flight is enough, the library decides.",
 	Method: "Send record 0 to warm up. A proxy holds the Produce of record 1 while record 2 is sent, and then refuses it with NOT_ENOUGH_REPLICAS. " +
 		"Do so without idempotence, with it, and without it but with one request in flight, where the refusal comes after a second.",
 	Cure: []lab.Remedy{{
@@ -67,14 +67,22 @@ func runRetryReorders(t *lab.T) {
 func judgeRetryReorders(e *check.Evidence, v *check.Verdict) {
 	v.Given("requests refused", e.Count(history.Fault), len(retriers))
 	v.Expect("errors", check.Sends(e).Failed(), 0)
-	reorders := map[string]bool{"plain": true, "idempotent": false, "one_in_flight": e.Client() == "librdkafka"}
-	for _, r := range retriers {
-		log := check.Log(e.Case(r.name), "final")
-		v.Given("the log was read to its end: "+r.name, log.Complete, true)
-		v.Expect(r.name+"_out_of_order", !slices.IsSorted(log.Numbers()), reorders[r.name])
-		v.Fact(r.name+"_log", log.Numbers())
+	logOf := func(name string) *check.Contents {
+		log := check.Log(e.Case(name), "final")
+		v.Given("the log was read to its end: "+name, log.Complete, true)
+		v.Fact(name+"_log", log.Numbers())
+		return log
 	}
-	v.Expect("idempotent_log", check.Log(e.Case("idempotent"), "final").Numbers(), []int{0, 1, 2})
+	plain, idempotent, single := logOf("plain"), logOf("idempotent"), logOf("one_in_flight")
+	v.Expect("plain_out_of_order", !slices.IsSorted(plain.Numbers()), true)
+	v.Expect("idempotent_out_of_order", !slices.IsSorted(idempotent.Numbers()), false)
+	v.Fact("one_in_flight_out_of_order", !slices.IsSorted(single.Numbers()))
+	// A broker that gets one request at a time, and keeps each record where it acknowledged it, has reordered nothing.
+	if overtaken := len(single.Reordered()); len(single.Misplaced()) == 0 {
+		v.Found(check.KeyReordered, overtaken, check.BlameClient,
+			"After a Produce was refused with NOT_ENOUGH_REPLICAS, %s wrote %d record behind a later one with the same key, though limited to one request in flight.", e.Client(), overtaken)
+	}
+	v.Expect("idempotent_log", idempotent.Numbers(), []int{0, 1, 2})
 	// franz-go sends the second record again too, behind the first.
 	v.ExpectAnomalies(check.Anomalies(e), []check.Anomaly{check.KeyReordered}, []check.Anomaly{check.SendBackwards, check.Duplicate})
 }

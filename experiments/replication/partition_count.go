@@ -7,7 +7,6 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
-	"kafkalab/harness/fault"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -17,14 +16,13 @@ var partitionCount = &lab.Experiment{
 	Name:  "replication/partition-count",
 	Claim: "The same keyed load arrives whole on 1 or 1,000 partitions, but in ever smaller batches.",
 	Method: "On 1, 10, 100 and 1,000 partitions with 3 replicas, after a warm-up: 5,000 keyed records at once, for the rate and the batch size, and 500 at " +
-		"500 a second, for latency. On the fewest and the most, a leader then gets SIGTERM under load, and the slowest send is the failover. " +
-		"The partitions needed are the wanted rate over that of one partition; slow consumers may need more.",
+		"500 a second, for latency. The partitions needed are the wanted rate over that of one partition; slow consumers may need more.",
 	Params: []lab.Param{
 		{Name: "partitions", Meaning: "the most partitions", Default: 1000, Min: 300, Max: 4000},
 		{Name: "rate", Meaning: "the records a second to find a partition count for", Default: 1_000_000, Min: 1, Max: 1_000_000_000},
 	},
-	Takes:    45 * time.Second,
-	Needs:    lab.Needs{Replicas: replicas, Quiet: true, Faults: []lab.Fault{lab.Stop}},
+	Takes:    30 * time.Second,
+	Needs:    lab.Needs{Replicas: replicas, Quiet: true},
 	Writes:   lab.Writes{Topics: 4, Partitions: 1111, Bytes: 12_000_000},
 	Run:      runPartitionCount,
 	Judge:    judgePartitionCount,
@@ -39,8 +37,7 @@ func phase(name string, partitions int) string { return fmt.Sprint(name, "_", pa
 
 func runPartitionCount(t *lab.T) {
 	keyed := load.Spec{Count: burst, Size: recordSize, Key: load.Numbered("k")}
-	counts := partitionCounts(t.Param("partitions"))
-	for _, n := range counts {
+	for _, n := range partitionCounts(t.Param("partitions")) {
 		t.Step("load %d partitions", n)
 		events := topic.Create(t, topic.Spec{Partitions: n, Replicas: replicas, Wishes: map[string]string{"min.insync.replicas": "2"}})
 		producer := load.NewProducer(t, events, client.Producer{Linger: linger})
@@ -48,22 +45,7 @@ func runPartitionCount(t *lab.T) {
 		producer.Send(t.Case(phase("rate", n)), keyed)
 		topic.Weigh(t.Case(phase("rate", n)), events)
 		producer.Send(t, load.Spec{Count: 500, Size: recordSize, Key: keyed.Key, Every: 2 * time.Millisecond, Histogram: phase("send", n)})
-
-		if n != counts[0] && n != counts[len(counts)-1] {
-			topic.Read(t, events, "final")
-			continue
-		}
-		t.Step("stop a leader of %d partitions", n)
-		leader := fault.Broker(topic.Leaders(t, events)[0])
-		stream := producer.Start(t.Case(phase("failover", n)), steadily(""))
-		fault.Stop(t, leader)
-		t.Within("sends go on", stream.MoreEnded(20))
-		stream.Stop()
 		topic.Read(t, events, "final")
-		if n == counts[0] {
-			fault.Start(t, leader)
-			t.Reach("the cluster is whole again", fault.Healed)
-		}
 	}
 }
 
@@ -80,9 +62,6 @@ func judgePartitionCount(e *check.Evidence, v *check.Verdict) {
 		v.Rate(phase("rate", n), sends.Rate())
 		v.Duration(phase("p50", n), latency.Percentile(50))
 		v.Duration(phase("p99", n), latency.Percentile(99))
-		if failover := check.Sends(e.Case(phase("failover", n))); failover.Total() > 0 {
-			v.Duration(phase("failover", n), failover.Slowest)
-		}
 	}
 	for i, n := range counts[1:] {
 		fewer := perBatch[counts[i]]

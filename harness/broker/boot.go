@@ -25,6 +25,9 @@ type Spec struct {
 	Optimised bool
 }
 
+// CanBoot says whether Boot would work. Ask first for a control, whose skip would void what the experiment has shown.
+func CanBoot(t *lab.T) bool { return attempt.Env(t).Target.LacksCustomSettings() == "" }
+
 // Boot starts another cluster of the run's Kafka, for a setting that cannot be
 // changed on a running one. Steps that are given the returned T act on that
 // cluster, which ends with the attempt. A target that cannot do this gives a skip.

@@ -17,7 +17,7 @@ const (
 	// The broker's group.consumer.* settings then decide the timers.
 	Uniform Assignor = "uniform"
 	// Share makes a share group (KIP-932), whose members take single records and
-	// not partitions. Only franz-go has it.
+	// not partitions. It needs the trait ShareGroups.
 	Share Assignor = "share"
 )
 

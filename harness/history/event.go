@@ -26,6 +26,8 @@ const (
 	Timer Type = "timer"
 	// Param gives the Count in force for the experiment's parameter called Name.
 	Param Type = "param"
+	// Trait says that the library under test has the client.Trait called Name.
+	Trait Type = "trait"
 	// Measure is a Value that the lab read off something, such as a size or a CPU time. Name ends in its unit.
 	Measure Type = "measure"
 	// Request is the answer, in Code and Error, to the administrative request called Name.

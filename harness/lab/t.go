@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"kafkalab/harness/client"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/kafka/driver"
@@ -99,6 +101,11 @@ func (t *T) Client() string {
 		return library.Name()
 	}
 	return driver.Both
+}
+
+// ClientHas says whether the library under test declares a trait. Ask this, and not for its name.
+func (t *T) ClientHas(trait client.Trait) bool {
+	return slices.Contains(attempt.Env(t).Traits(), trait)
 }
 
 // File is the path for a file of the experiment's own, which stays in the run folder as evidence.

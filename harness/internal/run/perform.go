@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
@@ -83,6 +84,9 @@ func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
 func runChecked(t *lab.T, e *lab.Experiment, here *slotCluster, at placement) {
 	skipIfUnmet(t, e.Needs, here.OpenCluster)
 	here.RecordTimers(t.Record)
+	for _, trait := range attempt.Env(t).Traits() {
+		t.Record(history.Event{Type: history.Trait, Name: string(trait)})
+	}
 	if len(e.Needs.Faults) > 0 {
 		// On someone else's cluster, a fault on top of an existing one could be an outage.
 		t.Step("check that the cluster is healthy")

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"kafkalab/harness/client"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/cleanup"
@@ -54,6 +55,14 @@ type Usage struct {
 
 	mu     sync.Mutex
 	labels map[string]int
+}
+
+// Traits is what the library under test declares, and none if the experiment uses both.
+func (e *Env) Traits() []client.Trait {
+	if e.Library == nil {
+		return nil
+	}
+	return e.Library.Traits()
 }
 
 // On is the same environment on another cluster.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -27,8 +28,8 @@ func (e *Env) LacksProtocol(consumer client.Consumer) Lack {
 	case client.Uniform:
 		return e.LacksAPIs(kmsg.ConsumerGroupHeartbeat, kmsg.ConsumerGroupDescribe)
 	case client.Share:
-		if e.Library != nil && e.Library.Name() == driver.Librdkafka {
-			return "librdkafka has no share groups"
+		if e.Library != nil && !slices.Contains(e.Traits(), client.ShareGroups) {
+			return Lack(e.Library.Name() + " has no share groups")
 		}
 		return e.LacksAPIs(kmsg.ShareGroupHeartbeat, kmsg.ShareGroupDescribe, kmsg.ShareFetch)
 	default:

@@ -19,6 +19,7 @@ const (
 // Library makes producers and consumers.
 type Library interface {
 	Name() string
+	Traits() []client.Trait
 	// Version fails if this build lacks the library.
 	Version() (string, error)
 	NewProducer(Connection, client.Producer) (Producer, error)

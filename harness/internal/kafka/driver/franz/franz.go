@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kafkalab/harness/client"
 	"kafkalab/harness/internal/kafka/driver"
 )
 
@@ -17,6 +18,11 @@ type Library struct{}
 
 // Name is the library's name.
 func (Library) Name() string { return driver.Franz }
+
+// Traits is what the library has.
+func (Library) Traits() []client.Trait {
+	return []client.Trait{client.ShareGroups, client.TransactionsV2, client.GreedyAutoCommit}
+}
 
 // Version is the version that this build linked.
 func (Library) Version() (string, error) {

@@ -1,0 +1,17 @@
+package client
+
+// Trait is something that a library has, and that an experiment must know before it can be set up.
+// Its driver declares it. A defect is never a trait: judges observe those, so that a fix needs no change here.
+type Trait string
+
+// The traits.
+const (
+	// ShareGroups means that the library has the Share assignor (KIP-932).
+	ShareGroups Trait = "share-groups"
+	// TransactionsV2 means that it speaks version 2 of the transaction protocol (KIP-890) where the broker does.
+	TransactionsV2 Trait = "transactions-v2"
+	// GreedyAutoCommit means that Greedy is a mode apart from its default.
+	GreedyAutoCommit Trait = "greedy-auto-commit"
+	// SingleRecordPolls means that its own poll returns one record, so that a batch is the driver's doing.
+	SingleRecordPolls Trait = "single-record-polls"
+)
