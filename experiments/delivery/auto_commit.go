@@ -24,7 +24,7 @@ var autoCommit = &lab.Experiment{
 
 func judgeAutoCommit(e *check.Evidence, v *check.Verdict) {
 	delivered := givenCrash(e, v)
-	committed, _ := e.First(history.Committed, "at the crash")
+	committed := e.Require(history.Committed, "at the crash")
 	v.Given("the offset committed before the kill (-1 is none)", committed.Offset, -1)
 
 	v.Expect("resumed_at", delivered.FirstOffset("second"), 0)

@@ -27,6 +27,7 @@ var autoCommitLoss = &lab.Experiment{
 	Run:      runAutoCommitLoss,
 	Handlers: map[string]lab.Handler{"block": holdAtTheCrash},
 	Judge:    judgeAutoCommitLoss,
+	Revision: 1,
 }
 
 const autoCommitInterval = 5 * time.Second
@@ -94,7 +95,7 @@ func judgeAutoCommitLoss(e *check.Evidence, v *check.Verdict) {
 	for _, mode := range commitModes(e.ClientHas) {
 		e := e.Group(mode.name)
 		delivered := check.Delivery(e)
-		committed, _ := e.First(history.Committed, "at the crash")
+		committed := e.Require(history.Committed, "at the crash")
 		v.Given(fmt.Sprint("records processed before the kill: ", mode.name), delivered.ProcessedBy(mode.name+"-first"), crashAfter)
 		ahead := max(int(committed.Offset)-crashAfter, 0)
 		if mode.commits == libraryDecides {

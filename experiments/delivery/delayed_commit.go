@@ -24,11 +24,12 @@ var delayedCommit = &lab.Experiment{
 		What: "Run the brokers with transaction.version=2, and use a library that speaks it (EndTxn version 5).",
 		Java: "version 4.0 or later", Librdkafka: "none in 2.14: after any timeout in a commit, replace the producer, which bumps the epoch", FranzGo: "nothing more",
 	}},
-	Takes:  10 * time.Second,
-	Needs:  lab.Needs{Link: true, Transactions: true},
-	Writes: lab.Writes{Topics: 3, Partitions: 3, Bytes: 10},
-	Run:    runDelayedCommit,
-	Judge:  judgeDelayedCommit,
+	Takes:    10 * time.Second,
+	Needs:    lab.Needs{Link: true, Transactions: true},
+	Writes:   lab.Writes{Topics: 3, Partitions: 3, Bytes: 10},
+	Run:      runDelayedCommit,
+	Judge:    judgeDelayedCommit,
+	Revision: 1,
 }
 
 func runDelayedCommit(t *lab.T) {
@@ -77,11 +78,8 @@ func judgeDelayedCommit(e *check.Evidence, v *check.Verdict) {
 		if name != "current" && e.Count(history.Step) == 0 {
 			continue // The control needs a broker of its own, and stored runs have only two of the cases.
 		}
-		first, _ := e.First(history.Transaction, "commit")
-		late, arrived := e.First(history.Fault, "hold")
-		log := check.Log(e, "final")
-		v.Given("the first commit: "+name, first.Status, history.Acked)
-		v.Given("the held one arrived, and the log was read: "+name, arrived && log.Complete, true)
+		late, log := e.Require(history.Fault, "hold"), check.Log(e, "final")
+		v.Given("the first commit: "+name, e.Require(history.Transaction, "commit").Status, history.Acked)
 
 		refused, offered, spoken := late.Code != 0, e.Measure("transaction.version") >= 2, e.ClientHas(client.TransactionsV2)
 		v.Fact(name+"_late_commit_code", late.Code)

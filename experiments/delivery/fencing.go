@@ -20,10 +20,11 @@ var fencing = &lab.Experiment{
 		What: "Give a producer's replacement the same transactional id, and not a random one.",
 		Java: "transactional.id", Librdkafka: "transactional.id", FranzGo: "TransactionalID(id)",
 	}},
-	Needs:  lab.Needs{Transactions: true},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 20},
-	Run:    runFencing,
-	Judge:  judgeFencing,
+	Needs:    lab.Needs{Transactions: true},
+	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 20},
+	Run:      runFencing,
+	Judge:    judgeFencing,
+	Revision: 1,
 }
 
 func runFencing(t *lab.T) {
@@ -53,10 +54,8 @@ func judgeFencing(e *check.Evidence, v *check.Verdict) {
 	v.Given("records acknowledged", check.Sends(e).Acked, 20)
 	olderCommit := func(name string) (history.Event, check.Numbers) {
 		e := e.Case(name)
-		commit, _ := e.Between(e.Marked("the older commits"), check.Forever).First(history.Transaction, "commit")
-		log := check.Log(e, "final")
-		v.Given("the log was read to its end: "+name, log.Complete, true)
-		return commit, log.Numbers()
+		commit := e.Between(e.Marked("the older commits"), check.Forever).Require(history.Transaction, "commit")
+		return commit, check.Log(e, "final").Numbers()
 	}
 	fenced, visible := olderCommit("same_id")
 	v.Expect("older_committed", fenced.Status == history.Acked, false)

@@ -25,10 +25,11 @@ var firstBatch = &lab.Experiment{
 		What: "Until a producer's first batch on a partition is acknowledged, send no second one.",
 		Java: "max.in.flight.requests.per.connection=1", Librdkafka: "await the first record of each partition", FranzGo: "nothing: it waits for its first response from each broker",
 	}},
-	Needs:  lab.Needs{Link: true, Idempotence: true, Replicas: 2},
-	Writes: lab.Writes{Topics: 3, Partitions: 3, Bytes: 10},
-	Run:    runFirstBatch,
-	Judge:  judgeFirstBatch,
+	Needs:    lab.Needs{Link: true, Idempotence: true, Replicas: 2},
+	Writes:   lab.Writes{Topics: 3, Partitions: 3, Bytes: 10},
+	Run:      runFirstBatch,
+	Judge:    judgeFirstBatch,
+	Revision: 1,
 }
 
 const notLeaderOrFollower = 6
@@ -87,7 +88,6 @@ func judgeFirstBatch(e *check.Evidence, v *check.Verdict) {
 		}
 		log := check.Log(e.Case(name), "final")
 		v.GivenThat("the first answer: "+name, len(codes) == 2 && codes[0] == notLeaderOrFollower, "error 6", codes)
-		v.Given("the log was read to its end: "+name, log.Complete, true)
 		v.Fact(name+"_log", log.Numbers())
 		v.Fact(name+"_errors", check.Sends(e.Case(name)).Failed())
 		v.Fact(name+"_lost", len(log.Lost()))

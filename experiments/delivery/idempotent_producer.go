@@ -19,10 +19,11 @@ var idempotentProducer = &lab.Experiment{
 		What: "Make the producer idempotent. The broker then knows a repeated batch by its sequence number.",
 		Java: "enable.idempotence=true, its default", Librdkafka: "enable.idempotence=true", FranzGo: "its default; do not use DisableIdempotentWrite()",
 	}},
-	Needs:  lab.Needs{Link: true, Idempotence: true},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 10},
-	Run:    runIdempotentProducer,
-	Judge:  judgeIdempotentProducer,
+	Needs:    lab.Needs{Link: true, Idempotence: true},
+	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 10},
+	Run:      runIdempotentProducer,
+	Judge:    judgeIdempotentProducer,
+	Revision: 1,
 }
 
 func runIdempotentProducer(t *lab.T) {
@@ -41,11 +42,8 @@ func runIdempotentProducer(t *lab.T) {
 
 func judgeIdempotentProducer(e *check.Evidence, v *check.Verdict) {
 	logOf := func(name string) *check.Contents {
-		dropped, struck := e.Case(name).First(history.Fault, "drop-response")
-		log := check.Log(e.Case(name), "final")
-		v.Given("the dropped response was a success: "+name, struck && dropped.Code == 0, true)
-		v.Given("the log was read to its end: "+name, log.Complete, true)
-		return log
+		v.Given("the code in the dropped response: "+name, e.Case(name).Require(history.Fault, "drop-response").Code, 0)
+		return check.Log(e.Case(name), "final")
 	}
 	plain, idempotent := logOf("plain"), logOf("idempotent")
 	v.Expect("errors", check.Sends(e).Failed(), 0)

@@ -28,6 +28,7 @@ var outbox = &lab.Experiment{
 	Run:      runOutbox,
 	Handlers: map[string]lab.Handler{"dual": dualWrite, "outbox": writeThroughOutbox},
 	Judge:    judgeOutbox,
+	Revision: 1,
 }
 
 const (
@@ -128,7 +129,6 @@ func judgeOutbox(e *check.Evidence, v *check.Verdict) {
 	compare := func(name string) (unannounced check.Numbers, repeated int) {
 		orders, log := rows(e.Case(name)), check.Log(e.Case(name), "final")
 		announced := log.Numbers()
-		v.Given("the announcements were read to their end: "+name, log.Complete, true)
 		v.Expect(name+"_orders", orders, "0-99")
 		unannounced = slices.DeleteFunc(slices.Clone(orders), func(id int64) bool { return slices.Contains(announced, id) })
 		return unannounced, len(log.Duplicated())

@@ -18,10 +18,11 @@ var transactions = &lab.Experiment{
 		What: "Read a transactional topic with read_committed.",
 		Java: "isolation.level=read_committed", Librdkafka: "its default, isolation.level=read_committed", FranzGo: "FetchIsolationLevel(kgo.ReadCommitted())",
 	}},
-	Needs:  lab.Needs{Groups: true, Transactions: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 100},
-	Run:    runTransactions,
-	Judge:  judgeTransactions,
+	Needs:    lab.Needs{Groups: true, Transactions: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 100},
+	Run:      runTransactions,
+	Judge:    judgeTransactions,
+	Revision: 1,
 }
 
 func runTransactions(t *lab.T) {
@@ -55,14 +56,14 @@ func runTransactions(t *lab.T) {
 }
 
 func judgeTransactions(e *check.Evidence, v *check.Verdict) {
-	open, final := check.Log(e, "open"), check.Log(e, "final")
 	v.Given("records acknowledged", check.Sends(e).Acked, 40)
-	v.Given("the log was read to its end, both times", open.Complete && final.Complete, true)
 
 	whileOpen := e.Between(0, e.Marked("committing"))
 	v.Expect("committed_sees", check.Delivery(whileOpen.Group("committed")).Processed(), "0-9")
-	v.Expect("stable_records", check.Numbers(open.Numbers()), "0-9")
+	v.Expect("stable_records", check.Numbers(check.Log(e, "open").Numbers()), "0-9")
 	v.Expect("uncommitted_sees", check.Delivery(whileOpen.Group("uncommitted")).Processed(), "0-39")
 	v.Expect("committed_sees_in_the_end", check.Delivery(e.Group("committed")).Processed(), "0-9, 20-39")
+	final := check.Numbers(check.Log(e, "final").Numbers())
+	v.ExpectThat("the log in the end", final.String() == "0-9, 20-39", "0-9, 20-39", final)
 	v.ExpectAnomalies(check.Anomalies(e), nil, nil)
 }

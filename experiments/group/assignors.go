@@ -111,7 +111,7 @@ func judgeAssignors(e *check.Evidence, v *check.Verdict) {
 		v.Expect(a.name+"_largest_share", slices.Max(append(held, 0)), most)
 		v.Expect(a.name+"_idle_consumers", consumers-len(held), idle)
 
-		left, _ := e.First(history.Fault, "stop")
+		left := e.Require(history.Fault, "stop")
 		orphans, moved := len(owners.At(before)[left.Actor]), owners.Moved(before, e.Marked("shared out again"))
 		v.Count(a.name+"_moved", moved)
 		switch widest := largestShare(total, assignedTopics); {

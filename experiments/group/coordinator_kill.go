@@ -52,7 +52,7 @@ func runCoordinatorKill(t *lab.T) {
 }
 
 func judgeCoordinatorKill(e *check.Evidence, v *check.Verdict) {
-	killed, _ := e.First(history.Fault, "kill")
+	killed := e.Require(history.Fault, "kill")
 	group, before := e.Group("survivors"), check.Offsets(e, "before")
 	v.Given("records acknowledged", check.Sends(e).Acked, 2*records)
 	v.Given("offsets committed before the kill", len(before), partitions)

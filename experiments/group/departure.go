@@ -44,7 +44,7 @@ func loseMember(t *lab.T, session time.Duration, signal func(*lab.T, fault.Victi
 // for which a partition had no owner, and the worst wait on the victim's partitions.
 func judgeDeparture(e *check.Evidence, v *check.Verdict, signal lab.Fault) (unowned, worstWait time.Duration) {
 	owners, delivered := check.Ownership(e), check.Delivery(e)
-	signalled, _ := e.First(history.Fault, string(signal))
+	signalled := e.Require(history.Fault, string(signal))
 	orphans := owners.At(signalled.Start - 1)[signalled.Actor]
 	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, records)
 	v.Given("partitions that the victim owned", len(orphans), largestShare(e.Param("partitions"), e.Param("consumers")))

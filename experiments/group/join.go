@@ -6,7 +6,6 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
-	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -54,22 +53,21 @@ func runJoin(t *lab.T) {
 
 func judgeJoin(e *check.Evidence, v *check.Verdict) {
 	owners, delivered := check.Ownership(e), check.Delivery(e)
-	joining, _ := e.First(history.Mark, "joining")
-	caughtUp, _ := e.First(history.Mark, "caught up")
-	moved := owners.At(caughtUp.T)["newcomer"]
+	joining, caughtUp := e.Marked("joining"), e.Marked("caught up")
+	moved := owners.At(caughtUp)["newcomer"]
 	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, records)
 	v.Given("evictions", owners.Evictions(), 0)
 
 	v.Never("two_owners", owners.TwoOwners())
 	v.Expect("lost", len(delivered.Lost()), 0)
 	v.Expect("partitions_moved", len(moved), 2)
-	v.Expect("partitions_revoked", len(owners.Interrupted(joining.T, caughtUp.T)), len(moved))
+	v.Expect("partitions_revoked", len(owners.Interrupted(joining, caughtUp)), len(moved))
 	// A commit that a rebalance refuses repeats its records, which is legal.
 	v.Count("duplicated", len(delivered.Duplicated()))
 
 	// A cooperative rebalance has two rounds, and members hear of each by heartbeat.
 	// The pauses add the time to work off a backlog, which is the machine's doing.
-	expectUnowned(e, v, owners.LongestUnowned(joining.T, caughtUp.T), 0, 2*e.Timer("heartbeat.interval.ms")+margin)
+	expectUnowned(e, v, owners.LongestUnowned(joining, caughtUp), 0, 2*e.Timer("heartbeat.interval.ms")+margin)
 	var movedPause time.Duration
 	for _, p := range moved {
 		movedPause = max(movedPause, delivered.LongestPause(p))

@@ -73,7 +73,7 @@ func runPoisonPill(t *lab.T) {
 
 func judgePoisonPill(e *check.Evidence, v *check.Verdict) {
 	stuck, cured := e.Group("stuck"), e.Group("cured")
-	pill, _ := stuck.First(history.Stumble, "")
+	pill := stuck.Require(history.Stumble, "")
 	// behind is the pill and what follows it in its partition.
 	behind := func(e *check.Evidence) int {
 		return e.Where(func(send history.Event) bool {
@@ -85,7 +85,7 @@ func judgePoisonPill(e *check.Evidence, v *check.Verdict) {
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)
 
 	lagAtHalf := behind(stuck.Between(0, e.Marked("first half")))
-	committed, _ := stuck.Where(func(c history.Event) bool { return c.Partition == pill.Partition }).First(history.Committed, "in the end")
+	committed := stuck.Where(func(c history.Event) bool { return c.Partition == pill.Partition }).Require(history.Committed, "in the end")
 	v.Expect("stuck_unprocessed", len(check.Delivery(stuck).Lost()), behind(stuck))
 	v.Expect("stuck_committed", max(committed.Offset, 0), pill.Offset)
 	v.ExpectThat("stuck_lag", behind(stuck) > lagAtHalf, fmt.Sprint("more than at the half: ", lagAtHalf), behind(stuck))

@@ -19,13 +19,14 @@ var protocols = &lab.Experiment{
 	Claim: "In a rolling restart, an eager rebalance takes every partition from its owner each time; cooperative-sticky and KIP-848 take only those that move.",
 	Method: "Three groups read the same 100 records a second from 6 partitions, with the range, cooperative-sticky and KIP-848 uniform assignors, as confirmed " +
 		"by the broker. In each, 3 consumers are stopped and replaced in turn. A pause is a time in which a partition's records waited and none was finished.",
-	Cure:   []lab.Remedy{rebalanceIncrementally},
-	Params: []lab.Param{partitionsParam(2, partitions), consumersParam("the consumers in each group", 3)},
-	Takes:  8 * time.Second,
-	Needs:  lab.Needs{Groups: true, Quiet: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 100_000},
-	Run:    runProtocols,
-	Judge:  judgeProtocols,
+	Cure:     []lab.Remedy{rebalanceIncrementally},
+	Params:   []lab.Param{partitionsParam(2, partitions), consumersParam("the consumers in each group", 3)},
+	Takes:    8 * time.Second,
+	Needs:    lab.Needs{Groups: true, Quiet: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 100_000},
+	Run:      runProtocols,
+	Judge:    judgeProtocols,
+	Revision: 1,
 }
 
 var rebalancings = []struct {
@@ -90,8 +91,7 @@ func judgeProtocols(e *check.Evidence, v *check.Verdict) {
 	for _, r := range rebalancings {
 		e := e.Group(r.name)
 		owners, delivered := check.Ownership(e), check.Delivery(e)
-		_, confirmed := e.First(history.Membership, r.protocol)
-		v.Given("the broker has the "+r.protocol+" protocol for "+r.name, confirmed, true)
+		e.Require(history.Membership, r.protocol)
 
 		var revoked, moved int
 		var bystanding time.Duration

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -65,13 +64,12 @@ func judgeScaling(e *check.Evidence, v *check.Verdict) {
 	var alone time.Duration
 	for _, n := range groupSizes(e.Param("partitions"), e.Param("consumers")) {
 		e := e.Case(sized(n))
-		stable, _ := e.First(history.Mark, "stable")
-		caughtUp, _ := e.First(history.Mark, "caught up")
+		stable, caughtUp := e.Marked("stable"), e.Marked("caught up")
 		owners, delivered := check.Ownership(e), check.Delivery(e)
 		v.Given(fmt.Sprintf("records acknowledged for %d", n), check.Sends(e).Acked, records)
-		v.Given(fmt.Sprintf("partitions revoked while %d were timed", n), len(owners.Interrupted(stable.T, caughtUp.T)), 0)
+		v.Given(fmt.Sprintf("partitions revoked while %d were timed", n), len(owners.Interrupted(stable, caughtUp)), 0)
 
-		v.Expect(fmt.Sprint("partitions_each_", n), shares(owners.At(stable.T)), evenShares(e.Param("partitions"), n))
+		v.Expect(fmt.Sprint("partitions_each_", n), shares(owners.At(stable)), evenShares(e.Param("partitions"), n))
 		elapsed := fmt.Sprint("elapsed_", n)
 		v.Duration(elapsed, delivered.Elapsed())
 		if n == 1 {

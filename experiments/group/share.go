@@ -25,11 +25,12 @@ var share = &lab.Experiment{
 		What: "To use more consumers than partitions where order does not matter, use a share group with a strict limit.",
 		Java: "KafkaShareConsumer, share.acquire.mode=record_limit", Librdkafka: "none in 2.14", FranzGo: "ShareGroup, ShareMaxRecords, ShareMaxRecordsStrict",
 	}},
-	Takes:  15 * time.Second,
-	Needs:  lab.Needs{Groups: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 5000},
-	Run:    runShare,
-	Judge:  judgeShare,
+	Takes:    15 * time.Second,
+	Needs:    lab.Needs{Groups: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 5000},
+	Run:      runShare,
+	Judge:    judgeShare,
+	Revision: 1,
 }
 
 const (
@@ -71,11 +72,10 @@ func runShare(t *lab.T) {
 }
 
 func judgeShare(e *check.Evidence, v *check.Verdict) {
-	membership, confirmed := e.First(history.Membership, "share")
+	membership := e.Require(history.Membership, "share")
 	delivered := check.Delivery(e)
 	acknowledged, refused := check.Commits(e)
 	v.Given("records acknowledged by the broker", check.Sends(e).Acked, records)
-	v.Given("the broker has a share group", confirmed, true)
 
 	v.Count("assignments", int(membership.Value))
 	v.ExpectAtLeast("partitions_with_several_readers", withSeveralReaders(e), 1)

@@ -27,11 +27,12 @@ var slowHandler = &lab.Experiment{
 		What: "Or allow for the slowest batch.",
 		Java: "max.poll.interval.ms", Librdkafka: "max.poll.interval.ms", FranzGo: "RebalanceTimeout",
 	}},
-	Takes:  11 * time.Second,
-	Needs:  lab.Needs{Groups: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 200},
-	Run:    runSlowHandler,
-	Judge:  judgeSlowHandler,
+	Takes:    11 * time.Second,
+	Needs:    lab.Needs{Groups: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 200},
+	Run:      runSlowHandler,
+	Judge:    judgeSlowHandler,
+	Revision: 1,
 	Handlers: map[string]lab.Handler{"slow": func(call *lab.Call) error {
 		takes, err := time.ParseDuration(call.Args["takes"])
 		time.Sleep(takes)
@@ -104,13 +105,13 @@ func judgeSlowHandler(e *check.Evidence, v *check.Verdict) {
 	for _, g := range slowGroups {
 		if g.newcomer {
 			// Any later, and too little of the batch is left to outlast the rebalance.
-			began, _ := e.Actor(g.name+"-first").First(history.Process, "")
+			began := e.Actor(g.name+"-first").Require(history.Process, "")
 			after, latest := e.Marked(g.name+" joined")-began.T, e.Group(g.name).Timer("max.poll.interval.ms")*5/4
 			v.GivenThat("the second joined into the batch: "+g.name, after < latest, fmt.Sprint("within ", latest), after)
 		}
 	}
 	firstCommitRefused := func(group string) bool {
-		commit, _ := e.Actor(group+"-first").First(history.Commit, "")
+		commit := e.Actor(group+"-first").Require(history.Commit, "")
 		v.Given("records in the first batch: "+group, commit.Offset, slowBatch)
 		return commit.Status == history.Rejected
 	}

@@ -61,14 +61,14 @@ func runZombie(t *lab.T) {
 
 func judgeZombie(e *check.Evidence, v *check.Verdict) {
 	undead, control := e.Actor("expired-frozen"), e.Group("control")
-	woken, _ := undead.First(history.Fault, "resume")
-	commit, _ := undead.First(history.Commit, "")
+	woken := undead.Require(history.Fault, "resume")
+	commit := undead.Require(history.Commit, "")
 	v.Given("records acknowledged", check.Sends(e).Acked, 2*zombieBatch)
 	v.GivenThat("its first commit", commit.T > woken.Start && commit.Offset == zombieBatch, "of the whole batch, after waking", commit.Offset)
 	v.Given("evictions in the control", check.Ownership(control).Evictions(), 0)
 	v.Given("evictions of the successor", check.Ownership(e.Actor("expired-second")).Evictions(), 0)
 	// A zombie whose heartbeat is still unanswered after the batch goes on with the next, which it had fetched already.
-	told, _ := undead.First(history.Lose, "")
+	told := undead.Require(history.Lose, "")
 	v.Given("records that it processed between that commit and finding out", undead.Between(commit.T, told.T).Count(history.Process), 0)
 
 	v.ExpectAtLeast("processed_as_zombie", undead.Between(woken.Start, commit.T).Count(history.Process), 1)

@@ -22,10 +22,11 @@ var retryReorders = &lab.Experiment{
 		What: "Make the producer idempotent. The broker then refuses a batch that arrives out of turn.",
 		Java: "enable.idempotence=true, its default", Librdkafka: "enable.idempotence=true", FranzGo: "its default; do not use DisableIdempotentWrite()",
 	}},
-	Needs:  lab.Needs{Link: true, Idempotence: true},
-	Writes: lab.Writes{Topics: 3, Partitions: 3, Bytes: 100},
-	Run:    runRetryReorders,
-	Judge:  judgeRetryReorders,
+	Needs:    lab.Needs{Link: true, Idempotence: true},
+	Writes:   lab.Writes{Topics: 3, Partitions: 3, Bytes: 100},
+	Run:      runRetryReorders,
+	Judge:    judgeRetryReorders,
+	Revision: 1,
 }
 
 const notEnoughReplicas = 19
@@ -69,7 +70,6 @@ func judgeRetryReorders(e *check.Evidence, v *check.Verdict) {
 	v.Expect("errors", check.Sends(e).Failed(), 0)
 	logOf := func(name string) *check.Contents {
 		log := check.Log(e.Case(name), "final")
-		v.Given("the log was read to its end: "+name, log.Complete, true)
 		v.Fact(name+"_log", log.Numbers())
 		return log
 	}
