@@ -27,7 +27,8 @@ func TestDeclaredWritesMatchTheBaseline(t *testing.T) {
 	require.NoError(t, json.Unmarshal(text, &baseline))
 	wrote := map[string]lab.Writes{}
 	for _, r := range baseline.Results {
-		if r.Outcome == "pass" {
+		// A control may run for only one of the clients.
+		if r.Outcome == "pass" && r.Wrote.Topics >= wrote[r.Experiment].Topics {
 			wrote[r.Experiment] = r.Wrote
 		}
 	}

@@ -95,6 +95,7 @@ func judgeAutoCommitLoss(e *check.Evidence, v *check.Verdict) {
 	for _, mode := range commitModes(e.ClientHas) {
 		e := e.Group(mode.name)
 		delivered := check.Delivery(e)
+		e.Actor(mode.name+"-first").Require(history.Fault, "kill")
 		committed := e.Require(history.Committed, "at the crash")
 		v.Given(fmt.Sprint("records processed before the kill: ", mode.name), delivered.ProcessedBy(mode.name+"-first"), crashAfter)
 		ahead := max(int(committed.Offset)-crashAfter, 0)

@@ -6,6 +6,7 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
+	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -46,6 +47,7 @@ func givenCrash(e *check.Evidence, v *check.Verdict) *check.Deliveries {
 	delivered := check.Delivery(e)
 	v.Given("records acknowledged", check.Sends(e).Acked, records)
 	v.Given("records processed before the kill", delivered.ProcessedBy("first"), crashAfter)
+	e.Actor("first").Require(history.Fault, "kill")
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)
 	return delivered
 }

@@ -47,6 +47,7 @@ func crashThrice(t *lab.T, groups map[string]*worker.Group) {
 func givenThreeCrashes(e *check.Evidence, v *check.Verdict, groups int) {
 	_, refused := check.Commits(e)
 	v.Given("kills", e.Count(history.Fault), 3*groups)
+	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, records)
 	v.Given("sends that failed", check.Sends(e).Failed(), 0)
 	v.Given("commits refused", refused, 0)
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)

@@ -78,6 +78,7 @@ func judgeDelayedCommit(e *check.Evidence, v *check.Verdict) {
 		if name != "current" && e.Count(history.Step) == 0 {
 			continue // The control needs a broker of its own, and stored runs have only two of the cases.
 		}
+		e.Require(history.Fault, "disconnect")
 		late, log := e.Require(history.Fault, "hold"), check.Log(e, "final")
 		v.Given("the first commit: "+name, e.Require(history.Transaction, "commit").Status, history.Acked)
 

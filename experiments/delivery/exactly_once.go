@@ -25,6 +25,7 @@ var exactlyOnce = &lab.Experiment{
 	Run:      runExactlyOnce,
 	Handlers: map[string]lab.Handler{"relay": func(call *lab.Call) error { return call.Send(call.Key, call.Value) }},
 	Judge:    judgeExactlyOnce,
+	Revision: 1,
 }
 
 func runExactlyOnce(t *lab.T) {

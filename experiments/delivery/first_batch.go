@@ -88,6 +88,7 @@ func judgeFirstBatch(e *check.Evidence, v *check.Verdict) {
 		}
 		log := check.Log(e.Case(name), "final")
 		v.GivenThat("the first answer: "+name, len(codes) == 2 && codes[0] == notLeaderOrFollower, "error 6", codes)
+		v.GivenAtLeast("records sent: "+name, check.Sends(e.Case(name)).Total(), 2)
 		v.Fact(name+"_log", log.Numbers())
 		v.Fact(name+"_errors", check.Sends(e.Case(name)).Failed())
 		v.Fact(name+"_lost", len(log.Lost()))

@@ -26,7 +26,8 @@ var idempotentSink = &lab.Experiment{
 		"insert": store("INSERT INTO orders VALUES (?, ?)"),
 		"upsert": store("INSERT INTO orders VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET body = excluded.body"),
 	},
-	Judge: judgeIdempotentSink,
+	Judge:    judgeIdempotentSink,
+	Revision: 1,
 }
 
 func store(statement string) lab.Handler {

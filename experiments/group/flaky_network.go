@@ -18,13 +18,14 @@ var flakyNetwork = &lab.Experiment{
 	Claim: "With a short session, every drop of a member's link is a rebalance. With a session that is longer than the drops, there is none.",
 	Method: "Two groups of 2 consumers read the same 50 records a second, with sessions of 6 s (2 s with fast timers) and of 45 s. One member of each is behind " +
 		"a proxy, which is cut 3 times, each time until the short session has expired.",
-	Cure:   []lab.Remedy{outlastPauses},
-	Params: []lab.Param{{Name: "drops", Meaning: "how often the link drops", Default: 3, Min: 1, Max: 50}},
-	Takes:  16 * time.Second,
-	Needs:  lab.Needs{Groups: true, Link: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 50_000},
-	Run:    runFlakyNetwork,
-	Judge:  judgeFlakyNetwork,
+	Cure:     []lab.Remedy{outlastPauses},
+	Params:   []lab.Param{{Name: "drops", Meaning: "how often the link drops", Default: 3, Min: 1, Max: 50}},
+	Takes:    16 * time.Second,
+	Needs:    lab.Needs{Groups: true, Link: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 50_000},
+	Run:      runFlakyNetwork,
+	Judge:    judgeFlakyNetwork,
+	Revision: 1,
 }
 
 func runFlakyNetwork(t *lab.T) {
@@ -70,6 +71,8 @@ func judgeFlakyNetwork(e *check.Evidence, v *check.Verdict) {
 	}
 	safe := long.Timer("session.timeout.ms") - long.Timer("heartbeat.interval.ms") - margin
 	v.Given("drops", e.Count(history.Fault), e.Param("drops"))
+	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, 1)
+	v.GivenAtLeast("partitions assigned under the long session", len(check.Ownership(long)), partitions)
 	v.GivenThat("the longest drop", longest < safe, fmt.Sprint("under ", safe), longest)
 	v.Duration("longest_drop", longest)
 

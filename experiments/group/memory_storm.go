@@ -30,10 +30,11 @@ var memoryStorm = &lab.Experiment{
 	}},
 	Takes: 16 * time.Second,
 	// It moves so many bytes that it would starve its neighbours.
-	Needs:  lab.Needs{Groups: true, Replicas: 3, Quiet: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: backlogRecords * (backlogSize + 6)},
-	Run:    runMemoryStorm,
-	Judge:  judgeMemoryStorm,
+	Needs:    lab.Needs{Groups: true, Replicas: 3, Quiet: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: backlogRecords * (backlogSize + 6)},
+	Run:      runMemoryStorm,
+	Judge:    judgeMemoryStorm,
+	Revision: 1,
 }
 
 const (
@@ -92,11 +93,14 @@ func judgeMemoryStorm(e *check.Evidence, v *check.Verdict) {
 		for resident := range e.Events(history.Measure) {
 			peak = max(peak, resident.Value)
 		}
+		if kills = e.Case(name).Count(history.Fault); kills > 0 {
+			v.GivenAtLeast("the most bytes resident, where consumers were killed: "+name, int(peak), memoryLimit)
+		}
 		delivered := check.Delivery(e)
 		v.Metric(name+"_peak_memory", check.Metric{Value: peak / 1e6, Unit: "MB", Better: "lower"})
 		v.Count(name+"_assignments", e.Count(history.Assign))
 		v.Count(name+"_duplicated", len(delivered.Duplicated()))
-		return e.Case(name).Count(history.Fault), len(delivered.Lost())
+		return kills, len(delivered.Lost())
 	}
 	kills, unread := measure("storm", "greedy")
 	v.Expect("storm_kills", kills, stormKills)

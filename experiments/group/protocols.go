@@ -85,6 +85,8 @@ func judgeProtocols(e *check.Evidence, v *check.Verdict) {
 	}
 	n, rebalances := e.Param("partitions"), 2*e.Param("consumers")
 	v.Given("rebalances", len(stable)-1, rebalances)
+	v.Given("consumers stopped", e.Count(history.Fault), len(rebalancings)*e.Param("consumers"))
+	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, 1)
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)
 	v.Never("two_owners", check.Ownership(e).TwoOwners())
 

@@ -117,6 +117,7 @@ func judgeSlowHandler(e *check.Evidence, v *check.Verdict) {
 	}
 
 	alone, evictsItself := e.Group("alone"), firstCommitRefused("alone")
+	v.Given("records that the lone consumer processed", len(check.Delivery(alone).Processed()), slowBatch)
 	repeated, committed := 0, slowBatch
 	if evictsItself {
 		repeated, committed = slowBatch, -1

@@ -22,12 +22,13 @@ var staticMembership = &lab.Experiment{
 		What: "Give each consumer an id that outlives its process, and a session that is longer than a restart.",
 		Java: "group.instance.id", Librdkafka: "group.instance.id", FranzGo: "InstanceID",
 	}},
-	Params: []lab.Param{partitionsParam(2, partitions), consumersParam("the consumers in each group", 3)},
-	Takes:  10 * time.Second,
-	Needs:  lab.Needs{Groups: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 50_000},
-	Run:    runStaticMembership,
-	Judge:  judgeStaticMembership,
+	Params:   []lab.Param{partitionsParam(2, partitions), consumersParam("the consumers in each group", 3)},
+	Takes:    10 * time.Second,
+	Needs:    lab.Needs{Groups: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 50_000},
+	Run:      runStaticMembership,
+	Judge:    judgeStaticMembership,
+	Revision: 1,
 }
 
 func runStaticMembership(t *lab.T) {
@@ -71,6 +72,7 @@ func judgeStaticMembership(e *check.Evidence, v *check.Verdict) {
 	bystanders := func(kind string) (interrupted int) {
 		stops, owners := slices.Collect(e.Case(kind).Events(history.Fault)), check.Ownership(e.Group(kind))
 		v.Given("restarts: "+kind, len(stops), e.Param("consumers"))
+		v.GivenAtLeast("partitions assigned: "+kind, len(owners), e.Param("partitions"))
 		until := e.Marked(kind + " restarted")
 		for _, stop := range slices.Backward(stops) {
 			others := slices.DeleteFunc(slices.Clone(owners), func(t check.Tenure) bool { return t.Actor == stop.Actor })

@@ -18,12 +18,13 @@ var zombie = &lab.Experiment{
 	Claim: "A consumer that is frozen past its session wakes up and processes records that another now owns. Kafka cannot stop that, but it refuses the zombie's commit.",
 	Method: "A consumer has polled 100 of 200 records when it gets SIGSTOP. A second joins, and SIGCONT comes once that one has committed all 200. " +
 		"The session is 6 s (2 s with fast timers). In the control, the same freeze falls within a session of 45 s.",
-	Cure:   []lab.Remedy{outlastPauses, {What: "No session rules a zombie out, so also make the handler idempotent, as in delivery/idempotent-sink, or fence it, as in delivery/exactly-once."}},
-	Takes:  12 * time.Second,
-	Needs:  lab.Needs{Groups: true},
-	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 600},
-	Run:    runZombie,
-	Judge:  judgeZombie,
+	Cure:     []lab.Remedy{outlastPauses, {What: "No session rules a zombie out, so also make the handler idempotent, as in delivery/idempotent-sink, or fence it, as in delivery/exactly-once."}},
+	Takes:    12 * time.Second,
+	Needs:    lab.Needs{Groups: true},
+	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 600},
+	Run:      runZombie,
+	Judge:    judgeZombie,
+	Revision: 1,
 }
 
 const zombieBatch = 100
@@ -61,6 +62,8 @@ func runZombie(t *lab.T) {
 
 func judgeZombie(e *check.Evidence, v *check.Verdict) {
 	undead, control := e.Actor("expired-frozen"), e.Group("control")
+	undead.Require(history.Fault, "pause")
+	e.Actor("control-frozen").Require(history.Fault, "pause")
 	woken := undead.Require(history.Fault, "resume")
 	commit := undead.Require(history.Commit, "")
 	v.Given("records acknowledged", check.Sends(e).Acked, 2*zombieBatch)
@@ -73,6 +76,8 @@ func judgeZombie(e *check.Evidence, v *check.Verdict) {
 
 	v.ExpectAtLeast("processed_as_zombie", undead.Between(woken.Start, commit.T).Count(history.Process), 1)
 	v.Expect("repeated", len(check.Delivery(e.Group("expired")).Duplicated()), zombieBatch)
+	lost := check.Delivery(e.Group("expired")).Lost()
+	v.ExpectThat("lost", len(lost) == 0, "none", lost)
 	v.Expect("commit_refused", commit.Status == history.Rejected, true)
 	v.Expect("committed", check.Offsets(e, "after the zombie"), []int{2 * zombieBatch})
 	v.Expect("control_repeated", len(check.Delivery(control).Duplicated()), 0)
