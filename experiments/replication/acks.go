@@ -68,7 +68,7 @@ func judgeAcks(e *check.Evidence, v *check.Verdict) {
 
 	median := map[ackSetting]time.Duration{}
 	for _, s := range ackSettings {
-		latency := e.Latency(s.String())
+		latency := e.Optional().Latency(s.String()) // There is none if every send failed, which is a fail.
 		v.Given("sends for "+s.String(), check.Sends(e.Case(s.String())).Total(), timedSends)
 		v.Given("latencies for "+s.String(), latency.Count(), check.Sends(e.Case(s.String())).Acked)
 		median[s] = latency.Percentile(50)
@@ -89,7 +89,7 @@ func expectCost(e *check.Evidence, v *check.Verdict) {
 	suffix := fmt.Sprintf(", at p%d", uncontended)
 	cost := func(linger time.Duration) float64 {
 		took := func(acks client.Acks) float64 {
-			return float64(e.Latency(ackSetting{acks, linger}.String()).Percentile(uncontended))
+			return float64(e.Optional().Latency(ackSetting{acks, linger}.String()).Percentile(uncontended))
 		}
 		return took(client.AcksAll) / took(client.AcksLeader)
 	}

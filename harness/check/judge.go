@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kafkalab/harness/history"
@@ -88,10 +89,5 @@ func (v *Verdict) unmet(kind Kind) string {
 }
 
 func (v *Verdict) testsAnything() bool {
-	for _, c := range v.Checks {
-		if c.Kind != Precondition {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(v.Checks, func(c Check) bool { return c.Kind != Precondition })
 }

@@ -86,7 +86,7 @@ func TestEveryFolderHasRows(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, folders)
 	for _, folder := range folders {
-		if name := folder.Name(); folder.IsDir() && name != "internal" && name != "replication" {
+		if name := folder.Name(); folder.IsDir() && name != "internal" {
 			source, _ := os.ReadFile(name + "_test.go")
 			assert.Contains(t, string(source), "prove(t, "+name+".All, ", "experiments/%s needs a %[1]s_test.go here", name)
 		}
