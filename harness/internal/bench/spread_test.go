@@ -416,8 +416,8 @@ func TestAHistoryThatDoesNotAddUpIsNoPass(t *testing.T) {
 	whole := s.evidence(s.result(check.Pass, "workers=2 records=100"))
 	for want, change := range map[string]func(*history.Event){
 		"inconclusive: different records": func(e *history.Event) {
-			if e.Key != nil {
-				e.Key = new("producer-0")
+			if e.Type == history.Confirmed || e.Type == history.Received {
+				e.Name = "producer-0"
 			}
 		},
 		"fail: lost: expected 0, observed 1": func(e *history.Event) {
