@@ -1,9 +1,11 @@
 GOLANGCI_VERSION := v2.15.0
 ACTIONLINT_VERSION := v1.7.12
+APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
 GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
+APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
-.PHONY: lab build test test-unit test-docker test-kube test-oracles test-dist test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
+.PHONY: lab build test test-unit test-docker test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -37,6 +39,16 @@ test-oracles:
 test-dist:
 	scripts/test-dist.sh
 
+# Holds the public packages, the commands and users' stored files to the last release. apidiff exits with 0 whatever it finds.
+test-released: $(APIDIFF)
+	broken=$$($(APIDIFF) -m -incompatible harness/tests/released/testdata/api.zip kafkalab) && printf '%s' "$$broken" && test -z "$$broken"
+	go test ./harness/cli -run TestReleased
+	go test ./harness/tests/released
+
+# Records this checkout as that release; see docs/install.md.
+release-snapshot: build $(APIDIFF)
+	scripts/release-snapshot.py $(APIDIFF) $(if $(FROM),--run "$(FROM)")
+
 # The same tests under the race detector, which makes the program that they start stop at a race.
 test-race:
 	GORACE=halt_on_error=1 go test -race -p 1 -timeout 60m ./...
@@ -62,6 +74,9 @@ $(GOLANGCI):
 
 $(ACTIONLINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
+
+$(APIDIFF):
+	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 # Writes the catalogue's page from the experiments themselves, and the table of faults into the scenarios' schema.
 docs: build

@@ -1,0 +1,5 @@
+- {experiment: replication/acks, outcome: skip, reason: kfake has no replication}
+- {experiment: "group/*", reason: a glob}
+- {experiment: replication/min-isr, client: librdkafka, fact: error_code, value: 7, reason: a value}
+- {experiment: group/scaling, params: {partitions: 30}, fact: lost, absent: true, reason: a fact that is gone}
+- {experiment: replication/batching, metric: p99, reason: a metric}

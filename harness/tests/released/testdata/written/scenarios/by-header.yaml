@@ -1,0 +1,1 @@
+app: {command: [cat], output: {header: order-id}}

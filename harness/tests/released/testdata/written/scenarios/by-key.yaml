@@ -1,0 +1,2 @@
+Duration: 10s
+App: {command: [cat], output: KEY}
