@@ -8,9 +8,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
-}
+var completeFolders = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 
 // takes checks the number of arguments, and answers a wrong one with the usage line.
 func takes(n int) cobra.PositionalArgs {

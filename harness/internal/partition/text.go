@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"kafkalab/harness/internal/report/terminal"
 )
@@ -49,12 +50,7 @@ func showPartition(number *int) string {
 
 func number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
-func counted[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
+func counted[N int | int64](n N, noun string) string { return english.Plural(int(n), noun, "") }
 
 // percent never rounds to none or to all.
 func percent(part, whole int64) string {

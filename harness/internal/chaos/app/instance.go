@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"syscall"
 	"time"
 
 	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/lab"
@@ -75,25 +75,28 @@ func (i *Instance) Undergo(t *lab.T, action string) {
 		defer i.mu.Unlock()
 		t.Must(i.begin())
 	case cluster.Kill:
-		t.Must(i.release().kill())
+		i.release().kill()
 	case cluster.Stop:
-		inTime, err := i.release().stop(t.Context(), stopGrace)
-		if t.Must(err); !inTime {
+		if !i.release().stop(t.Context(), stopGrace) {
 			i.log.note("it did not exit within %v of SIGTERM, and was killed", stopGrace)
 		}
 	case cluster.Pause:
-		i.signal(syscall.SIGSTOP)
+		t.Must(i.signal(t.Context(), (*process.Child).Pause))
 	case cluster.Resume:
-		i.signal(syscall.SIGCONT)
+		t.Must(i.signal(t.Context(), (*process.Child).Resume))
 	default:
 		t.Must(fmt.Errorf("cannot %s the app", action))
 	}
 }
 
-func (i *Instance) signal(signal syscall.Signal) {
+// signal has nothing to say of an instance that has just crashed: its supervisor tells of that.
+func (i *Instance) signal(ctx context.Context, send func(*process.Child, context.Context) error) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.current.signal(signal)
+	if err := send(i.current.child, ctx); err != nil && !errors.Is(err, os.ErrProcessDone) {
+		return fmt.Errorf("a signal did not reach %s: %w; start the app without a wrapper that leaves its process group, such as timeout or setsid", i.Name(), err)
+	}
+	return nil
 }
 
 // release takes the current life from its supervisor, so that its end is no crash.
@@ -126,7 +129,7 @@ func (i *Instance) supervise(l *life) {
 	if !i.owns(l) {
 		return
 	}
-	_ = l.kill() // For what it left behind. The next kill or close has nothing to do.
+	<-l.silent
 	i.log.note("it exited by itself (%s), at %.1f s", l.child.Status(), i.t.Now().Seconds())
 	i.crashed(i, l.child.Status())
 	if !await.Sleep(i.t.Context(), restartPause) {
@@ -142,11 +145,11 @@ func (i *Instance) supervise(l *life) {
 	}
 }
 
-func (i *Instance) close(ctx context.Context) (err error) {
+func (i *Instance) close(ctx context.Context) error {
 	if l := i.release(); l != nil {
 		i.log.note("the run is over, at %.1f s", i.t.Now().Seconds())
-		_, err = l.stop(ctx, lastGrace)
+		l.stop(ctx, lastGrace)
 	}
 	i.supervisor.Wait()
-	return errors.Join(err, i.log.close())
+	return i.log.close()
 }

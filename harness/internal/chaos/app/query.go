@@ -33,7 +33,7 @@ func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) 
 	// A process that left the group could hold the pipe for ever.
 	defer context.AfterFunc(ctx, func() { _ = printed.SetReadDeadline(time.Now()) })()
 	failed := make(chan error)
-	go func() { failed <- errors.Join(l.child.Wait(ctx), l.kill()) }()
+	go func() { failed <- l.child.Wait(ctx) }()
 	lines := bufio.NewScanner(printed)
 	for lines.Scan() {
 		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
@@ -41,7 +41,8 @@ func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) 
 		}
 	}
 	_, _ = io.Copy(io.Discard, printed) // After a line that is too long, so that the command can end.
-	if err := errors.Join(lines.Err(), <-failed); err != nil {
+	err = errors.Join(lines.Err(), <-failed)
+	if <-l.silent; err != nil {
 		return fmt.Errorf("the output command failed (%w), and %s", err, complaints.ending())
 	}
 	return nil

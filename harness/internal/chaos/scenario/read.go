@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 	"time"
@@ -205,11 +204,7 @@ func (s *Scenario) expectFields() fields {
 	return known
 }
 
-// errorAt reports a mistake at the first of some keys that the file has.
-func (s *Scenario) errorAt(keys string, format string, args ...any) error {
-	line := 0
-	for key := range strings.FieldsSeq(keys) {
-		line = cmp.Or(line, s.lines[key])
-	}
-	return s.file.ErrorAt(line, format, args...)
+// errorAt reports a mistake on a key's line, if the file has that key.
+func (s *Scenario) errorAt(key, format string, args ...any) error {
+	return s.file.ErrorAt(s.lines[key], format, args...)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/rpc"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -126,7 +127,11 @@ func (c *Client) Nodes(ctx context.Context) ([]cluster.Node, error) {
 
 // Do has the keeper act on a node.
 func (c *Client) Do(ctx context.Context, action cluster.Action, node int32) error {
-	return c.call(ctx, "Do", Order{action, node}, nil)
+	err := c.call(ctx, "Do", Order{action, node}, nil)
+	if detail, missed := strings.CutPrefix(fmt.Sprint(err), cluster.ErrMissed.Error()); missed {
+		return fmt.Errorf("%w%s", cluster.ErrMissed, detail)
+	}
+	return err
 }
 
 // Check reports a node that died unplanned, or a keeper that did.

@@ -40,11 +40,7 @@ func (b *Backend) Open(context.Context, cluster.Layout) (_ cluster.Cluster, err 
 
 // Connection names every broker.
 func (c *Cluster) Connection() driver.Connection {
-	var connection driver.Connection
-	for _, n := range c.nodes {
-		connection.Bootstrap = append(connection.Bootstrap, n.Address)
-	}
-	return connection
+	return driver.Connection{Bootstrap: c.kfake.ListenAddrs()}
 }
 
 // Nodes lists the brokers, whose ids start at 0.

@@ -7,16 +7,11 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/report/chart"
 )
 
 const mostFaults = 100
-
-var (
-	cures = []string{"start", "resume", "heal"}
-	// lasting faults leave a broker down until it is cured.
-	lasting = []string{"kill", "stop", "pause", "isolate"}
-)
 
 // faults shades each fault that touches a stretch of time, from its start to its
 // cure. A consumer that is killed never returns, so that is only a line. A
@@ -25,7 +20,8 @@ func (p *painter) faults(from, to time.Duration) []chart.Band {
 	var bands []chart.Band
 	uncured := map[string][]int{} // Indexes into bands, by victim.
 	for fault := range p.all.Events(history.Fault) {
-		if slices.Contains(cures, fault.Name) {
+		action := cluster.Action(fault.Name)
+		if action.Restores() {
 			for _, i := range uncured[fault.Actor] {
 				bands[i].To = chart.Number(fault.T.Seconds())
 			}
@@ -33,7 +29,7 @@ func (p *painter) faults(from, to time.Duration) []chart.Band {
 			continue
 		}
 		end := fault.T
-		if strings.HasPrefix(fault.Actor, "broker-") && slices.Contains(lasting, fault.Name) {
+		if strings.HasPrefix(fault.Actor, "broker-") && slices.Contains(cluster.Actions, action) {
 			end = p.end
 		}
 		uncured[fault.Actor] = append(uncured[fault.Actor], len(bands))

@@ -6,6 +6,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/report/chart"
 )
 
@@ -119,7 +120,7 @@ func (r reading) faultsOnMembers() []memberFault {
 			for _, partition := range e.Partitions {
 				delete(reached[e.Actor], partition)
 			}
-		case !slices.Contains(cures, e.Name):
+		case !cluster.Action(e.Name).Restores():
 			faults = append(faults, memberFault{e.Name + " " + e.Actor, reached[e.Actor]})
 			delete(reached, e.Actor)
 		}
