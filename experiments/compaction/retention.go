@@ -21,7 +21,7 @@ var retention = &lab.Experiment{
 		Java: "auto.offset.reset=none", Librdkafka: "auto.offset.reset=error", FranzGo: "ConsumeResetOffset(NewOffset().AtCommitted())",
 	}},
 	Takes:    8 * time.Second,
-	Needs:    lab.Needs{Groups: true},
+	Needs:    lab.Needs{Groups: true, APIs: []string{"IncrementalAlterConfigs"}},
 	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 7_000_000},
 	Run:      runRetention,
 	Judge:    judgeRetention,

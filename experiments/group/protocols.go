@@ -22,7 +22,7 @@ var protocols = &lab.Experiment{
 	Cure:     []lab.Remedy{rebalanceIncrementally},
 	Params:   []lab.Param{partitionsParam(2, partitions), consumersParam("the consumers in each group", 3)},
 	Takes:    8 * time.Second,
-	Needs:    lab.Needs{Groups: true, Quiet: true},
+	Needs:    lab.Needs{Groups: true, Quiet: true, APIs: []string{"DescribeGroups", "ConsumerGroupHeartbeat", "ConsumerGroupDescribe"}},
 	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 100_000},
 	Run:      runProtocols,
 	Judge:    judgeProtocols,

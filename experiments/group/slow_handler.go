@@ -28,7 +28,7 @@ var slowHandler = &lab.Experiment{
 		Java: "max.poll.interval.ms", Librdkafka: "max.poll.interval.ms", FranzGo: "RebalanceTimeout",
 	}},
 	Takes:    11 * time.Second,
-	Needs:    lab.Needs{Groups: true},
+	Needs:    lab.Needs{Groups: true, APIs: []string{"DescribeGroups"}},
 	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 200},
 	Run:      runSlowHandler,
 	Judge:    judgeSlowHandler,

@@ -14,6 +14,12 @@ import (
 // other checks count only if the attempt ran to its end: half a history shows
 // every unread record as lost.
 func Judge(e *Evidence, judge func(*Evidence, *Verdict)) Verdict {
+	v := decide(e, judge)
+	v.addDefects(e)
+	return v
+}
+
+func decide(e *Evidence, judge func(*Evidence, *Verdict)) Verdict {
 	end, ended := e.First(history.End, "")
 	if !ended {
 		end = history.Event{Status: history.Broken, Error: "the history has no end event: the lab was killed, or the file is cut short"}
@@ -56,7 +62,7 @@ func runJudge(e *Evidence, v *Verdict, judge func(*Evidence, *Verdict)) (panicke
 func cutShort(found Verdict, end history.Event) Verdict {
 	v := bare(Error, end.Error)
 	switch end.Status {
-	case history.Expired:
+	case history.Expired, history.Contradicted:
 		v.Outcome = Fail
 	case history.Unreached:
 		v.Outcome = Inconclusive

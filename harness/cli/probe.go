@@ -18,7 +18,7 @@ func newProbe(experiments catalogue.Catalogue) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "probe",
 		Short: "Show what a target supports, and which experiments will run",
-		Long: `Show a target's brokers, APIs, group protocols and transactions, what it does with topic settings,
+		Long: `Show a target's brokers, APIs, feature levels, group protocols and transactions, what it does with topic settings,
 and which experiments will run. It makes a few empty topics, one at a time, and deletes them.
 
 If the target cannot be reached, the message says at which step, and what to do.`,

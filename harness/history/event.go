@@ -64,6 +64,10 @@ const (
 	Hold Type = "hold"
 	// ClientError is an error that a client library reported outside any send or commit.
 	ClientError Type = "client_error"
+	// Retry stands for Count errors like Error, which the library of Actor met and kept to itself.
+	Retry Type = "retry"
+	// Defect is an answer to the request called Name that Kafka never gives. Error describes it.
+	Defect Type = "defect"
 	// Fault is the action Name on Actor: begun at Start, and confirmed at T. A
 	// network fault lasts until T, and Count is how many frames it struck.
 	Fault Type = "fault"
@@ -124,6 +128,8 @@ const (
 	Skipped Status = "skipped"
 	// Expired means that something the claim promises did not happen in time.
 	Expired Status = "expired"
+	// Contradicted means that the attempt could not go on, for a Defect of the target's or a client's fatal error.
+	Contradicted Status = "contradicted"
 	// Unreached means that the situation under test never came about.
 	Unreached Status = "unreached"
 	// Broken means that the lab itself failed.

@@ -15,6 +15,9 @@ type Needs struct {
 	OwnCluster bool
 	// Growth means adding partitions to a topic.
 	Growth bool
+	// APIs names, as Kafka does, the requests that the experiment needs after its first record or
+	// worker, beyond what the other needs imply. Steps skip without them too, but too late for probe to tell.
+	APIs []string
 	// Replicas is the number of brokers that must really copy the data.
 	Replicas int
 	// Faults lists what the experiment does to brokers. It then gets a cluster to itself.

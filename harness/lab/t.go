@@ -69,10 +69,12 @@ func (t *T) Go(work func() error) {
 }
 
 // Must ends the attempt as an error of the lab, unless err is nil. An error
-// that Kafka gives during a fault is not that: record it as an event.
+// that Kafka gives during a fault is not that: record it as an event. From the
+// steps, what the target lacks is a skip, and a defect of the target's is a fail.
 func (t *T) Must(err error) {
 	if err != nil {
-		t.attempt().Abort(attempt.Ending{Status: history.Broken, Reason: err.Error()})
+		t.attempt().AbortIfCancelled()
+		t.attempt().Abort(t.attempt().EndingOf(err))
 	}
 }
 

@@ -23,8 +23,10 @@ func (t *T) Within(what string, holds Condition) { t.wait(history.Expired, what,
 
 func (t *T) wait(otherwise history.Status, what string, holds Condition) {
 	patience := attempt.Env(t).Patience()
-	if err := await.Until(t.Context(), patience, holds); err != nil {
-		t.attempt().Abort(attempt.Ending{Status: otherwise, Reason: fmt.Sprintf("waited %v until %s: %v", patience, what, err)})
+	if err := await.Until(t.Context(), patience, holds); await.IsFinal(err) {
+		t.Must(err)
+	} else if err != nil {
+		t.attempt().Abort(attempt.Ending{Status: otherwise, Reason: t.attempt().Explain(fmt.Sprintf("waited %v until %s: %v", patience, what, err))})
 	}
 }
 

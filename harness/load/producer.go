@@ -21,6 +21,8 @@ type Producer struct {
 	// txn names the open transaction, if there is one, and begun counts them.
 	txn   string
 	begun int
+	// disturbed means that faults may strike it.
+	disturbed bool
 }
 
 // Send sends through a new producer with safe settings: acks=all, idempotence,
@@ -41,13 +43,21 @@ func NewProducerOf(t *lab.T, library string, to *topic.Topic, settings client.Pr
 }
 
 func connect(t *lab.T, library driver.Library, to *topic.Topic, settings client.Producer) *Producer {
-	if attempt.Env(t).Rehearsal {
-		(*attempt.Attempt)(t).EndRehearsal()
-	}
 	if library == nil {
 		t.Must(errors.New(`with Needs.BothClients, use load.NewProducerOf and name "franz-go" or "librdkafka"`))
 	}
-	return &Producer{sender: sender.Connect(t, library, to.Name(), settings), topic: to}
+	p := &Producer{sender: sender.Connect(t, library, to.Name(), settings), topic: to, disturbed: attempt.Env(t).Disturbed()}
+	if attempt.Env(t).Rehearsal {
+		(*attempt.Attempt)(t).EndRehearsal()
+	}
+	return p
+}
+
+// endIfFatal ends the attempt once the producer can never work. Under faults, giving up may be what the experiment shows.
+func (p *Producer) endIfFatal(t *lab.T, err error) {
+	if fatal, ok := errors.AsType[driver.Fatal](err); ok && (fatal.Unsupported || !p.disturbed) {
+		(*attempt.Attempt)(t).Break(err)
+	}
 }
 
 // Send returns once every send has ended, whichever way.

@@ -95,6 +95,7 @@ func (s *Stream) send(ctx context.Context, i int, due time.Duration) {
 			T: s.t.Now(), Type: history.Send, Actor: s.producer.sender.Name, Topic: topic.Label(),
 			ID: id, Key: payload.Key(record.Key), Tombstone: s.spec.Tombstones, Txn: s.txn, Start: due,
 		}, receipt)
+		s.producer.endIfFatal(s.t, receipt.Err)
 		s.ended.Add(1)
 		select {
 		case s.progress <- struct{}{}:
@@ -146,7 +147,7 @@ func (s *Stream) Stop() {
 			a.AbortIfCancelled()
 		case <-time.After(patience):
 			if s.ended.Load() == before {
-				a.Abort(attempt.Ending{Status: history.Expired, Reason: fmt.Sprintf("no send of %s ended for %v, which is beyond its delivery timeout", s.producer.sender.Name, patience)})
+				a.Abort(attempt.Ending{Status: history.Expired, Reason: a.Explain(fmt.Sprintf("no send of %s ended for %v, which is beyond its delivery timeout", s.producer.sender.Name, patience))})
 			}
 		}
 	}

@@ -5,12 +5,15 @@ import (
 	"fmt"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
 
 // Begin opens a transaction, on a producer with a TransactionalID.
 func (p *Producer) Begin(t *lab.T) {
-	t.Must(p.sender.Begin())
+	if err := p.sender.Begin(); err != nil {
+		t.Must(driver.Fatal{Err: fmt.Errorf("%s cannot begin a transaction: %w", p.sender.Name, err)})
+	}
 	p.begun++
 	p.txn = fmt.Sprintf("%s/%d", p.sender.Name, p.begun)
 }

@@ -28,7 +28,7 @@ func NewLink(t *lab.T) *Link {
 	if lack := r.LacksLinks(); lack != "" {
 		t.Skip("%v", lack)
 	}
-	l := &Link{name: r.Label("link"), connection: r.Cluster.Connection()}
+	l := &Link{name: r.Label("link"), connection: r.Connection()}
 	var err error
 	l.proxy, l.connection.Bootstrap, err = proxy.Divert(l.connection.Bootstrap, (*attempt.Attempt)(t).Break)
 	t.Must(err)

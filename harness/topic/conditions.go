@@ -42,7 +42,7 @@ func (topic *Topic) Settled(ctx context.Context) error { return topic.replicated
 // Stored holds when each partition's leader has that many records, replicated or not.
 func (topic *Topic) Stored(records int64) lab.Condition {
 	return topic.eachPartition(func(ctx context.Context, p admin.Partition) error {
-		end, err := topic.admin.LogEnd(ctx, p)
+		end, err := topic.admin.End(ctx, p)
 		if err == nil && end < records {
 			err = fmt.Errorf("its leader has %d of %d records", end, records)
 		}

@@ -2,9 +2,12 @@ package topic
 
 import (
 	"context"
+	"fmt"
 	"hash/crc32"
+	"time"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/internal/kafka/driver"
@@ -16,6 +19,7 @@ import (
 // name. It first waits for replication to finish, or a record that was
 // acknowledged with acks=1 could look lost.
 func Read(t *lab.T, topic *Topic, pass string) {
+	topic.awaitAcknowledged(t)
 	t.Reach(topic.label+" is replicated to its end", topic.replicated(false))
 	Peek(t, topic, pass)
 }
@@ -25,12 +29,28 @@ func Peek(t *lab.T, topic *Topic, pass string) { record(t, topic, pass, false) }
 
 // ReadCommitted is Read under read_committed. It also waits until no transaction is open.
 func ReadCommitted(t *lab.T, topic *Topic, pass string) {
+	topic.awaitAcknowledged(t)
 	t.Reach(topic.label+" is replicated, and has no open transaction", topic.Settled)
 	PeekCommitted(t, topic, pass)
 }
 
 // PeekCommitted is Peek under read_committed, which ends at the first open transaction.
 func PeekCommitted(t *lab.T, topic *Topic, pass string) { record(t, topic, pass, true) }
+
+// showsWithin is how long a target may take to show a record that it has acknowledged. Kafka takes no time.
+const showsWithin = 3 * time.Second
+
+// awaitAcknowledged keeps records that are only late from counting as lost. If the log
+// stays short of them, that is for the read to show.
+func (topic *Topic) awaitAcknowledged(t *lab.T) {
+	_ = await.Until(t.Context(), showsWithin, topic.eachPartition(func(ctx context.Context, p admin.Partition) error {
+		end, err := topic.admin.End(ctx, p)
+		if least := topic.acknowledged.End(driver.Place{Topic: topic.label, Partition: p.Number}); err == nil && end < least {
+			err = fmt.Errorf("it ends at %d, and was acknowledged up to %d", end, least)
+		}
+		return err
+	}))
+}
 
 func record(t *lab.T, topic *Topic, pass string, committed bool) {
 	var events []history.Event

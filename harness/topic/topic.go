@@ -33,6 +33,8 @@ type Topic struct {
 	partitions  int
 	admin       *admin.Client
 	lastID      atomic.Int64
+	// acknowledged is how far sends are known to have written.
+	acknowledged *env.Acknowledged
 }
 
 // Create makes a topic, waits until every broker can serve it, and reads its settings back.
@@ -41,18 +43,18 @@ func Create(t *lab.T, spec Spec) *Topic {
 	label := r.Label("topic")
 	name, err := r.Name(cleanup.Topic, label)
 	t.Must(err)
-	topic := &Topic{name: name, label: label, admin: r.Admin}
+	topic := &Topic{name: name, label: label, admin: r.Admin, acknowledged: &r.Acknowledged}
 
 	// If this is cut short, the run's last sweep finds the topic through the manifest.
-	err = r.CreateTopic(t.Context(), name, plan)
+	release, err := r.MakeTopic(t.Context(), name, plan, (*attempt.Attempt)(t).Break)
 	r.Refused.Store(errors.Is(err, env.ErrRefused))
-	skipOrMust(t, err)
-	t.Cleanup(func(ctx context.Context) error { return r.Admin.DeleteTopic(ctx, name) })
+	t.Must(err)
+	t.Cleanup(func(ctx context.Context) error { release(); return r.DeleteTopic(ctx, name) })
 	r.Topics.Add(1)
 	topic.awaitPartitions(t, spec.Partitions)
 
 	settings, err := r.ReadBack(t.Context(), name, plan)
-	skipOrMust(t, err)
+	t.Must(err)
 	t.Record(history.Event{Type: history.Settings, Actor: label, Settings: settings})
 	return topic
 }
@@ -77,13 +79,6 @@ func Leaders(t *lab.T, topic *Topic) []int32 {
 		return nil
 	}))
 	return leaders
-}
-
-func skipOrMust(t *lab.T, err error) {
-	if _, lacking := errors.AsType[env.Lack](err); lacking {
-		t.Skip("%v", err)
-	}
-	t.Must(err)
 }
 
 func (topic *Topic) awaitPartitions(t *lab.T, partitions int) {

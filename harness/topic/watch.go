@@ -78,7 +78,7 @@ func (w *Watcher) look() {
 	}
 	p := partitions[0]
 	now := history.Event{T: w.t.Now(), Type: history.Replicas, Topic: w.topic.label, Partition: p.Number, Leader: p.Leader, ISR: p.ISR}
-	if now.Offset, err = admin.HighWatermark(ctx, p); err != nil {
+	if now.Offset, err = admin.ListedHighWatermark(ctx, p); err != nil {
 		now.Offset = -1
 	}
 	if w.t.Context().Err() != nil || now.Leader == last.Leader && now.Offset == last.Offset && slices.Equal(now.ISR, last.ISR) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
@@ -22,6 +24,9 @@ func (g *Group) Stable(ctx context.Context) error {
 	if err := g.sharedOut(); err != nil {
 		return err
 	}
+	if g.rig.LacksAPIs(kmsg.DescribeGroups) != "" && admin.ProtocolOf(g.Consumer().Assignor) == admin.Classic {
+		return nil // The workers' word must do.
+	}
 	group, err := g.rig.Admin.Group(ctx, g.name())
 	if err != nil {
 		return err
@@ -29,7 +34,7 @@ func (g *Group) Stable(ctx context.Context) error {
 	if members := g.members(); group.State != "Stable" || len(group.Members) != members {
 		return fmt.Errorf("the group is %s with %d of %d members", group.State, len(group.Members), members)
 	}
-	if err := g.confirm(group); err != nil {
+	if err := g.confirm(ctx, group); err != nil {
 		(*attempt.Attempt)(g.t).Break(err)
 		return err
 	}
@@ -57,13 +62,19 @@ func (g *Group) members() int {
 	return members
 }
 
-func (g *Group) confirm(group admin.Group) error {
+func (g *Group) confirm(ctx context.Context, group admin.Group) error {
 	assignor := g.Consumer().Assignor
 	protocol := admin.ProtocolOf(assignor)
-	if group.Protocol != protocol || protocol != admin.Share && group.Assignor != string(assignor) {
+	switch {
+	case group.Protocol == protocol && (protocol == admin.Share || group.Assignor == string(assignor) || group.Assignor == ""):
+		return nil
+	case group.Protocol == protocol && protocol == admin.Classic:
+		// The members offered only one, and they do the assigning.
+		admin.Note(ctx, admin.Defect{Request: kmsg.DescribeGroups, Problem: fmt.Sprintf("names the assignor %q for a group whose members have only %s", group.Assignor, assignor)})
+		return nil
+	default:
 		return fmt.Errorf("%s asked for %s under the %s protocol, and the broker has %q under the %s one", g.label, assignor, protocol, group.Assignor, group.Protocol)
 	}
-	return nil
 }
 
 func (g *Group) sharedOut() error {
@@ -133,7 +144,7 @@ func (g *Group) CoordinatedByOtherThan(broker int32) lab.Condition {
 }
 
 func (g *Group) coordinator(ctx context.Context) (int32, error) {
-	if _, err := g.rig.Admin.Committed(ctx, g.name(), ""); err != nil {
+	if _, err := g.rig.Admin.Committed(ctx, g.name(), g.topics[0].Name()); err != nil {
 		return -1, err
 	}
 	return g.rig.Admin.Coordinator(ctx, g.name())

@@ -103,6 +103,9 @@ func (w *Worker) follow(events io.ReadCloser, log *bytes.Buffer) {
 		e.Group = w.group.label
 		t.Record(e)
 		w.tally.note(e)
+		if fatal, is := workerproc.FatalIn(e); is && (fatal.Unsupported || !w.group.rig.Disturbed() && !w.ending.Load()) {
+			(*attempt.Attempt)(t).Break(fmt.Errorf("%s: %w", w.name, fatal))
+		}
 	}
 	err := w.child.Wait(context.Background())
 	if !w.killed.Load() && (err != nil || !w.ending.Load()) {

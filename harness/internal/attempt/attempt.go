@@ -16,6 +16,8 @@ import (
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/evidence"
 	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // cleanupTimeout bounds each cleanup. Restarting a broker on a busy machine is the slowest.
@@ -81,6 +83,10 @@ type run struct {
 	params  map[string]int
 	dir     string
 
+	clientErrors clientErrors
+	// defects has the requests whose defect is in the history.
+	defects sync.Map
+
 	mu        sync.Mutex
 	cleanups  []func(context.Context) error
 	latencies latencies
@@ -102,7 +108,7 @@ func Run(ctx context.Context, options Options, body func(*Attempt)) error {
 
 	ending := a.call(body)
 	r.cancel(context.Canceled)
-	if late := r.cleanUp(options.Cleanup); ending.Status == history.Completed {
+	if late := a.cleanUp(options.Cleanup); ending.Status == history.Completed {
 		ending = late
 	}
 	a.Record(history.Event{Type: history.End, Status: ending.Status, Error: ending.Reason})
@@ -133,12 +139,15 @@ func (a *Attempt) Aside(body func()) {
 
 // cleanUp returns how an attempt whose body completed has ended. A cleanup that
 // finds out too late that nothing was tested says so by returning an Ending.
-func (r *run) cleanUp(parent context.Context) Ending {
+func (a *Attempt) cleanUp(parent context.Context) Ending {
 	ending := Ending{Status: history.Completed}
 	var failures error
-	for _, cleanup := range slices.Backward(r.cleanups) {
+	for _, cleanup := range slices.Backward(a.run.cleanups) {
 		ctx, cancel := context.WithTimeout(parent, cleanupTimeout)
-		if err := cleanup(ctx); parent.Err() == nil && !errors.As(err, &ending) {
+		err := cleanup(ctx)
+		if defect, ok := errors.AsType[admin.Defect](err); ok {
+			a.noteDefect(defect) // The claim has been tested. The run's sweep says what is left behind.
+		} else if parent.Err() == nil && !errors.As(err, &ending) {
 			failures = errors.Join(failures, err)
 		}
 		cancel()
@@ -165,15 +174,13 @@ func (a *Attempt) AbortIfCancelled() {
 	if cause == nil {
 		return
 	}
-	ending := Ending{history.Broken, cause.Error()}
-	errors.As(cause, &ending)
-	panic(ending)
+	panic(a.EndingOf(cause))
 }
 
 // EndRehearsal ends the attempt as completed.
 func (a *Attempt) EndRehearsal() { a.Abort(Ending{Status: history.Completed}) }
 
-// Break ends the attempt as an error, from any goroutine.
+// Break ends the attempt from any goroutine, as EndingOf says.
 func (a *Attempt) Break(err error) { a.run.cancel(err) }
 
 // Context ends with the attempt.
@@ -181,7 +188,9 @@ func (a *Attempt) Context() context.Context { return a.ctx }
 
 // With returns a view with another environment.
 func (a *Attempt) With(e *env.Env) *Attempt {
-	return &Attempt{run: a.run, ctx: context.WithValue(a.run.ctx, envKey{}, e), env: e, caseName: a.caseName}
+	there := &Attempt{run: a.run, env: e, caseName: a.caseName}
+	there.ctx = admin.OnDefect(context.WithValue(a.run.ctx, envKey{}, e), there.noteDefect)
+	return there
 }
 
 // Param is the value of a parameter, if the experiment has it.
@@ -209,6 +218,12 @@ func (a *Attempt) Record(e history.Event) {
 		e.T = a.run.clock.Now()
 	}
 	e.Case = a.caseName
+	if e.Error != "" {
+		a.run.clientErrors.add(e)
+	}
+	if e.Type == history.Send && e.Status == history.Acked && e.Offset >= 0 && a.env != nil {
+		a.env.Acknowledged.Add(driver.Place{Topic: e.Topic, Partition: e.Partition}, e.Offset+e.Records()-1)
+	}
 	if err := a.run.history.Write(e); err != nil {
 		a.Break(err)
 	}

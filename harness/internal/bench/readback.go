@@ -72,8 +72,11 @@ func (f *fleet) readBack() func(context.Context) error {
 	var since time.Duration
 	return func(ctx context.Context) error {
 		ends, err := f.readToHighWatermarks(ctx)
-		if err != nil || f.Producer.Acks == client.AcksAll || f.missing() == 0 {
+		if err != nil || f.missing() == 0 {
 			return err
+		}
+		if f.Producer.Acks == client.AcksAll {
+			return f.readToLogEnds(ctx)
 		}
 		if ends != lastEnds {
 			lastEnds, since = ends, f.clock.Now()
@@ -87,7 +90,7 @@ func (f *fleet) readBack() func(context.Context) error {
 
 // readToHighWatermarks also returns their sum.
 func (f *fleet) readToHighWatermarks(ctx context.Context) (sum int64, _ error) {
-	ends, err := attempt.Env(f.t).Admin.HighWatermarks(ctx, f.topics.names()...)
+	ends, err := attempt.Env(f.t).Admin.ListedHighWatermarks(ctx, f.topics.names()...)
 	if err != nil {
 		return 0, err
 	}
@@ -103,7 +106,7 @@ func (f *fleet) readToHighWatermarks(ctx context.Context) (sum int64, _ error) {
 	return sum, nil
 }
 
-// readToLogEnds is for the records that a slow follower keeps above the high watermark. Only Apache Kafka is sure to tell.
+// readToLogEnds comes before any record is called lost: a slow follower keeps records above the high watermark, and a target may list a wrong one.
 func (f *fleet) readToLogEnds(ctx context.Context) error {
 	cluster := attempt.Env(f.t).Admin
 	for _, s := range f.subscriptions {
@@ -118,9 +121,7 @@ func (f *fleet) readToLogEnds(ctx context.Context) error {
 			if !f.owns(p.Number) {
 				continue
 			}
-			switch end, err := cluster.LogEnd(ctx, p); {
-			case driver.IsRefusal(err):
-				return nil
+			switch end, err := cluster.End(ctx, p); {
 			case err != nil:
 				return err
 			case s.Position(p.Number) < end:

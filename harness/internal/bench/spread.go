@@ -96,7 +96,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 		giveUp(t, "a worker is missing, so there are no figures: "+missing)
 	}
 	t.Reach("the brokers tell where the logs end", func(ctx context.Context) error {
-		ends, err := r.Admin.HighWatermarks(ctx, made.names()...)
+		ends, err := r.Admin.ListedHighWatermarks(ctx, made.names()...)
 		if err == nil {
 			c.record(history.Event{Type: history.Measure, Name: offsetsInLogs, Value: float64(sumOf(ends))})
 		}

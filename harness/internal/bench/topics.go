@@ -39,6 +39,6 @@ func (list topics) names() (names []string) {
 
 func (list topics) delete(t *lab.T) {
 	for _, made := range list {
-		t.Must(attempt.Env(t).Admin.DeleteTopic(t.Context(), made.Name))
+		t.Must(attempt.Env(t).DeleteTopic(t.Context(), made.Name))
 	}
 }

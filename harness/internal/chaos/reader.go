@@ -47,7 +47,7 @@ func (r *trial) newReader() *reader {
 		rd.topic, rd.path = r.output, r.App.Output.Path()
 	}
 	var err error
-	rd.client, err = franz.NewClient(r.env.Cluster.Connection(), append(options, kgo.ConsumeTopics(rd.topic.Name()))...)
+	rd.client, err = franz.NewClient(r.env.Connection(), append(options, kgo.ConsumeTopics(rd.topic.Name()))...)
 	r.t.Must(err)
 	r.t.Cleanup(func(context.Context) error { rd.client.Close(); return nil })
 	r.t.Go(rd.read)

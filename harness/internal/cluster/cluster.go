@@ -64,6 +64,8 @@ type Target struct {
 	Attached bool `json:"attached,omitempty"`
 	// Bootstrap is where an attached cluster was reached.
 	Bootstrap []string `json:"bootstrap,omitempty"`
+	// Brokers is how many an attached cluster has.
+	Brokers int `json:"brokers,omitempty"`
 	// Protocol is the security.protocol that an attached cluster was reached with.
 	Protocol string `json:"security_protocol,omitempty"`
 	// NoReplication means that the target reports replicas, but copies nothing.

@@ -48,7 +48,15 @@ func (t Target) LacksCustomSettings() string {
 	if t.CustomSettings {
 		return ""
 	}
-	return "it needs a cluster with other settings: only the jvm backend can do that; use --backend jvm"
+	return "it needs a cluster with other settings: " + t.OnlyOnJVM()
+}
+
+// OnlyOnJVM ends the reason for a skip. Another backend is no advice to someone who wants to test their own cluster.
+func (t Target) OnlyOnJVM() string {
+	if t.Attached {
+		return "the lab cannot do that to a cluster that it did not start"
+	}
+	return "only the jvm backend can do that; use --backend jvm"
 }
 
 // Topology is where the controllers run.

@@ -29,7 +29,7 @@ func (l *Live) Check(ctx context.Context, backend cluster.Backend, names env.Nam
 		return nil, err
 	}
 	for i, count := range l.counts() {
-		topic := liveTopic{connection: opened.Connection(), partitions: count}
+		topic := liveTopic{connection: inspected.Connection(), partitions: count}
 		if topic.name, err = inspected.Claim(cleanup.Topic, fmt.Sprint("keys-", i+1)); err != nil {
 			return nil, err
 		}

@@ -27,6 +27,16 @@ func (r Report) Print(out io.Writer) error {
 		apis = append(apis, fmt.Sprintf("%s:%d-%d", api.Name, api.Min, api.Max))
 	}
 	fmt.Fprintf(table, "\nAPIs\n  %s\n", strings.ReplaceAll(wordwrap.WrapString(strings.Join(apis, " "), 98), "\n", "\n  "))
+	fmt.Fprintln(table, "\nFeature levels")
+	for _, name := range slices.Sorted(maps.Keys(r.Features)) {
+		fmt.Fprintf(table, "  %s\t%d\n", name, r.Features[name])
+	}
+	if len(r.Features) == 0 {
+		fmt.Fprintln(table, "  the target tells none")
+	}
+	if len(r.Caveats) > 0 {
+		fmt.Fprintf(table, "\nCaveats\n  %s\n", strings.Join(r.Caveats, "\n  "))
+	}
 	printAbilities(table, "Group protocols", r.GroupProtocols)
 	printAbilities(table, "Producing", r.Producing)
 
@@ -43,9 +53,12 @@ func (r Report) Print(out io.Writer) error {
 
 	fmt.Fprintln(table, "\nExperiments")
 	for _, e := range r.Experiments {
-		if e.Runs {
+		switch {
+		case e.Only != "":
+			fmt.Fprintf(table, "  %s\truns only with %s: %s\n", e.Name, e.Only, e.Reason)
+		case e.Runs:
 			fmt.Fprintf(table, "  %s\truns\n", e.Name)
-		} else {
+		default:
 			fmt.Fprintf(table, "  %s\tskips: %s\n", e.Name, e.Reason)
 		}
 	}

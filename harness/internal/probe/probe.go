@@ -2,6 +2,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ import (
 type Report struct {
 	Target cluster.Target `json:"target"`
 	admin.Description
+	// Caveats say how the lab works around the target.
+	Caveats        []string  `json:"caveats,omitempty"`
 	GroupProtocols []Ability `json:"group_protocols"`
 	Producing      []Ability `json:"producing"`
 	// Timers has the brokers' timers that the target tells, in milliseconds.
@@ -37,8 +40,10 @@ type Ability struct {
 
 // Experiment says whether one would run, or why it would be skipped.
 type Experiment struct {
-	Name   string `json:"name"`
-	Runs   bool   `json:"runs"`
+	Name string `json:"name"`
+	Runs bool   `json:"runs"`
+	// Only names the one library that it runs with, if Reason keeps it from the other.
+	Only   string `json:"only,omitempty"`
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -66,43 +71,46 @@ func Run(ctx context.Context, config Config) (report Report, err error) {
 		return Report{}, err
 	}
 
-	report = Report{Target: target, Description: c.Description, Timers: map[string]int64{}}
-	report.GroupProtocols, report.Producing = abilities(c)
+	report = Report{Target: target, Description: c.Description, Caveats: c.Caveats(), Timers: map[string]int64{}}
+	report.GroupProtocols, report.Producing = abilities(ctx, c)
 	for name, d := range c.Timers {
 		report.Timers[name] = d.Milliseconds()
 	}
 	if report.TopicSettings, err = trySettings(ctx, c); err != nil {
 		return Report{}, err
 	}
-	for i, job := range run.Plan(config.Experiments, []string{driver.Franz}, 1, nil) {
-		skip, err := run.Rehearse(ctx, job, &env.Env{OpenCluster: c, Libraries: config.Libraries, Number: i + 1, Usage: new(env.Usage)})
-		if err != nil {
-			return Report{}, fmt.Errorf("preparing %s: %w", job.Experiment.Name, err)
+	rehearsals := 0
+	for _, experiment := range config.Experiments {
+		line := Experiment{Name: experiment.Name}
+		for _, job := range run.Plan([]*lab.Experiment{experiment}, []string{driver.Franz, driver.Librdkafka}, 1, nil) {
+			rehearsals++
+			obstacle, err := run.Rehearse(ctx, job, &env.Env{OpenCluster: c, Library: config.Libraries[job.Client], Libraries: config.Libraries, Number: rehearsals, Usage: new(env.Usage)})
+			if err != nil {
+				return Report{}, fmt.Errorf("preparing %s: %w", experiment.Name, err)
+			}
+			if line.Reason = cmp.Or(line.Reason, obstacle); obstacle == "" {
+				line.Runs, line.Only = true, job.Client
+			}
 		}
-		report.Experiments = append(report.Experiments, Experiment{Name: job.Experiment.Name, Runs: skip == "", Reason: skip})
+		if line.Reason == "" {
+			line.Only = ""
+		}
+		report.Experiments = append(report.Experiments, line)
 	}
 	return report, nil
 }
 
-// abilities go by what the target advertises, apart from classic groups, which Inspect tried.
-func abilities(c *env.OpenCluster) (groups, producing []Ability) {
+// abilities go by what the target advertises, apart from classic groups and transactions, which are tried.
+func abilities(ctx context.Context, c *env.OpenCluster) (groups, producing []Ability) {
 	ability := func(name string, lack env.Lack) Ability { return Ability{name, lack == "", string(lack)} }
-	// Kafka advertises these APIs even while the feature behind them is off.
-	behindFeature := func(name, feature string, api kmsg.Key) Ability {
-		lack := c.LacksAPIs(api)
-		if lack == "" && len(c.Features) > 0 && c.Features[feature] == 0 {
-			lack = env.Lack("the feature " + feature + " is off")
-		}
-		return ability(name, lack)
-	}
 	groups = []Ability{
 		ability("classic", c.NoGroups),
-		behindFeature("consumer", "group.version", kmsg.ConsumerGroupHeartbeat),
-		behindFeature("share", "share.version", kmsg.ShareGroupHeartbeat),
+		ability("consumer", c.LacksAPIs(kmsg.ConsumerGroupHeartbeat)),
+		ability("share", c.LacksAPIs(kmsg.ShareGroupHeartbeat)),
 	}
-	producing = []Ability{
-		ability("idempotence", c.LacksAPIs(kmsg.InitProducerID)),
-		ability("transactions", c.LacksAPIs(kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit)),
+	noTransactions := c.LacksAPIs(kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit)
+	if err := c.TryTransactions(ctx); err != nil && noTransactions == "" {
+		noTransactions = env.Lack(err.Error())
 	}
-	return groups, producing
+	return groups, []Ability{ability("idempotence", c.LacksAPIs(kmsg.InitProducerID)), ability("transactions", noTransactions)}
 }

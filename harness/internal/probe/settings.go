@@ -62,9 +62,9 @@ var trials = []Setting{
 func trySettings(ctx context.Context, c *env.OpenCluster) ([]Setting, error) {
 	settings := append([]Setting{}, trials...)
 	err := withTopic(ctx, c, "probe", nil, func(topic string) error { return tryChanges(ctx, c, topic, settings) })
-	if lack, ok := errors.AsType[env.Lack](err); ok {
+	if await.IsFinal(err) {
 		for i := range settings {
-			settings[i].OnChange = Trial{refused, string(lack)}
+			settings[i].OnChange = Trial{refused, cause(err)}
 		}
 	} else if err != nil {
 		return nil, err
@@ -76,13 +76,19 @@ func trySettings(ctx context.Context, c *env.OpenCluster) ([]Setting, error) {
 			s.OnCreate = readBack(ctx, c, topic, *s)
 			return nil
 		})
-		if lack, ok := errors.AsType[env.Lack](err); ok {
-			s.OnCreate = Trial{refused, string(lack)}
+		if await.IsFinal(err) {
+			s.OnCreate = Trial{refused, cause(err)}
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	return settings, nil
+}
+
+// cause is the target's lack or defect, without the words around it.
+func cause(err error) string {
+	final, _ := errors.AsType[await.Final](err)
+	return final.Error()
 }
 
 func withTopic(ctx context.Context, c *env.OpenCluster, label string, config map[string]string, use func(topic string) error) error {
@@ -97,7 +103,7 @@ func withTopic(ctx context.Context, c *env.OpenCluster, label string, config map
 	if err == nil {
 		err = use(topic)
 	}
-	return errors.Join(err, c.Admin.DeleteTopic(ctx, topic))
+	return errors.Join(err, c.DeleteTopic(ctx, topic))
 }
 
 func tryChanges(ctx context.Context, c *env.OpenCluster, topic string, settings []Setting) error {

@@ -92,6 +92,9 @@ func (s *clusterSlot) open(ctx context.Context, layout cluster.Layout) error {
 	}
 	r.update(func(run *runfolder.Run) { run.Boots = append(run.Boots, booted) })
 	r.Progress.Note(fmt.Sprintf("%s is ready after %.1f s", name, booted))
+	for _, caveat := range here.Caveats() {
+		r.Progress.Note(caveat)
+	}
 	return nil
 }
 

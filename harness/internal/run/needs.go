@@ -3,17 +3,17 @@ package run
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
-
-var transactionAPIs = []kmsg.Key{kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.EndTxn}
 
 // lacks says why a job cannot run on a target, as far as is known before connecting.
 func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) string {
@@ -26,12 +26,16 @@ func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) s
 	if needs.Replicas > 1 && target.NoReplication {
 		return fmt.Sprintf("it needs real replicas, and %s copies nothing between its brokers", target.Backend)
 	}
+	// What nothing can mend comes first, or the advice about faults would lead only to another skip.
+	if lack := tooFewBrokers(needs, target.Brokers); lack != "" && target.Brokers > 0 {
+		return string(lack)
+	}
 	if lack := target.LacksCustomSettings(); lack != "" && needs.OwnCluster {
 		return lack
 	}
 	for _, name := range needs.Faults {
 		if kind := faults.Named(name); kind.Lacks(target) != "" {
-			return fmt.Sprintf("it needs to %s: %s", kind.Does, kind.Lacks(target))
+			return fmt.Sprintf("it needs to %s: %s", kind.Does, kind.Lacks(target)) + topologyNeeded(needs, target)
 		}
 	}
 	if needs.Topology != "" && !slices.Contains(target.Topologies, cluster.Topology(needs.Topology)) {
@@ -40,24 +44,53 @@ func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) s
 	return ""
 }
 
-// unmet says why an experiment cannot run on a cluster that has been inspected.
-func unmet(needs lab.Needs, opened *env.OpenCluster) env.Lack {
-	switch {
-	case needs.Replicas > len(opened.Brokers):
-		return env.Lack(fmt.Sprintf("it needs %d brokers, and the target has %d", needs.Replicas, len(opened.Brokers)))
-	case len(needs.Faults) > 0 && opened.NoHealth != "":
-		return opened.NoHealth
-	case needs.Groups && opened.NoGroups != "":
-		return opened.NoGroups
-	case needs.Idempotence && opened.LacksAPIs(kmsg.InitProducerID) != "":
-		return opened.LacksAPIs(kmsg.InitProducerID)
-	case needs.Transactions && opened.LacksAPIs(transactionAPIs...) != "":
-		return opened.LacksAPIs(transactionAPIs...)
-	case needs.Link && opened.LacksLinks() != "":
-		return opened.LacksLinks()
-	case needs.Growth:
-		return opened.LacksAPIs(kmsg.CreatePartitions)
-	default:
+func topologyNeeded(needs lab.Needs, target cluster.Target) string {
+	if needs.Topology == "" || slices.Contains(target.Topologies, cluster.Topology(needs.Topology)) {
 		return ""
 	}
+	return fmt.Sprintf("; it also needs %s controllers", needs.Topology)
+}
+
+func tooFewBrokers(needs lab.Needs, brokers int) env.Lack {
+	if needs.Replicas <= brokers {
+		return ""
+	}
+	return env.Lack(fmt.Sprintf("it needs %d brokers, and the target has %d", needs.Replicas, brokers))
+}
+
+// requireNeeds ends an attempt whose experiment cannot run on a cluster that has been inspected.
+func requireNeeds(t *lab.T, needs lab.Needs) {
+	e := attempt.Env(t)
+	e.Quiet = needs.Quiet
+	skipIf := func(needed bool, lack env.Lack) {
+		if needed && lack != "" {
+			t.Must(lack)
+		}
+	}
+	for name, library := range e.Libraries {
+		skipIf(e.Library == nil || e.Library.Name() == library.Name(), e.LacksLibrary(name))
+	}
+	skipIf(true, tooFewBrokers(needs, len(e.Brokers)))
+	skipIf(len(needs.Faults) > 0, e.NoHealth)
+	skipIf(needs.Groups, e.NoGroups)
+	skipIf(needs.Idempotence, e.LacksAPIs(kmsg.InitProducerID))
+	skipIf(needs.Link, e.LacksLinks())
+	skipIf(needs.Growth, e.LacksAPIs(kmsg.CreatePartitions))
+	for _, name := range needs.APIs {
+		api, err := apiNamed(name)
+		t.Must(err)
+		skipIf(true, e.LacksAPIs(api))
+	}
+	if needs.Transactions {
+		t.Must(e.TryTransactions(t.Context()))
+	}
+}
+
+func apiNamed(name string) (kmsg.Key, error) {
+	for api := range kmsg.Key(kmsg.MaxKey + 1) {
+		if strings.EqualFold(api.Name(), name) {
+			return api, nil
+		}
+	}
+	return 0, fmt.Errorf("the experiment's Needs.APIs has %q, and Kafka has no such request", name)
 }

@@ -82,7 +82,7 @@ func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
 
 // runChecked is an attempt's body: the experiment, between the checks that make its verdict trustworthy.
 func runChecked(t *lab.T, e *lab.Experiment, here *slotCluster, at placement) {
-	skipIfUnmet(t, e.Needs, here.OpenCluster)
+	requireNeeds(t, e.Needs)
 	here.RecordTimers(t.Record)
 	for _, trait := range attempt.Env(t).Traits() {
 		t.Record(history.Event{Type: history.Trait, Name: string(trait)})

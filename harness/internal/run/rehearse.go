@@ -12,9 +12,9 @@ import (
 	"kafkalab/harness/lab"
 )
 
-// Rehearse finds out whether a job would be skipped, and why, by running it up to
+// Rehearse finds out what would keep a job from running, if anything, by running it up to
 // its first record or worker. It makes and deletes the job's first topic.
-func Rehearse(ctx context.Context, job Job, environment *env.Env) (skip string, err error) {
+func Rehearse(ctx context.Context, job Job, environment *env.Env) (obstacle string, err error) {
 	if lack := job.lacks(environment.Target, environment.Libraries); lack != "" {
 		return lack, nil
 	}
@@ -27,7 +27,7 @@ func Rehearse(ctx context.Context, job Job, environment *env.Env) (skip string, 
 	environment.Rehearsal = true
 	err = attempt.Run(ctx, attempt.Options{Env: environment, Dir: dir, Params: job.Params(), Cleanup: context.WithoutCancel(ctx)}, func(a *attempt.Attempt) {
 		t := (*lab.T)(a)
-		skipIfUnmet(t, job.Experiment.Needs, environment.OpenCluster)
+		requireNeeds(t, job.Experiment.Needs)
 		job.Experiment.Run(t)
 	})
 	if err != nil {
@@ -41,15 +41,11 @@ func Rehearse(ctx context.Context, job Job, environment *env.Env) (skip string, 
 	switch {
 	case end.Status == history.Skipped:
 		return end.Error, nil
+	case end.Status == history.Contradicted || end.Status == history.Unreached:
+		return "it does not get as far as its first record: " + end.Error, nil
 	case end.Status != history.Completed || end.Error != "":
 		return "", errors.New(end.Error)
 	default:
 		return "", nil
-	}
-}
-
-func skipIfUnmet(t *lab.T, needs lab.Needs, opened *env.OpenCluster) {
-	if lack := unmet(needs, opened); lack != "" {
-		t.Skip("%s", lack)
 	}
 }

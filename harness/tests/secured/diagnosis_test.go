@@ -6,7 +6,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/internal/kafka/diagnose"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
@@ -66,10 +68,15 @@ func TestOneLiveBootstrapAddressIsEnough(t *testing.T) {
 
 func TestMissingRightsAreNamed(t *testing.T) {
 	b := secured(t)
-	require.NoError(t, diagnose.CheckAccess(t.Context(), b.load(t, workingFiles["PLAIN, kcat"]), "team-"))
+	access := func(connection driver.Connection) error {
+		client := must(admin.Connect(connection))
+		defer client.Close()
+		return diagnose.Denied(client.MaySee(t.Context(), "team-a"), "team-")
+	}
+	require.NoError(t, access(b.load(t, workingFiles["PLAIN, kcat"])))
 	nobody := b.load(t, asNobody)
 	require.NoError(t, diagnose.Check(t.Context(), nobody))
-	err := diagnose.CheckAccess(t.Context(), nobody, "team-")
+	err := access(nobody)
 	require.ErrorContains(t, err, "ACL: ")
 	require.ErrorContains(t, err, "--topic team- --operation Create")
 

@@ -26,7 +26,9 @@ type Env struct {
 	Workers *process.Family
 	// Faults are the actions that the experiment declared.
 	Faults []cluster.Action
-	Seed   int64
+	// Quiet means that the experiment measures speed.
+	Quiet bool
+	Seed  int64
 	// Number is unique among the run's attempts.
 	Number int
 	Budget *Budget
@@ -51,10 +53,13 @@ type Usage struct {
 	Topics, Partitions, Bytes atomic.Int64
 	// Refused is set when the target would not create a topic, which may have
 	// been for want of room beside other attempts' topics.
-	Refused atomic.Bool
+	Refused      atomic.Bool
+	Acknowledged Acknowledged
 
 	mu     sync.Mutex
 	labels map[string]int
+	// hiding is nil unless a proxy hides partitions from the attempt's clients.
+	hiding *driver.Connection
 }
 
 // Traits is what the library under test declares, and none if the experiment uses both.
@@ -84,8 +89,11 @@ func (e *Env) Route() driver.Connection {
 	if e.detour != nil {
 		return *e.detour
 	}
-	return e.Cluster.Connection()
+	return e.Connection()
 }
+
+// Disturbed says whether the attempt may break the brokers, or these clients' way to them.
+func (e *Env) Disturbed() bool { return len(e.Faults) > 0 || e.detour != nil }
 
 // Label gives the short name of the attempt's next topic, group or producer: "topic-1".
 func (e *Usage) Label(kind string) string {
@@ -100,6 +108,9 @@ func (e *Usage) Label(kind string) string {
 
 // Name turns a label into a name on the cluster, which is in the manifest.
 func (e *Env) Name(kind cleanup.Kind, label string) (string, error) {
+	if e.Rehearsal && kind == cleanup.Topic && e.createsByUse() {
+		return e.Claim(kind, "probe") // It stays empty, and may be impossible to delete.
+	}
 	return e.Claim(kind, fmt.Sprintf("%d-%s", e.Number, label))
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -14,10 +14,11 @@ import (
 	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/internal/kafka/diagnose"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 const (
-	inspectTimeout = 15 * time.Second
+	inspectTimeout = 40 * time.Second
 	sweepTimeout   = time.Minute
 )
 
@@ -34,15 +35,14 @@ type OpenCluster struct {
 	// NoHealth says why the cluster's health cannot be seen, if it cannot. No broker may then be taken down.
 	NoHealth Lack
 
+	learned
 	names Names
 	// manifest is nil on a cluster that ends with the run.
 	manifest *cleanup.Manifest
 }
 
 // Lack is something that an experiment needs and the target does not offer. It makes a skip.
-type Lack string
-
-func (l Lack) Error() string { return string(l) }
+type Lack = admin.Lack
 
 // Inspect learns a cluster's brokers, APIs and limits, and warms its group
 // coordinator. The cluster must be closed even if this fails.
@@ -55,7 +55,7 @@ func Inspect(ctx context.Context, target cluster.Target, opened cluster.Cluster,
 		return c, fmt.Errorf("asking the target what it is: %w", err)
 	}
 	if target.Attached {
-		if err := diagnose.CheckAccess(ctx, opened.Connection(), names.Prefix); err != nil {
+		if err := c.checkAccess(ctx); err != nil {
 			return c, err
 		}
 	}
@@ -68,6 +68,13 @@ func Inspect(ctx context.Context, target cluster.Target, opened cluster.Cluster,
 	return c, c.inspectGroups(ctx)
 }
 
+// checkAccess only reads, so the lack of one operation, such as Create, shows later.
+func (c *OpenCluster) checkAccess(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	defer cancel()
+	return c.Denial(c.Admin.MaySee(ctx, c.qualified("access-check")))
+}
+
 func (c *OpenCluster) describe(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
@@ -77,21 +84,58 @@ func (c *OpenCluster) describe(ctx context.Context) (err error) {
 	if len(c.Brokers) == 0 {
 		return errors.New("it lists no brokers")
 	}
+	if err := c.Admin.Seed(c.Connection().Bootstrap); err != nil {
+		return err
+	}
 	// A target that keeps its settings to itself only has fewer known timers.
 	settings, _ := c.Admin.BrokerSettings(ctx, c.Brokers[0].ID)
 	c.Timers = timersIn(settings)
+	if len(c.Target.Actions) == 0 {
+		return nil
+	}
 	if err := c.Admin.CanSeeHealth(ctx); err != nil {
 		c.NoHealth = Lack("it takes a broker down, so it must see that the other replicas are in sync, and " + err.Error())
 	}
 	return nil
 }
 
-// LacksAPIs is empty if the target advertises them all.
-func (c *OpenCluster) LacksAPIs(keys ...kmsg.Key) Lack {
-	if missing := c.Missing(keys...); len(missing) > 0 {
-		return Lack("the target's ApiVersions does not list " + strings.Join(missing, ", "))
+// Connection is how a new client reaches the cluster: with a handshake that works, and
+// with every broker as a seed, since the one that the user named may be the one that is down.
+func (c *OpenCluster) Connection() driver.Connection {
+	connection := c.Cluster.Connection()
+	connection.Bootstrap = slices.Clone(connection.Bootstrap)
+	for _, b := range c.Brokers {
+		if !slices.Contains(connection.Bootstrap, b.Address) {
+			connection.Bootstrap = append(connection.Bootstrap, b.Address)
+		}
 	}
-	return ""
+	if c.Fallback != nil {
+		connection.Handshake = &c.Fallback.Version
+	}
+	return connection
+}
+
+// Denial gives the ACLs to grant if err is a refusal to authorize a request, and is nil otherwise.
+func (c *OpenCluster) Denial(err error) error {
+	if failure, ok := errors.AsType[*diagnose.Failure](diagnose.Denied(err, c.names.Prefix)); ok {
+		return failure
+	}
+	return nil
+}
+
+// Caveats is what the user should know of how the lab works around this target.
+func (c *OpenCluster) Caveats() (caveats []string) {
+	if c.Fallback != nil {
+		caveats = append(caveats, c.Fallback.String())
+	}
+	if c.createsByUse() {
+		caveats = append(caveats, "the target has no CreateTopics, so the lab uses topics that create themselves; "+
+			"where one has more partitions than an experiment needs, a proxy hides the others from the clients")
+	}
+	if c.LacksAPIs(kmsg.DeleteTopics) != "" && !c.Target.Disposable {
+		caveats = append(caveats, "the target has no DeleteTopics, so the topics named "+c.qualified("*")+" will stay on it")
+	}
+	return caveats
 }
 
 // LacksLinks is empty if a proxy can read the traffic of the cluster's clients.

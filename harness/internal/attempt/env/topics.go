@@ -9,10 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalab/harness/internal/kafka/diagnose"
 	"kafkalab/harness/internal/kafka/driver"
 )
 
@@ -28,9 +26,9 @@ var ErrRefused = errors.New("the target refuses the topic")
 // CreateTopic makes a topic under a claimed name. If the target refuses, it gives
 // up what the plan only prefers: first its wishes, then the usual three replicas.
 func (c *OpenCluster) CreateTopic(ctx context.Context, name string, plan TopicPlan) error {
-	// Without DeleteTopics, the lab could not keep its promise to leave nothing behind.
-	if lack := c.LacksAPIs(kmsg.CreateTopics, kmsg.DeleteTopics); lack != "" {
-		return lack
+	if c.createsByUse() {
+		_, err := c.createByUse(ctx, name, plan, false)
+		return err
 	}
 	replicaCounts := []int{plan.Replicas}
 	if plan.Replicas == 0 {
@@ -55,10 +53,18 @@ func (c *OpenCluster) CreateTopic(ctx context.Context, name string, plan TopicPl
 			}
 		}
 	}
-	if errors.Is(refusal, kerr.TopicAuthorizationFailed) || errors.Is(refusal, kerr.ClusterAuthorizationFailed) {
-		return diagnose.Denied(refusal, c.names.Prefix) // The login's lack, not the target's.
+	if denial := c.Denial(refusal); denial != nil {
+		return denial // The login's lack, not the target's.
 	}
 	return fmt.Errorf("%w: %w", ErrRefused, Lack(refusal.Error()))
+}
+
+// DeleteTopic removes a topic, if it exists and the target can. Caveats tells the user if it cannot.
+func (c *OpenCluster) DeleteTopic(ctx context.Context, name string) error {
+	if c.LacksAPIs(kmsg.DeleteTopics) != "" {
+		return nil
+	}
+	return c.Admin.DeleteTopic(ctx, name)
 }
 
 // ReadBack returns the topic's effective values for all that its plan names, or
@@ -104,9 +110,6 @@ func (c *OpenCluster) ReadBack(ctx context.Context, name string, plan TopicPlan)
 
 // TopicSettings is a topic's effective configuration, or a Lack if the target does not tell.
 func (c *OpenCluster) TopicSettings(ctx context.Context, name string) (map[string]string, error) {
-	if lack := c.LacksAPIs(kmsg.DescribeConfigs); lack != "" {
-		return nil, lack
-	}
 	settings, err := c.Admin.TopicSettings(ctx, name)
 	if driver.IsRefusal(err) {
 		return nil, Lack(err.Error())

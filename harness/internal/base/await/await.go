@@ -3,6 +3,7 @@ package await
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -16,15 +17,27 @@ const (
 	lookTimeout = 10 * time.Second
 )
 
-// Until looks until holds returns nil. When time runs out, it returns the last
-// thing that holds saw.
+// Final is an error that no waiting can cure.
+type Final interface {
+	error
+	Final()
+}
+
+// IsFinal says whether an error is, or wraps, a Final.
+func IsFinal(err error) bool {
+	_, final := errors.AsType[Final](err)
+	return final
+}
+
+// Until looks until holds returns nil, or a Final error. When time runs out, it
+// returns the last thing that holds saw.
 func Until(ctx context.Context, patience time.Duration, holds func(context.Context) error) error {
 	deadline := time.Now().Add(patience)
 	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
 		look, cancel := context.WithTimeout(ctx, lookTimeout)
 		err := holds(look)
 		cancel()
-		if err == nil || time.Now().After(deadline) {
+		if err == nil || IsFinal(err) || time.Now().After(deadline) {
 			return err
 		}
 		if !Sleep(ctx, pause) {

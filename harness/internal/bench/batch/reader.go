@@ -128,7 +128,7 @@ func (r *reader) reposition(ctx context.Context, partitions []int32) error {
 	}
 	defer cluster.Close()
 	starts, errStarts := cluster.Starts(ctx, r.Topic)
-	ends, errEnds := cluster.HighWatermarks(ctx, r.Topic)
+	ends, errEnds := cluster.ListedHighWatermarks(ctx, r.Topic)
 	if err := errors.Join(errStarts, errEnds); err != nil {
 		return err
 	}

@@ -14,19 +14,19 @@ import (
 )
 
 // find is those of the items that are on the cluster, and those that this login may not see.
-// It leaves out the groups if the cluster has no way to delete them: they expire by themselves.
+// It leaves out what the cluster has no way to delete: groups expire by themselves, and the run has said that its topics stay.
 func (m *Manifest) find(ctx context.Context, client *admin.Client) (existing, hidden []Item, _ error) {
 	cluster, err := client.Describe(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, item := range m.Items() {
-		exists := client.TopicExists
+		exists, needs := client.TopicExists, []kmsg.Key{kmsg.DeleteTopics}
 		if item.Kind == Group {
-			if cluster.Missing(kmsg.DescribeGroups, kmsg.DeleteGroups) != nil {
-				continue
-			}
-			exists = client.GroupExists
+			exists, needs = client.GroupExists, []kmsg.Key{kmsg.DescribeGroups, kmsg.DeleteGroups}
+		}
+		if cluster.Missing(needs...) != nil {
+			continue
 		}
 		switch found, err := exists(ctx, item.Name); {
 		case errors.Is(err, kerr.TopicAuthorizationFailed), errors.Is(err, kerr.GroupAuthorizationFailed):

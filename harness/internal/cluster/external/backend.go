@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	inspectTimeout = 15 * time.Second
+	inspectTimeout = 40 * time.Second
 	noFaultsFile   = "the lab touches the brokers of someone else's cluster only with your own commands; pass --faults FILE (see docs/faults-file.md)"
 )
 
@@ -62,8 +62,12 @@ func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 	for _, broker := range described.Brokers {
 		b.brokers = append(b.brokers, cluster.Node{ID: broker.ID, Broker: true, Address: broker.Address, State: cluster.Running})
 	}
+	target.Brokers = len(b.brokers)
 	faults := b.options.Faults
 	if faults == nil {
+		if lack := described.LacksAPIs(kmsg.CreateTopics, kmsg.DescribeConfigs); lack != "" {
+			target.NoFaults = "the lab has no way to, and it also needs topic and broker settings, but " + string(lack)
+		}
 		return target, nil
 	}
 	if target.Actions, err = faults.actionsFor(b.brokers); err != nil {

@@ -5,7 +5,8 @@ package admin
 import (
 	"context"
 	"errors"
-	"fmt"
+	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -18,49 +19,44 @@ import (
 
 // Client is safe for concurrent use.
 type Client struct {
-	kafka *kgo.Client
-	kadm  *kadm.Client
+	connection driver.Connection
+	kafka      *kgo.Client
+	kadm       *kadm.Client
+	hangUps    *franz.HangUps
+	// described is nil until Describe has been called.
+	described atomic.Pointer[Description]
+	// shown has, by topic, the number of partitions that ShowOnly left.
+	shown sync.Map
 }
 
 // Connect makes a client. It sends nothing yet.
 func Connect(connection driver.Connection) (*Client, error) {
-	kafka, err := franz.NewClient(connection)
+	hangUps := new(franz.HangUps)
+	kafka, err := franz.NewClient(connection, kgo.WithHooks(hangUps))
 	if err != nil {
 		return nil, err
 	}
-	return &Client{kafka: kafka, kadm: kadm.NewClient(kafka)}, nil
+	return &Client{connection: connection, kafka: kafka, kadm: kadm.NewClient(kafka), hangUps: hangUps}, nil
 }
 
 // Close ends the client's connections.
 func (c *Client) Close() { c.kafka.Close() }
 
-// metadata asks a broker, never a cache. With no topics it asks only for the brokers.
-func metadata(ctx context.Context, from kmsg.Requestor, topics ...string) (*kmsg.MetadataResponse, error) {
+// Seed makes the client start over from these addresses, whenever it has lost the brokers that it knew.
+func (c *Client) Seed(addresses []string) error { return c.kafka.UpdateSeedBrokers(addresses...) }
+
+// brokerList asks a broker, never a cache. Some answer its empty list of topics with all of them.
+func brokerList(ctx context.Context, from kmsg.Requestor) (*kmsg.MetadataResponse, error) {
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{} // Nil would mean every topic.
-	for _, name := range topics {
-		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
-	response, err := request.RequestWith(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	if len(response.Topics) != len(topics) {
-		return nil, fmt.Errorf("asked about %d topics and heard of %d", len(topics), len(response.Topics))
-	}
-	for _, topic := range response.Topics {
-		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil {
-			return nil, err
-		}
-	}
-	return response, nil
+	return request.RequestWith(ctx, from)
 }
 
 // Brokers lists the ids of the brokers that are not fenced.
-func (c *Client) Brokers(ctx context.Context) ([]int32, error) { return brokersFrom(ctx, c.kafka) }
+func (c *Client) Brokers(ctx context.Context) ([]int32, error) { return brokersFrom(ctx, c.cluster()) }
 
 func brokersFrom(ctx context.Context, from kmsg.Requestor) ([]int32, error) {
-	response, err := metadata(ctx, from)
+	response, err := brokerList(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +69,9 @@ func brokersFrom(ctx context.Context, from kmsg.Requestor) ([]int32, error) {
 
 // BrokerSettings is a broker's effective configuration, without its sensitive values.
 func (c *Client) BrokerSettings(ctx context.Context, id int32) (map[string]string, error) {
-	return settingsOf(c.kadm.DescribeBrokerConfigs(ctx, id))
+	return settingsOf(ask(c, kmsg.DescribeConfigs, func() (kadm.ResourceConfigs, error) {
+		return c.kadm.DescribeBrokerConfigs(ctx, id)
+	}))
 }
 
 func settingsOf(resources kadm.ResourceConfigs, err error) (map[string]string, error) {
@@ -100,7 +98,7 @@ func (c *Client) ActiveController(ctx context.Context) (int32, error) {
 	request.Topics = []kmsg.DescribeQuorumRequestTopic{{
 		Topic: "__cluster_metadata", Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{Partition: 0}},
 	}}
-	response, err := request.RequestWith(ctx, c.kafka)
+	response, err := request.RequestWith(ctx, c.cluster())
 	if err != nil {
 		return -1, err
 	}
@@ -110,12 +108,4 @@ func (c *Client) ActiveController(ctx context.Context) (int32, error) {
 		}
 	}
 	return -1, errors.Join(errors.New("the quorum has no leader"), kerr.ErrorForCode(response.ErrorCode))
-}
-
-// quote adds the broker's own message, which is often the only place with the reason.
-func quote(err error, message string) error {
-	if err == nil || message == "" {
-		return err
-	}
-	return fmt.Errorf("%w The broker says: %q", err, message)
 }

@@ -3,14 +3,14 @@ package admin
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"kafkalab/harness/internal/kafka/driver"
 )
 
 // Description is what a cluster says of itself.
@@ -20,6 +20,8 @@ type Description struct {
 	APIs    []API    `json:"apis"`
 	// Features has the level of each finalized feature, such as group.version.
 	Features map[string]int16 `json:"features"`
+	// Fallback is nil unless the target mishandles franz-go's handshake.
+	Fallback *Fallback `json:"handshake_fallback,omitempty"`
 }
 
 // Broker is a broker that is not fenced.
@@ -39,7 +41,7 @@ type API struct {
 
 // Describe asks for the brokers, the APIs and the features.
 func (c *Client) Describe(ctx context.Context) (Description, error) {
-	layout, err := metadata(ctx, c.kafka)
+	layout, err := brokerList(ctx, c.cluster())
 	if err != nil {
 		return Description{}, err
 	}
@@ -49,20 +51,25 @@ func (c *Client) Describe(ctx context.Context) (Description, error) {
 	}
 	slices.SortFunc(d.Brokers, func(a, b Broker) int { return cmp.Compare(a.ID, b.ID) })
 
-	request := kmsg.NewPtrApiVersionsRequest()
-	request.ClientSoftwareName, request.ClientSoftwareVersion = driver.ClientID, "1"
-	versions, err := request.RequestWith(ctx, c.kafka)
+	versions, err := kmsg.NewPtrApiVersionsRequest().RequestWith(ctx, c.cluster())
 	if err != nil {
 		return Description{}, err
 	}
 	for _, api := range versions.ApiKeys {
-		d.APIs = append(d.APIs, API{Key: api.ApiKey, Name: kmsg.NameForKey(api.ApiKey), Min: api.MinVersion, Max: api.MaxVersion})
+		// Some brokers give the range -1 to -1 for what they lack.
+		if api.MaxVersion >= max(api.MinVersion, 0) {
+			d.APIs = append(d.APIs, API{Key: api.ApiKey, Name: kmsg.NameForKey(api.ApiKey), Min: api.MinVersion, Max: api.MaxVersion})
+		}
 	}
 	slices.SortFunc(d.APIs, func(a, b API) int { return cmp.Compare(a.Key, b.Key) })
-	for _, feature := range versions.FinalizedFeatures {
-		d.Features[feature.Name] = feature.MaxVersionLevel
+	if err := kerr.ErrorForCode(versions.ErrorCode); err != nil || len(d.Brokers) == 0 {
+		return d, err
 	}
-	return d, kerr.ErrorForCode(versions.ErrorCode)
+	if err := c.negotiate(ctx, &d); err != nil {
+		return d, err
+	}
+	c.described.Store(&d)
+	return d, nil
 }
 
 // Missing names those of the APIs that the cluster does not advertise.
@@ -74,6 +81,28 @@ func (d Description) Missing(keys ...kmsg.Key) []string {
 		}
 	}
 	return missing
+}
+
+// behindFeature has the APIs that Kafka lists even while it refuses them, because that feature is off.
+var behindFeature = map[kmsg.Key]string{
+	kmsg.ConsumerGroupHeartbeat: "group.version", kmsg.ConsumerGroupDescribe: "group.version",
+	kmsg.ShareGroupHeartbeat: "share.version", kmsg.ShareGroupDescribe: "share.version", kmsg.ShareFetch: "share.version",
+}
+
+// LacksAPIs is empty if the target advertises them all, and has their features on.
+func (d Description) LacksAPIs(keys ...kmsg.Key) Lack {
+	if missing := d.Missing(keys...); len(missing) > 0 {
+		return Lack("the target's ApiVersions does not list " + strings.Join(missing, ", "))
+	}
+	// Kafka leaves out a feature at level 0. Only a target that tells its metadata version is taken to do likewise.
+	_, tells := d.Features["metadata.version"]
+	for _, key := range keys {
+		feature, gated := behindFeature[key]
+		if level, told := d.Features[feature]; gated && level == 0 && (told || tells) {
+			return Lack(fmt.Sprintf("the target lists %s, but its feature %s is off", key.Name(), feature))
+		}
+	}
+	return ""
 }
 
 func orEmpty(s *string) string {

@@ -12,31 +12,68 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // Committed is a group's offsets on one topic. A partition with none is left out.
 func (c *Client) Committed(ctx context.Context, group, topic string) (map[int32]int64, error) {
-	responses, err := c.kadm.FetchOffsets(ctx, group)
+	return c.committed(ctx, group, topic, false)
+}
+
+// committed names each partition: some brokers answer a request for all of a group's offsets with none.
+func (c *Client) committed(ctx context.Context, group, topic string, stable bool) (map[int32]int64, error) {
+	partitions, err := c.Partitions(ctx, topic)
+	if err != nil {
+		return nil, err
+	}
+	wanted := kmsg.OffsetFetchRequestTopic{Topic: topic}
+	for _, p := range partitions {
+		wanted.Partitions = append(wanted.Partitions, p.Number)
+	}
+	request := kmsg.NewPtrOffsetFetchRequest()
+	request.Group, request.Topics, request.RequireStable = group, []kmsg.OffsetFetchRequestTopic{wanted}, stable
+	response, err := request.RequestWith(ctx, c.cluster())
 	c.forgetDeadCoordinator(ctx, group, err)
-	if err == nil {
-		err = responses.Error()
+	if err != nil {
+		return nil, err
+	}
+	offsets, err := map[int32]int64{}, kerr.ErrorForCode(response.ErrorCode)
+	for _, answered := range response.Topics {
+		if answered.Topic != topic {
+			continue
+		}
+		for _, p := range answered.Partitions {
+			// Some brokers say so of a partition that has no commit.
+			if p.ErrorCode != kerr.UnknownTopicOrPartition.Code {
+				err = cmp.Or(err, kerr.ErrorForCode(p.ErrorCode))
+			}
+			if p.ErrorCode == 0 && p.Offset >= 0 {
+				offsets[p.Partition] = p.Offset
+			}
+		}
 	}
 	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		return nil, err
 	}
-	offsets := map[int32]int64{}
-	for partition, response := range responses[topic] {
-		if response.At >= 0 {
-			offsets[partition] = response.At
-		}
-	}
 	return offsets, nil
+}
+
+// CoordinatorReady holds when a group, which need not exist, has a coordinator that has loaded its groups.
+func (c *Client) CoordinatorReady(ctx context.Context, group string) error {
+	_, err := c.classicGroup(ctx, group)
+	if await.IsFinal(err) {
+		_, err = c.Coordinator(ctx, group)
+	}
+	if errors.Is(err, kerr.GroupIDNotFound) {
+		return nil
+	}
+	return err
 }
 
 // Settled is Committed as a consumer asks for it, which waits for writes under way. Without
 // that, a new coordinator answers as of its own high watermark, which may be some commits behind.
 func (c *Client) Settled(ctx context.Context, group, topic string) (map[int32]int64, error) {
-	return c.Committed(kadm.RequireStable(ctx), group, topic)
+	return c.committed(ctx, group, topic, true)
 }
 
 // SetCommitted moves the offsets of a group that has no members.
@@ -45,7 +82,11 @@ func (c *Client) SetCommitted(ctx context.Context, group, topic string, offsets 
 	for partition, offset := range offsets {
 		wanted.AddOffset(topic, partition, offset, -1)
 	}
-	return c.kadm.CommitAllOffsets(ctx, group, wanted)
+	if len(wanted) == 0 {
+		return nil
+	}
+	responses, err := ask(c, kmsg.OffsetCommit, func() (kadm.OffsetResponses, error) { return c.kadm.CommitOffsets(ctx, group, wanted) })
+	return cmp.Or(err, responses.Error())
 }
 
 // SetGroupSetting changes one setting of a group, which need not exist yet.
@@ -55,7 +96,7 @@ func (c *Client) SetGroupSetting(ctx context.Context, group, key, value string) 
 		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group,
 		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: key, Value: &value}},
 	}}
-	response, err := request.RequestWith(ctx, c.kafka)
+	response, err := request.RequestWith(ctx, c.cluster())
 	if err != nil {
 		return err
 	}
@@ -79,7 +120,9 @@ func (c *Client) GroupExists(ctx context.Context, name string) (bool, error) {
 func (c *Client) DeleteGroup(ctx context.Context, name string) error {
 	var refusal error
 	err := await.Until(ctx, time.Minute, func(ctx context.Context) error {
-		responses, err := c.kadm.DeleteGroups(ctx, name)
+		responses, err := ask(c, kmsg.DeleteGroups, func() (kadm.DeleteGroupResponses, error) {
+			return c.kadm.DeleteGroups(ctx, name)
+		})
 		c.forgetDeadCoordinator(ctx, name, err)
 		switch answer := responses[name].Err; {
 		case err != nil:
@@ -108,7 +151,7 @@ func (c *Client) evictMembers(ctx context.Context, name string) error {
 func (c *Client) leave(ctx context.Context, group, member string) error {
 	request := kmsg.NewPtrLeaveGroupRequest()
 	request.Group, request.MemberID, request.Members = group, member, []kmsg.LeaveGroupRequestMember{{MemberID: member}}
-	_, err := request.RequestWith(ctx, c.kafka)
+	_, err := request.RequestWith(ctx, c.cluster())
 	return err
 }
 
@@ -120,12 +163,24 @@ func (c *Client) TrySession(ctx context.Context, group string, session time.Dura
 	request.Group, request.ProtocolType = group, "consumer"
 	request.SessionTimeoutMillis, request.RebalanceTimeoutMillis = int32(session.Milliseconds()), int32(session.Milliseconds())
 	request.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: "range", Metadata: subscription.AppendTo(nil)}}
-	response, err := request.RequestWith(ctx, c.kafka)
+	response, err := request.RequestWith(ctx, c.cluster())
 	if err != nil {
 		return err
 	}
 	if err := kerr.ErrorForCode(response.ErrorCode); err != nil && !errors.Is(err, kerr.MemberIDRequired) {
 		return err
 	}
-	return c.leave(ctx, group, response.MemberID)
+	_ = c.leave(ctx, group, response.MemberID) // Otherwise its session ends it.
+	return nil
+}
+
+// TryTransactions takes a producer id for a transactional id, which writes nothing to any topic.
+func (c *Client) TryTransactions(ctx context.Context, id string) error {
+	request := kmsg.NewPtrInitProducerIDRequest()
+	request.TransactionalID, request.TransactionTimeoutMillis = &id, int32(driver.TransactionTimeout.Milliseconds())
+	response, err := request.RequestWith(ctx, c.cluster())
+	if err != nil {
+		return err
+	}
+	return kerr.ErrorForCode(response.ErrorCode)
 }

@@ -50,7 +50,7 @@ func AwaitBoot(ctx context.Context, connection driver.Connection, alive func(con
 }
 
 func knowsBrokers(ctx context.Context, broker kmsg.Requestor, want int) error {
-	response, err := metadata(ctx, broker)
+	response, err := brokerList(ctx, broker)
 	if err == nil && len(response.Brokers) < want {
 		err = fmt.Errorf("%d of %d brokers are up", len(response.Brokers), want)
 	}
@@ -72,7 +72,7 @@ func (c *Client) CanSeeHealth(ctx context.Context) error {
 // the groups' own topic has all its replicas in sync.
 func (c *Client) Healthy(ctx context.Context, brokers []Broker) error {
 	for _, b := range brokers {
-		if err := knowsBrokers(ctx, c.kafka.Broker(int(b.ID)), len(brokers)); err != nil {
+		if err := knowsBrokers(ctx, c.broker(b.ID), len(brokers)); err != nil {
 			return fmt.Errorf("broker %d: %w", b.ID, err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -62,7 +63,9 @@ func (c *Client) Group(ctx context.Context, name string) (Group, error) {
 }
 
 func (c *Client) classicGroup(ctx context.Context, name string) (Group, error) {
-	groups, err := c.kadm.DescribeGroups(ctx, name)
+	groups, err := ask(c, kmsg.DescribeGroups, func() (kadm.DescribedGroups, error) {
+		return c.kadm.DescribeGroups(ctx, name)
+	})
 	c.forgetDeadCoordinator(ctx, name, err)
 	described := groups[name]
 	group := Group{Protocol: Classic, State: described.State, Assignor: described.Protocol}
@@ -73,7 +76,9 @@ func (c *Client) classicGroup(ctx context.Context, name string) (Group, error) {
 }
 
 func (c *Client) consumerGroup(ctx context.Context, name string) (Group, error) {
-	groups, err := c.kadm.DescribeConsumerGroups(ctx, name)
+	groups, err := ask(c, kmsg.ConsumerGroupDescribe, func() (kadm.DescribedConsumerGroups, error) {
+		return c.kadm.DescribeConsumerGroups(ctx, name)
+	})
 	described := groups[name]
 	group := Group{Protocol: Consumer, State: described.State, Assignor: described.AssignorName}
 	for _, member := range described.Members {
@@ -83,7 +88,9 @@ func (c *Client) consumerGroup(ctx context.Context, name string) (Group, error) 
 }
 
 func (c *Client) shareGroup(ctx context.Context, name string) (Group, error) {
-	groups, err := c.kadm.DescribeShareGroups(ctx, name)
+	groups, err := ask(c, kmsg.ShareGroupDescribe, func() (kadm.DescribedShareGroups, error) {
+		return c.kadm.DescribeShareGroups(ctx, name)
+	})
 	described := groups[name]
 	group := Group{Protocol: Share, State: described.GroupState, Assignor: described.Assignor}
 	for _, member := range described.Members {
@@ -106,6 +113,6 @@ func (c *Client) forgetDeadCoordinator(ctx context.Context, group string, err er
 	if _, unreachable := errors.AsType[*net.OpError](err); unreachable {
 		nobody := kmsg.NewPtrHeartbeatRequest()
 		nobody.Group = group
-		_, _ = nobody.RequestWith(ctx, c.kafka) // It has no member id, so it is always refused.
+		_, _ = nobody.RequestWith(ctx, c.cluster()) // It has no member id, so it is always refused.
 	}
 }

@@ -1,9 +1,11 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -12,7 +14,14 @@ import (
 	"kafkalab/harness/internal/kafka/driver"
 )
 
-const fetchBytes = 4 << 20
+const (
+	fetchBytes = 4 << 20
+	// Kafka answers a fetch below the high watermark with records at once. Other brokers get a few seconds.
+	mostEmptyFetches = 5
+)
+
+// errUntold is a fetch that says nothing of the partition, as a throttled one does.
+var errUntold = errors.New("the fetch says nothing of the partition")
 
 // Read visits a partition's records from its start to its high watermark, and
 // returns the window that it has used up. It fetches by hand because a consumer cannot tell that it has
@@ -45,48 +54,76 @@ func (c *Client) Readable(ctx context.Context, p Partition) (w Window, err error
 // Advance visits the records of one fetch, moves the window past them, and
 // returns the bytes that were fetched.
 func (c *Client) Advance(ctx context.Context, w *Window, visit func(driver.Record)) (int64, error) {
-	batches, err := c.fetch(ctx, w.Partition, w.Next)
-	if err != nil {
-		return 0, err
-	}
-	options := kgo.ProcessFetchPartitionOpts{Topic: w.Topic, Partition: w.Number, Offset: w.Next}
-	if w.Committed {
-		options.IsolationLevel = kgo.ReadCommitted()
-	}
-	fetched, after := kgo.ProcessFetchPartition(options, batches, kgo.DefaultDecompressor(), func(batch kgo.FetchBatchMetrics) {
-		w.Batches++
-		w.StoredBytes += int64(batch.CompressedBytes)
-	})
-	if fetched.Err != nil {
-		return 0, fetched.Err
-	}
-	if after <= w.Next {
-		return 0, fmt.Errorf("partition %d ends at %d, but a fetch at %d brought nothing", w.Number, w.End, w.Next)
+	var (
+		batches *kmsg.FetchResponseTopicPartition
+		fetched kgo.FetchPartition
+		after   = w.Next
+		err     error
+	)
+	for empty := 0; after <= w.Next; empty++ {
+		if empty == mostEmptyFetches {
+			return 0, defect(kmsg.Fetch, "at offset %d of partition %d brings nothing, %d times in a row, though the partition ends at %d", w.Next, w.Number, empty, w.End)
+		}
+		if batches, err = c.fetch(ctx, w.Partition, w.Next, time.Second, fetchBytes); err != nil {
+			return 0, err
+		}
+		fetched, after = decode(w.Partition, batches, w.Next, func(batch kgo.FetchBatchMetrics) {
+			w.Batches++
+			w.StoredBytes += int64(batch.CompressedBytes)
+		})
+		if fetched.Err != nil {
+			return 0, defect(kmsg.Fetch, "at offset %d of partition %d brings records that cannot be decoded: %v", w.Next, w.Number, fetched.Err)
+		}
+		if after <= w.Next && batches.HighWatermark <= w.Next {
+			return 0, fmt.Errorf("partition %d ended at %d, and now ends at %d", w.Number, w.End, batches.HighWatermark)
+		}
 	}
 	for _, r := range fetched.Records {
 		if r.Offset < w.End {
-			visit(driver.Record{Topic: w.Topic, Partition: w.Number, Offset: r.Offset, Key: r.Key, Value: r.Value})
+			visit(driver.Record{Topic: w.Topic, Partition: w.Number, Offset: r.Offset, Key: r.Key, Value: r.Value, Time: r.Timestamp})
 		}
 	}
 	w.Next = after
 	return int64(len(batches.RecordBatches)), nil
 }
 
-func (c *Client) fetch(ctx context.Context, p Partition, offset int64) (*kmsg.FetchResponseTopicPartition, error) {
+// decode also returns the offset to fetch next.
+func decode(p Partition, answer *kmsg.FetchResponseTopicPartition, from int64, count func(kgo.FetchBatchMetrics)) (kgo.FetchPartition, int64) {
+	options := kgo.ProcessFetchPartitionOpts{Topic: p.Topic, Partition: p.Number, Offset: from}
+	if p.Committed {
+		options.IsolationLevel = kgo.ReadCommitted()
+	}
+	return kgo.ProcessFetchPartition(options, answer, kgo.DefaultDecompressor(), count)
+}
+
+// endOfRecords is the offset after what a fetch has brought.
+func endOfRecords(p Partition, answer *kmsg.FetchResponseTopicPartition, from int64) int64 {
+	_, after := decode(p, answer, from, nil)
+	return after
+}
+
+// glance is a fetch that hardly waits, for the offsets in its answer. Some brokers look for no records if they may not wait at all.
+func (c *Client) glance(ctx context.Context, p Partition, offset int64) (*kmsg.FetchResponseTopicPartition, error) {
+	return c.fetch(ctx, p, offset, 5*time.Millisecond, 64<<10)
+}
+
+func (c *Client) fetch(ctx context.Context, p Partition, offset int64, wait time.Duration, bytes int32) (*kmsg.FetchResponseTopicPartition, error) {
 	wanted := kmsg.NewFetchRequestTopicPartition()
-	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = p.Number, offset, fetchBytes
+	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = p.Number, offset, bytes
 	request := kmsg.NewPtrFetchRequest()
-	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = 1000, 1, fetchBytes
+	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), 1, bytes
 	request.IsolationLevel = p.isolation()
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: p.Topic, TopicID: p.topicID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
-	response, err := request.RequestWith(ctx, c.kafka.Broker(int(p.Leader)))
+	response, err := request.RequestWith(ctx, c.broker(p.Leader))
 	if err != nil {
 		return nil, err
 	}
 	for _, topic := range response.Topics {
 		for _, partition := range topic.Partitions {
-			return &partition, nil
+			if partition.Partition == p.Number {
+				return &partition, kerr.ErrorForCode(partition.ErrorCode)
+			}
 		}
 	}
-	return nil, errors.Join(errors.New("the broker fetched no partition"), kerr.ErrorForCode(response.ErrorCode))
+	return nil, cmp.Or(kerr.ErrorForCode(response.ErrorCode), errUntold)
 }

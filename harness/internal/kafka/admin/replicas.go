@@ -16,7 +16,9 @@ func (c *Client) Reassign(ctx context.Context, topic string, replicas [][]int32)
 	for partition, brokers := range replicas {
 		request.Assign(topic, int32(partition), brokers)
 	}
-	responses, err := c.kadm.AlterPartitionAssignments(ctx, request)
+	responses, err := ask(c, kmsg.AlterPartitionAssignments, func() (kadm.AlterPartitionAssignmentsResponses, error) {
+		return c.kadm.AlterPartitionAssignments(ctx, request)
+	})
 	return errors.Join(err, responses.Error())
 }
 
@@ -26,7 +28,9 @@ func (c *Client) Elect(ctx context.Context, topic string, unclean bool) error {
 	if unclean {
 		how = kadm.ElectLiveReplica
 	}
-	results, err := c.kadm.ElectLeaders(ctx, how, kadm.TopicsSet{topic: {0: {}}})
+	results, err := ask(c, kmsg.ElectLeaders, func() (kadm.ElectLeadersResults, error) {
+		return c.kadm.ElectLeaders(ctx, how, kadm.TopicsSet{topic: {0: {}}})
+	})
 	return errors.Join(err, quote(results[topic][0].Err, results[topic][0].ErrMessage))
 }
 
@@ -34,7 +38,7 @@ func (c *Client) Elect(ctx context.Context, topic string, unclean bool) error {
 func (c *Client) Eligible(ctx context.Context, broker int32, topic string) ([]int32, error) {
 	request := kmsg.NewPtrDescribeTopicPartitionsRequest()
 	request.Topics, request.ResponsePartitionLimit = []kmsg.DescribeTopicPartitionsRequestTopic{{Topic: topic}}, 1
-	response, err := request.RequestWith(ctx, c.kafka.Broker(int(broker)))
+	response, err := request.RequestWith(ctx, c.broker(broker))
 	if err != nil {
 		return nil, err
 	}
@@ -49,5 +53,5 @@ func (c *Client) Eligible(ctx context.Context, broker int32, topic string) ([]in
 
 // BrokersFrom lists the brokers that are not fenced, as one of them sees it.
 func (c *Client) BrokersFrom(ctx context.Context, broker int32) ([]int32, error) {
-	return brokersFrom(ctx, c.kafka.Broker(int(broker)))
+	return brokersFrom(ctx, c.broker(broker))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // CreateTopic makes a topic. TopicReady says when it can be used.
@@ -15,7 +16,9 @@ func (c *Client) CreateTopic(ctx context.Context, name string, partitions, repli
 	for key, value := range settings {
 		configs[key] = &value
 	}
-	responses, err := c.kadm.CreateTopics(ctx, int32(partitions), int16(replicas), configs, name)
+	responses, err := ask(c, kmsg.CreateTopics, func() (kadm.CreateTopicResponses, error) {
+		return c.kadm.CreateTopics(ctx, int32(partitions), int16(replicas), configs, name)
+	})
 	// The lab's names are unique, so this is the client repeating a request whose answer was lost.
 	if err != nil || errors.Is(responses[name].Err, kerr.TopicAlreadyExists) {
 		return err
@@ -25,7 +28,9 @@ func (c *Client) CreateTopic(ctx context.Context, name string, partitions, repli
 
 // GrowTopic asks for a partition count.
 func (c *Client) GrowTopic(ctx context.Context, name string, partitions int) error {
-	responses, err := c.kadm.UpdatePartitions(ctx, partitions, name)
+	responses, err := ask(c, kmsg.CreatePartitions, func() (kadm.CreatePartitionsResponses, error) {
+		return c.kadm.UpdatePartitions(ctx, partitions, name)
+	})
 	if err != nil {
 		return err
 	}
@@ -34,7 +39,9 @@ func (c *Client) GrowTopic(ctx context.Context, name string, partitions int) err
 
 // DeleteTopic removes a topic, if it exists.
 func (c *Client) DeleteTopic(ctx context.Context, name string) error {
-	responses, err := c.kadm.DeleteTopics(ctx, name)
+	responses, err := ask(c, kmsg.DeleteTopics, func() (kadm.DeleteTopicResponses, error) {
+		return c.kadm.DeleteTopics(ctx, name)
+	})
 	if err == nil && !errors.Is(responses[name].Err, kerr.UnknownTopicOrPartition) {
 		err = quote(responses[name].Err, responses[name].ErrMessage)
 	}
@@ -46,7 +53,9 @@ func (c *Client) DeleteTopic(ctx context.Context, name string) error {
 
 // TopicSettings is a topic's effective configuration.
 func (c *Client) TopicSettings(ctx context.Context, name string) (map[string]string, error) {
-	return settingsOf(c.kadm.DescribeTopicConfigs(ctx, name))
+	return settingsOf(ask(c, kmsg.DescribeConfigs, func() (kadm.ResourceConfigs, error) {
+		return c.kadm.DescribeTopicConfigs(ctx, name)
+	}))
 }
 
 // TopicReady holds when every broker knows of that many partitions, and each
@@ -59,7 +68,7 @@ func (c *Client) TopicReady(ctx context.Context, name string, count int) error {
 	}
 	var partitions []Partition
 	for _, id := range brokers {
-		if partitions, err = partitionsFrom(ctx, c.kafka.Broker(int(id)), name); err != nil {
+		if partitions, err = c.partitionsFrom(ctx, c.broker(id), name); err != nil {
 			return fmt.Errorf("broker %d: %w", id, err)
 		}
 		if len(partitions) != count {
@@ -67,7 +76,7 @@ func (c *Client) TopicReady(ctx context.Context, name string, count int) error {
 		}
 	}
 	for _, p := range partitions {
-		if _, err := c.HighWatermark(ctx, p); err != nil {
+		if _, err := c.ListedHighWatermark(ctx, p); err != nil {
 			return fmt.Errorf("partition %d: %w", p.Number, err)
 		}
 	}
@@ -76,7 +85,9 @@ func (c *Client) TopicReady(ctx context.Context, name string, count int) error {
 
 // SetTopicSetting changes one setting of a topic.
 func (c *Client) SetTopicSetting(ctx context.Context, name, key, value string) error {
-	responses, err := c.kadm.AlterTopicConfigs(ctx, []kadm.AlterConfig{{Op: kadm.SetConfig, Name: key, Value: &value}}, name)
+	responses, err := ask(c, kmsg.IncrementalAlterConfigs, func() (kadm.AlterConfigsResponses, error) {
+		return c.kadm.AlterTopicConfigs(ctx, []kadm.AlterConfig{{Op: kadm.SetConfig, Name: key, Value: &value}}, name)
+	})
 	for _, response := range responses {
 		err = errors.Join(err, quote(response.Err, response.ErrMessage))
 	}
@@ -84,8 +95,12 @@ func (c *Client) SetTopicSetting(ctx context.Context, name, key, value string) e
 }
 
 // TopicExists fails for a topic that this login may not see: Kafka refuses whether or not it exists.
+// It asks ListOffsets first, because some brokers create whatever Metadata names.
 func (c *Client) TopicExists(ctx context.Context, name string) (bool, error) {
-	_, err := metadata(ctx, c.kafka, name)
+	err := c.mention(ctx, name)
+	if !errors.Is(err, kerr.UnknownTopicOrPartition) && !errors.Is(err, kerr.TopicAuthorizationFailed) {
+		_, err = c.Partitions(ctx, name)
+	}
 	if errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return false, nil
 	}
@@ -95,10 +110,19 @@ func (c *Client) TopicExists(ctx context.Context, name string) (bool, error) {
 	return err == nil, err
 }
 
-// Code is the error code in a broker's answer, or 0.
-func Code(err error) int16 {
-	if answer, answered := errors.AsType[*kerr.Error](err); answered {
-		return answer.Code
+// MaySee fails if the login may not see a topic, which need not exist.
+func (c *Client) MaySee(ctx context.Context, name string) error {
+	if err := c.mention(ctx, name); errors.Is(err, kerr.TopicAuthorizationFailed) {
+		return err
 	}
-	return 0
+	return nil // Any other trouble is for the request that it spoils to report.
+}
+
+// mention names a topic in a request that creates nothing.
+func (c *Client) mention(ctx context.Context, name string) error {
+	brokers, err := c.Brokers(ctx)
+	if err == nil && len(brokers) > 0 {
+		_, err = c.offset(ctx, Partition{Topic: name, Leader: brokers[0]}, earliest, asConsumer)
+	}
+	return err
 }

@@ -1,28 +1,11 @@
 package diagnose
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-
-	"kafkalab/harness/internal/kafka/driver"
 )
-
-// CheckAccess fails if the login may not even see topics whose names start with
-// prefix. It only reads, so the lack of one operation, such as Create, shows
-// later: see Denied.
-func CheckAccess(ctx context.Context, connection driver.Connection, prefix string) error {
-	c := &checker{connection: connection, patience: patience}
-	return c.withBroker(ctx, func(ctx context.Context, l *link) *Failure {
-		// Any other trouble is for Check, or for the request that it spoils, to report.
-		if cluster, err := l.metadata(ctx, prefix+"access-check"); err == nil && len(cluster.Topics) == 1 {
-			return denial(kerr.ErrorForCode(cluster.Topics[0].ErrorCode), prefix)
-		}
-		return nil
-	})
-}
 
 // Denied turns a broker's refusal to authorize a request into a Failure that
 // gives the ACLs to grant. It returns any other error as it is.

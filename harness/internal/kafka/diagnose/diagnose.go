@@ -60,7 +60,7 @@ const patience = 14 * time.Second
 
 // Check connects to a bootstrap broker, logs in, and does the same with every
 // broker that it advertises. It changes nothing, and ends within 15 s. What
-// the login may do depends on the names that it uses: see CheckAccess.
+// the login may do depends on the names that it uses: see Denied.
 func Check(ctx context.Context, connection driver.Connection) error {
 	return (&checker{connection: connection, patience: patience}).check(ctx)
 }

@@ -71,16 +71,13 @@ func (l *link) hello(ctx context.Context) error {
 	return nil
 }
 
-// metadata never creates a topic, provided that the broker has version 4.
-func (l *link) metadata(ctx context.Context, topics ...string) (*kmsg.MetadataResponse, error) {
+// metadata asks only for the brokers.
+func (l *link) metadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
 	if l.versions[kmsg.Metadata.Int16()] < 4 {
 		return nil, errors.New("it does not offer Metadata version 4, as every broker since Kafka 1.0 does")
 	}
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{} // Nil would mean every topic.
-	for _, name := range topics {
-		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
 	response, err := l.ask(ctx, request, 8)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,11 @@ type Connection struct {
 	TLS *TLS
 	// SASL is nil if there is no login.
 	SASL *SASL
+	// Handshake is the newest version of ApiVersions that franz-go may open with. It is nil
+	// unless the target mishandles franz-go's own choice.
+	Handshake *int16 `json:",omitempty"`
+	// OnRetry, unless nil, hears of the errors that a library meets and keeps to itself. It stays in this process.
+	OnRetry func(error) `json:"-"`
 }
 
 // TLS holds PEM text, whatever kind of store it came from.

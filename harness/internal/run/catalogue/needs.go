@@ -33,6 +33,9 @@ func Needs(needs lab.Needs) []string {
 	if needs.Growth {
 		words = append(words, "a way to add partitions")
 	}
+	for _, api := range needs.APIs {
+		words = append(words, "the request "+api)
+	}
 	for _, fault := range needs.Faults {
 		words = append(words, fmt.Sprintf("a way to %s brokers", fault))
 	}

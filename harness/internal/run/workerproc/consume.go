@@ -2,6 +2,7 @@ package workerproc
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -36,6 +37,9 @@ type member struct {
 }
 
 func newMember(job Job, handler lab.Handler, report func(history.Event)) *member {
+	job.Connection = job.Connection.Reporting(func(text string, count int64) {
+		report(history.Event{Type: history.Retry, Error: text, Count: count})
+	})
 	return &member{job: job, handler: handler, report: report, batch: newBatch(), failures: map[driver.Place]int{}}
 }
 
@@ -71,8 +75,29 @@ func (m *member) run(ctx context.Context, library driver.Library) error {
 
 func (m *member) reportError(err error) {
 	if err != nil {
-		m.report(history.Event{Type: history.ClientError, Error: err.Error()})
+		m.report(errorEvent(err))
 	}
+}
+
+// The names of the client errors that are a driver.Fatal.
+const fatal, unsupported = "fatal", "unsupported"
+
+func errorEvent(err error) history.Event {
+	e := history.Event{Type: history.ClientError, Error: err.Error()}
+	if cause, ok := errors.AsType[driver.Fatal](err); ok {
+		if e.Name, e.Code = fatal, cause.Code; cause.Unsupported {
+			e.Name = unsupported
+		}
+	}
+	return e
+}
+
+// FatalIn is the fatal error that a member's event reports, if it does.
+func FatalIn(e history.Event) (_ driver.Fatal, ok bool) {
+	if e.Type != history.ClientError || e.Name == "" {
+		return driver.Fatal{}, false
+	}
+	return driver.Fatal{Err: errors.New(e.Error), Code: e.Code, Unsupported: e.Name == unsupported}, true
 }
 
 func (m *member) processThenCommit(ctx context.Context, idle bool) {

@@ -38,7 +38,17 @@ func (m *member) connect(ctx context.Context, library driver.Library) (err error
 		return err
 	}
 	// This also aborts what a predecessor left open, which would hold up the group's offsets.
-	return out.producer.Connect(ctx, job.Output)
+	return m.gaveUp(out.producer.Connect(ctx, job.Output))
+}
+
+// gaveUp reports an error that ends the worker as the client's, so that it does not pass for the lab's.
+func (m *member) gaveUp(err error) error {
+	if _, marked := errors.AsType[driver.Fatal](err); marked {
+		m.reportError(err)
+	} else if err != nil && !errors.Is(err, context.Canceled) {
+		m.reportError(driver.Fatal{Err: err})
+	}
+	return err
 }
 
 func (o *output) close() {
@@ -48,13 +58,13 @@ func (o *output) close() {
 }
 
 // begin opens a transaction, if the job has them and none is open.
-func (o *output) begin() {
+func (o *output) begin() error {
 	if o.job.TransactionalID == "" || o.txn != "" {
-		return
+		return nil
 	}
-	exitOn(o.producer.Begin())
 	o.begun++
 	o.txn = fmt.Sprintf("%s/%d", o.job.Name, o.begun)
+	return o.producer.Begin()
 }
 
 func (o *output) send(key, value []byte) error {

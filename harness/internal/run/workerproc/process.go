@@ -18,7 +18,7 @@ func (m *member) processNext(ctx context.Context) bool {
 	if !ok {
 		return false
 	}
-	m.output.begin()
+	exitOn(m.gaveUp(m.output.begin()))
 	m.work()
 	hold := func() {
 		m.report(history.Event{Type: history.Hold})

@@ -94,12 +94,12 @@ func (c *consumer) Poll(wait time.Duration) ([]driver.Record, error) {
 		case *kafka.Message:
 			from := event.TopicPartition
 			if from.Error != nil {
-				return c.gathered, from.Error
+				return c.gathered, fatalIf(from.Error)
 			}
 			c.gathered = append(c.gathered, driver.Record{Topic: *from.Topic, Partition: from.Partition, Offset: int64(from.Offset), Key: event.Key, Value: event.Value})
 			wait = 0
 		case kafka.Error:
-			return c.gathered, event
+			return c.gathered, fatalIf(event)
 		default:
 			return c.gathered, nil
 		}

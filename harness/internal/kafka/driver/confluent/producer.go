@@ -84,6 +84,9 @@ func startProducer(connection driver.Connection, own kafka.ConfigMap, hear func(
 	go func() {
 		defer close(p.drained)
 		for event := range c.Events() {
+			if err, ok := event.(kafka.Error); ok && connection.OnRetry != nil {
+				connection.OnRetry(err)
+			}
 			hear(event)
 		}
 	}()
@@ -97,23 +100,25 @@ func receipt(at kafka.TopicPartition) driver.Receipt {
 }
 
 func receiptOf(failure error) driver.Receipt {
-	r := driver.Receipt{Err: failure}
+	r := driver.Receipt{Err: fatalIf(failure)}
 	if err, ok := errors.AsType[kafka.Error](failure); ok {
 		r.TimedOut = err.IsTimeout() || err.Code() == kafka.ErrMsgTimedOut || err.Code() == kafka.ErrRequestTimedOut
-		r.Code = int16(max(err.Code(), 0)) // librdkafka's own codes are negative.
+		r.Code = brokersCode(err)
 	}
 	return r
 }
 
 func (p *producer) Connect(ctx context.Context, topic string) error {
-	_, err := p.client.GetMetadata(&topic, false, millis(driver.RequestTimeout))
+	// librdkafka takes a context only for its deadline.
+	ctx, cancel := context.WithTimeout(ctx, driver.RequestTimeout)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	_, err := p.client.GetMetadata(&topic, false, max(millis(time.Until(deadline)), 1))
 	if err == nil && p.uninitialised {
-		ctx, cancel := context.WithTimeout(ctx, driver.RequestTimeout)
-		defer cancel()
 		err = p.client.InitTransactions(ctx)
 		p.uninitialised = err != nil
 	}
-	return err
+	return fatalIf(err)
 }
 
 func (p *producer) Send(ctx context.Context, r driver.Record, done func(driver.Receipt)) {

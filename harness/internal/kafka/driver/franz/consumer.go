@@ -27,7 +27,7 @@ func (Library) NewConsumer(connection driver.Connection, m driver.Membership, li
 		return newSharer(connection, m)
 	}
 	// librdkafka rebalances only inside a poll. This makes franz-go do the same.
-	c, err := NewClient(connection, append(groupOptions(m, listener), kgo.BlockRebalanceOnPoll())...)
+	c, err := NewOrdinaryClient(connection, append(groupOptions(m, listener), kgo.BlockRebalanceOnPoll())...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (c *consumer) Poll(wait time.Duration) ([]driver.Record, error) {
 		records = append(records, driver.Record{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value})
 	}
 	if err := fetches.Err(); !errors.Is(err, context.DeadlineExceeded) {
-		return records, err
+		return records, fatalIf(err)
 	}
 	return records, nil
 }

@@ -38,7 +38,7 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 	if job.Confined {
 		options = append(options, kgo.RecordPartitioner(confined{first: int(job.First), count: job.Partitions}))
 	}
-	c, err := NewClient(connection, options...)
+	c, err := NewOrdinaryClient(connection, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (Library) NewReader(_ context.Context, connection driver.Connection, job tr
 	for _, partition := range job.Partitions {
 		starts[partition] = kgo.NewOffset().AtStart()
 	}
-	c, err := NewClient(connection, kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{job.Topic: starts}),
+	c, err := NewOrdinaryClient(connection, kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{job.Topic: starts}),
 		kgo.FetchMaxWait(driver.FetchWait), kgo.FetchMaxBytes(traffic.FetchBytes), kgo.FetchMaxPartitionBytes(traffic.FetchPartitionBytes))
 	return &reader{client: c, sink: sink}, err
 }

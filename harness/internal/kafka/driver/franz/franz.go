@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/kafka/driver"
@@ -36,9 +38,15 @@ func (Library) Version() (string, error) {
 	return "unknown", nil
 }
 
-// NewClient connects a franz-go client. Everything in the lab that uses
-// franz-go starts here, so that all of it reaches a cluster in the same way.
+// NewClient connects a client for the lab's own requests. It opens with version 0 of
+// ApiVersions, which every broker answers, and so does not learn the feature levels.
 func NewClient(connection driver.Connection, options ...kgo.Opt) (*kgo.Client, error) {
+	connection.Handshake = new(int16(0))
+	return NewOrdinaryClient(connection, options...)
+}
+
+// NewOrdinaryClient connects a client that opens as an application's would, up to connection.Handshake.
+func NewOrdinaryClient(connection driver.Connection, options ...kgo.Opt) (*kgo.Client, error) {
 	options, err := clientOptions(connection, options)
 	if err != nil {
 		return nil, err
@@ -48,7 +56,15 @@ func NewClient(connection driver.Connection, options ...kgo.Opt) (*kgo.Client, e
 
 func clientOptions(connection driver.Connection, options []kgo.Opt) ([]kgo.Opt, error) {
 	secured, err := security(connection)
+	versions := kversion.Stable()
+	if connection.Handshake != nil {
+		versions.SetMaxKeyVersion(kmsg.ApiVersions.Int16(), *connection.Handshake)
+	}
+	if hear := retryLog(connection.OnRetry); hear != nil {
+		options = append(slices.Clip(options), kgo.WithLogger(hear), kgo.WithHooks(hear))
+	}
 	return slices.Concat([]kgo.Opt{
+		kgo.MaxVersions(versions),
 		kgo.SeedBrokers(connection.Bootstrap...),
 		kgo.ClientID(driver.ClientID),
 		kgo.RetryBackoffFn(func(int) time.Duration { return driver.RetryBackoff }),

@@ -33,7 +33,7 @@ var codecs = map[client.Codec]kgo.CompressionCodec{
 // NewProducer starts a producer.
 func (Library) NewProducer(connection driver.Connection, settings client.Producer) (driver.Producer, error) {
 	settings = driver.Resolve(settings)
-	c, err := NewClient(connection, producerOptions(settings)...)
+	c, err := NewOrdinaryClient(connection, producerOptions(settings)...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +67,10 @@ func producerOptions(settings client.Producer) []kgo.Opt {
 
 func (p *producer) Connect(ctx context.Context, topic string) error {
 	if _, err := kadm.NewClient(p.client).Metadata(ctx, topic); err != nil {
-		return err
+		return fatalIf(err)
 	}
 	_, _, err := p.client.ProducerID(ctx)
-	return err
+	return fatalIf(err)
 }
 
 // Send goes through Produce even for a record that is awaited: ProduceSync skips the linger.
@@ -84,7 +84,7 @@ func (p *producer) Send(ctx context.Context, r driver.Record, done func(driver.R
 
 // ReceiptOf says what one of franz-go's errors means for a send.
 func ReceiptOf(err error) driver.Receipt {
-	receipt := driver.Receipt{Err: err, TimedOut: errors.Is(err, kgo.ErrRecordTimeout) || errors.Is(err, kerr.RequestTimedOut)}
+	receipt := driver.Receipt{Err: fatalIf(err), TimedOut: errors.Is(err, kgo.ErrRecordTimeout) || errors.Is(err, kerr.RequestTimedOut)}
 	if kafkaErr, ok := errors.AsType[*kerr.Error](err); ok {
 		receipt.Code = kafkaErr.Code
 	}

@@ -32,7 +32,7 @@ func newSharer(connection driver.Connection, m driver.Membership) (_ driver.Cons
 	if m.ShareLimit > 0 {
 		options = append(options, kgo.ShareMaxRecords(int32(m.ShareLimit)), kgo.ShareMaxRecordsStrict())
 	}
-	if s.client, err = NewClient(connection, options...); err != nil {
+	if s.client, err = NewOrdinaryClient(connection, options...); err != nil {
 		return nil, err
 	}
 	return s, nil

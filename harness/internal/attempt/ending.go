@@ -1,0 +1,92 @@
+package attempt
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/kafka/admin"
+	"kafkalab/harness/internal/kafka/driver"
+)
+
+// EndingOf says whose an error is. What the target lacks is a skip; its defect, or
+// a client that gives up on it, is a fail; anything else is the lab's own error.
+func (a *Attempt) EndingOf(err error) Ending {
+	if ending, ok := errors.AsType[Ending](err); ok {
+		return ending
+	}
+	if _, ok := errors.AsType[admin.Lack](err); ok {
+		return Ending{history.Skipped, err.Error()}
+	}
+	if defect, ok := errors.AsType[admin.Defect](err); ok {
+		a.noteDefect(defect)
+		return Ending{history.Contradicted, defect.Error()}
+	}
+	fatal, ok := errors.AsType[driver.Fatal](err)
+	if !ok {
+		return Ending{history.Broken, err.Error()}
+	}
+	if denied := a.env.Denial(kerr.ErrorForCode(fatal.Code)); denied != nil {
+		return Ending{history.Broken, denied.Error()}
+	}
+	if fatal.Unsupported {
+		return Ending{history.Skipped, "the client asks for something that the target does not offer: " + err.Error()}
+	}
+	return Ending{history.Contradicted, "the client gave up: " + err.Error()}
+}
+
+// noteDefect records the first defect of each request, which a wait may meet at every look.
+func (a *Attempt) noteDefect(defect admin.Defect) {
+	if _, noted := a.run.defects.LoadOrStore(defect.Request, true); !noted {
+		a.Record(history.Event{Type: history.Defect, Name: defect.Request.Name(), Error: defect.Error()})
+	}
+}
+
+// Reporting gives a connection whose client's retries go into the history.
+func (a *Attempt) Reporting(connection driver.Connection, actor string) driver.Connection {
+	return connection.Reporting(func(text string, count int64) {
+		if a.run.ctx.Err() == nil {
+			a.Record(history.Event{Type: history.Retry, Actor: actor, Error: text, Count: count})
+		}
+	})
+}
+
+// clientErrors counts the errors of an attempt's clients, for a timeout to quote.
+type clientErrors struct {
+	mu     sync.Mutex
+	counts map[string]int64
+	// top is the most frequent, and most its count.
+	top  history.Event
+	most int64
+}
+
+func (c *clientErrors) add(e history.Event) {
+	switch e.Type {
+	case history.Retry, history.ClientError, history.Send, history.Commit, history.Transaction:
+	default:
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.counts == nil {
+		c.counts = map[string]int64{}
+	}
+	gist := driver.Gist(e.Error)
+	if c.counts[gist] += e.Records(); c.counts[gist] > c.most {
+		c.top, c.most = e, c.counts[gist]
+	}
+}
+
+// Explain adds the clients' most frequent error, if they had any, to the reason for a timeout.
+func (a *Attempt) Explain(timeout string) string {
+	c := &a.run.clientErrors
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.most == 0 {
+		return timeout
+	}
+	return fmt.Sprintf("%s; the clients' most frequent error (%d or more, as from %s): %.400s", timeout, c.most, c.top.Actor, c.top.Error)
+}

@@ -1,0 +1,99 @@
+package franz
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalab/harness/internal/kafka/driver"
+)
+
+// fatalIf marks an error after which the client will never work.
+func fatalIf(err error) error {
+	if err == nil {
+		return nil
+	}
+	// franz-go does not export this error.
+	if strings.Contains(err.Error(), "broker is too old") {
+		return driver.Fatal{Err: err, Unsupported: true}
+	}
+	var code int16
+	if answer, ok := errors.AsType[*kerr.Error](err); ok {
+		code = answer.Code
+	}
+	return driver.FatalIf(code, errors.Is(err, kbin.ErrNotEnoughData), err)
+}
+
+// retryLog passes on the errors that franz-go only logs.
+type retryLog func(error)
+
+func (retryLog) Level() kgo.LogLevel { return kgo.LogLevelInfo }
+
+func (hear retryLog) Log(_ kgo.LogLevel, message string, keysAndValues ...any) {
+	for _, value := range keysAndValues {
+		if err, ok := value.(error); ok && !errors.Is(err, kgo.ErrClientClosed) && !errors.Is(err, context.Canceled) && !errors.Is(err, kerr.MemberIDRequired) {
+			hear(fmt.Errorf("%s: %w", message, err))
+			return
+		}
+	}
+}
+
+// OnBrokerE2E names the request that a connection ended at, which the log does not.
+func (hear retryLog) OnBrokerE2E(_ kgo.BrokerMetadata, key int16, e2e kgo.BrokerE2E) {
+	if hungUp(e2e) {
+		hear(fmt.Errorf("the broker closed the connection in answer to %s", kmsg.NameForKey(key)))
+	}
+}
+
+func hungUp(e2e kgo.BrokerE2E) bool {
+	return errors.Is(e2e.ReadErr, io.EOF) || errors.Is(e2e.ReadErr, syscall.ECONNRESET)
+}
+
+const (
+	// TooManyHangUps is more than a broker can make while it stops or starts.
+	TooManyHangUps = 8
+	// HangsUp follows a request's name, once there are TooManyHangUps.
+	HangsUp = "closes the connection in place of an answer, each time, though the broker answers ApiVersions"
+)
+
+// HangUps is a hook that tells a broker that hangs up on one kind of request from one that is down.
+type HangUps struct {
+	mu     sync.Mutex
+	inARow map[kmsg.Key]int
+	// greeted has the brokers that have answered a handshake since they last hung up.
+	greeted map[int32]bool
+}
+
+// OnBrokerE2E makes it a kgo.HookBrokerE2E.
+func (h *HangUps) OnBrokerE2E(broker kgo.BrokerMetadata, key int16, e2e kgo.BrokerE2E) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.inARow == nil {
+		h.inARow, h.greeted = map[kmsg.Key]int{}, map[int32]bool{}
+	}
+	switch api := kmsg.Key(key); {
+	case api == kmsg.ApiVersions:
+		h.greeted[broker.NodeID] = e2e.Err() == nil
+	case e2e.Err() == nil:
+		delete(h.inARow, api)
+	case hungUp(e2e) && h.greeted[broker.NodeID]:
+		h.inARow[api]++
+		h.greeted[broker.NodeID] = false
+	}
+}
+
+// InARow is how often a broker that had just answered a handshake has hung up on a request, since one was last answered.
+func (h *HangUps) InARow(api kmsg.Key) int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.inARow[api]
+}
