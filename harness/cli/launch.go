@@ -58,11 +58,14 @@ func (f *launch) run(ctx context.Context, jobs []run.Job) error {
 		}
 	}
 	if f.dryRun {
+		if err := f.Target.CheckVersion(); err != nil {
+			return err
+		}
 		return f.showPlan(os.Stdout, plan.Jobs)
 	}
 	var progress *terminal.Progress
 	plan.Progress = func(folder *runfolder.Folder) run.Progress {
-		note(fmt.Sprintf("running on %s; the run folder is %s", plan.Target, folder.Dir))
+		note(fmt.Sprintf("running on %s; the run folder is %s", folder.Target, folder.Dir))
 		progress = terminal.NewProgress(os.Stderr, len(plan.Jobs))
 		return progress
 	}

@@ -41,6 +41,7 @@ If the target cannot be reached, the message says at which step, and what to do.
 		if err != nil {
 			return err
 		}
+		report.Target = target.Labelled(report.Target)
 		if format == "json" {
 			return printJSON(report)
 		}

@@ -21,7 +21,8 @@ func newUp() *cobra.Command {
 		Short: "Boot a cluster that stays up until `down`",
 		Long:  "Boot a cluster that outlives this command. While it is up, the other commands use it unless they are given another target.",
 		Example: `  kafkalab up
-  kafkalab up --timers stock --topology split`,
+  kafkalab up --timers stock --topology split
+  kafkalab up --cluster examples/clusters/kfake.yaml`,
 		Args: takes(0),
 	}
 	target := setup.Target{Log: note}
@@ -34,7 +35,7 @@ func newUp() *cobra.Command {
 		}
 		if keeper.IsKeeper() {
 			recipe, _ := target.Recipe() // bundled has checked it.
-			return keeper.Serve(cmd.Context(), keeper.Plan{Backend: backend, Recipe: recipe, NoProxy: *noProxy}, keeper.Detach)
+			return keeper.Serve(cmd.Context(), keeper.Plan{Backend: backend, Recipe: recipe, Label: string(target.Label), NoProxy: *noProxy}, keeper.Detach)
 		}
 		up, err := keeper.Launch(cmd.Context(), os.Stderr)
 		if errors.Is(err, keeper.ErrLaunch) {

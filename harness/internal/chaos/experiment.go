@@ -28,6 +28,9 @@ func Judged() []*lab.Experiment { return []*lab.Experiment{&experiment} }
 // DescribeCluster learns a prepared backend's nodes, without booting or touching any.
 func DescribeCluster(ctx context.Context, backend cluster.Backend, target cluster.Target) (scenario.Cluster, error) {
 	existing, stands := backend.(cluster.Existing)
+	if !stands && target.Nodes != nil {
+		return scenario.Cluster{Target: target, Nodes: target.Nodes}, nil
+	}
 	if !stands {
 		return scenario.Cluster{Target: target, Nodes: target.DefaultTopology().Nodes()}, nil
 	}

@@ -3,12 +3,15 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"kafkalab/harness/internal/kafka/driver"
 )
@@ -44,12 +47,18 @@ type Target struct {
 	Timers  Timers `json:"timers"`
 	// Product is what to call the target in front of its version.
 	Product string `json:"product"`
+	// Label, unless empty, is what the user wants reports to call the target.
+	Label string `json:"label,omitempty"`
 	// Runtime is what the brokers run on: a Java version, or an image.
 	Runtime string `json:"runtime,omitempty"`
 	// Settings are the broker settings that the lab chose or was given, without secrets.
 	Settings map[string]string `json:"settings,omitempty"`
 	// Topologies are those that Open can give; the first is the default.
 	Topologies []Topology `json:"topologies,omitempty"`
+	// Nodes are those that Open gives, if no topology says so.
+	Nodes []Node `json:"nodes,omitempty"`
+	// DeclaredTimers are the user's word, in milliseconds, and win over what the brokers tell.
+	DeclaredTimers map[string]string `json:"declared_timers,omitempty"`
 	// Actions are those that Do can perform.
 	Actions []Action `json:"actions,omitempty"`
 	// Disposable means that each Open boots a new cluster, which Close ends.
@@ -76,8 +85,16 @@ type Target struct {
 	NoFaults string `json:"no_faults,omitempty"`
 }
 
-func (t Target) String() string {
+// FromFile is the Backend of a target that a cluster file describes.
+const FromFile = "cluster-file"
+
+func (t Target) String() string { return cmp.Or(t.Label, t.Description()) }
+
+// Description says what the target is, whatever its label.
+func (t Target) Description() string {
 	switch {
+	case t.Backend == FromFile:
+		return strings.TrimSpace(t.Product+" "+t.Version) + " (cluster file)"
 	case t.Attached && len(t.Bootstrap) > 0:
 		return fmt.Sprintf("%s at %s (%s)", t.Product, t.Bootstrap[0], t.Version)
 	case strings.HasPrefix(t.Product, t.Backend):
@@ -86,6 +103,14 @@ func (t Target) String() string {
 	default:
 		return fmt.Sprintf("%s %s (%s, %s timers)", t.Product, t.Version, t.Backend, t.Timers)
 	}
+}
+
+// Name is the target in a word, for the middle of a sentence.
+func (t Target) Name() string {
+	if t.Backend == FromFile {
+		return t.Product
+	}
+	return t.Backend
 }
 
 // Can says whether the target's nodes can be made to undergo an action.
@@ -99,7 +124,16 @@ func (t Target) DefaultTopology() Topology {
 	return t.Topologies[0]
 }
 
-var versionForm = regexp.MustCompile(`^(\d+)\.\d+\.\d+$`)
+// CheckLabel refuses a name that would not fit a heading or a table's column. Its error goes after the name's own name.
+func CheckLabel(name string) error {
+	const longest = 60
+	if name == "" || utf8.RuneCountInString(name) > longest || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("must be one line of 1 to %d characters", longest)
+	}
+	return nil
+}
+
+var versionForm = regexp.MustCompile(`^(\d+)\.(\d+)\.\d+$`)
 
 // CheckVersion refuses what is not a release that the bundled backends can boot.
 func CheckVersion(version string) error {
@@ -107,8 +141,11 @@ func CheckVersion(version string) error {
 	if parts == nil {
 		return fmt.Errorf("%q is not a Kafka version; give all three numbers, such as --kafka %s", version, DefaultVersion)
 	}
-	if major, _ := strconv.Atoi(parts[1]); major < 4 {
-		return fmt.Errorf("the lab boots Kafka 4.0 and later, not %s; try --kafka %s", version, DefaultVersion)
+	major, _ := strconv.Atoi(parts[1])
+	minor, _ := strconv.Atoi(parts[2])
+	// Before 3.9, a controller cannot advertise the proxy's address.
+	if major < 3 || major == 3 && minor < 9 {
+		return fmt.Errorf("the lab boots Kafka 3.9 and later, not %s; try --kafka %s, or start an older one with --cluster FILE", version, DefaultVersion)
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (t Target) DefaultLayout() Layout { return Layout{Topology: t.DefaultTopolo
 
 // Boots says whether Open gives a new cluster for a layout, which Close ends.
 func (t Target) Boots(layout Layout) bool {
-	return t.Disposable || t.CustomSettings && layout != t.DefaultLayout()
+	return t.Disposable || (t.CustomSettings || t.PeerProxy) && layout != t.DefaultLayout()
 }
 
 // LacksCustomSettings is empty if the target has that, and else says what to do.
@@ -48,15 +48,27 @@ func (t Target) LacksCustomSettings() string {
 	if t.CustomSettings {
 		return ""
 	}
-	return "it needs a cluster with other settings: " + t.OnlyOnJVM()
+	return "it needs a cluster with other settings: " + t.onlyOnJVM("a cluster file has only its own")
 }
 
-// OnlyOnJVM ends the reason for a skip. Another backend is no advice to someone who wants to test their own cluster.
-func (t Target) OnlyOnJVM() string {
-	if t.Attached {
-		return "the lab cannot do that to a cluster that it did not start"
+// LacksPeerProxy is empty if the lab's proxy can stand between the target's nodes.
+func (t Target) LacksPeerProxy() string {
+	if t.PeerProxy {
+		return ""
 	}
-	return "only the jvm backend can do that; use --backend jvm"
+	return t.onlyOnJVM("the cluster file names no peer_ports to put the proxy in front of")
+}
+
+// onlyOnJVM ends the reason for a skip. Another backend is no advice to someone who wants to test their own broker.
+func (t Target) onlyOnJVM(withFile string) string {
+	switch {
+	case t.Attached:
+		return "the lab cannot do that to a cluster that it did not start"
+	case t.Backend == FromFile:
+		return withFile
+	default:
+		return "only the jvm backend can do that; use --backend jvm"
+	}
 }
 
 // Topology is where the controllers run.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -16,7 +17,7 @@ type Node struct {
 	Controller bool  `json:"controller"`
 	// Address is where clients reach a broker.
 	Address string `json:"address,omitempty"`
-	State   State  `json:"state"`
+	State   State  `json:"state,omitempty"`
 	PID     int    `json:"pid,omitempty"`
 }
 
@@ -104,13 +105,21 @@ func NoSuchNode(id int32, nodes []Node) error {
 	return fmt.Errorf("there is no node %d; the nodes are %v", id, ids)
 }
 
-// Kafka's words for a port that it cannot have.
-var bindFailure = regexp.MustCompile(`failed to bind to (\S+): Address (already )?in use`)
+// What Kafka and most other servers say of a port that they cannot have, if it is one that Ports gives.
+var bindFailure = regexp.MustCompile(`(127\.0\.0\.1:2\d{4})\b.*[Aa]ddress (already )?in use`)
 
 // CrashError reports a node that died unplanned, with the end of its log.
 func CrashError(id int32, status string, log []byte) error {
 	if found := bindFailure.FindSubmatch(log); found != nil {
 		return fmt.Errorf("another program took %s, the port of node %d (%w)", found[1], id, syscall.EADDRINUSE)
+	}
+	return fmt.Errorf("node %d died unplanned (%s). The end of its log:%s", id, status, EndOfLog(log))
+}
+
+// EndOfLog is a log's last lines, each indented and after a line break.
+func EndOfLog(log []byte) string {
+	if len(bytes.TrimSpace(log)) == 0 {
+		return " it is empty."
 	}
 	const shownLines, longestLine = 20, 300
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
@@ -125,5 +134,5 @@ func CrashError(id int32, status string, log []byte) error {
 	for _, line := range lines[max(0, len(lines)-shownLines):] {
 		fmt.Fprintf(&end, "\n    %.*s", longestLine, line)
 	}
-	return fmt.Errorf("node %d died unplanned (%s). The end of its log:%s", id, status, end.String())
+	return end.String()
 }

@@ -19,6 +19,13 @@ const (
 	Stock Timers = "stock"
 )
 
+// TimerNames are the broker settings that expectations follow from.
+var TimerNames = []string{
+	"broker.session.timeout.ms", "broker.heartbeat.interval.ms", "replica.lag.time.max.ms",
+	"group.min.session.timeout.ms", "group.max.session.timeout.ms", "group.initial.rebalance.delay.ms",
+	"log.cleaner.backoff.ms", "log.retention.check.interval.ms", "offsets.retention.check.interval.ms",
+}
+
 // labSettings hold under both kinds of timers.
 var labSettings = map[string]string{
 	"auto.create.topics.enable":                "false",

@@ -7,20 +7,13 @@ import (
 )
 
 // Cut stands for every step of package network on a path between brokers.
-var Cut = &Kind{Name: string(lab.Cut), Does: "cut the network between brokers", OnTraffic: true, Lacks: lacksPeerProxy}
+var Cut = &Kind{Name: string(lab.Cut), Does: "cut the network between brokers", OnTraffic: true, Lacks: cluster.Target.LacksPeerProxy}
 
 // Delay slows a victim's traffic, each way.
 var Delay = &Kind{
 	Name: "delay", Does: "slow the network between brokers", Required: []string{"who", "by"}, Optional: []string{"for", "victim"}, Roles: oneVictim,
-	OnTraffic: true, Lacks: lacksPeerProxy,
+	OnTraffic: true, Lacks: cluster.Target.LacksPeerProxy,
 	Inject: func(t *lab.T, victim Victim, f Fault) func() { return network.Delay(t, victim.traffic(), f.By).Heal },
-}
-
-func lacksPeerProxy(target cluster.Target) string {
-	if target.PeerProxy {
-		return ""
-	}
-	return "only the jvm backend has the lab's proxy between the brokers; use --backend jvm"
 }
 
 // Isolate cuts a victim's traffic. A broker's is left to its backend, which may have another means than the proxy.

@@ -174,7 +174,7 @@ func changes(before, now *runfolder.Run) []string {
 		name        string
 		before, now any
 	}{
-		{"target", before.Target.String(), now.Target.String()},
+		{"target", before.Target.Description(), now.Target.Description()},
 		{"settings", before.Target.Settings, now.Target.Settings},
 		{"runtime", before.Target.Runtime, now.Target.Runtime},
 		{"machine", before.Machine.String(), now.Machine.String()},

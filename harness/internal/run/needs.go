@@ -24,7 +24,7 @@ func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) s
 	}
 	needs := j.Experiment.Needs
 	if needs.Replicas > 1 && target.NoReplication {
-		return fmt.Sprintf("it needs real replicas, and %s copies nothing between its brokers", target.Backend)
+		return "it needs real replicas, and " + target.Name() + " copies nothing between its brokers"
 	}
 	// What nothing can mend comes first, or the advice about faults would lead only to another skip.
 	if lack := tooFewBrokers(needs, target.Brokers); lack != "" && target.Brokers > 0 {

@@ -1,7 +1,9 @@
 package setup
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -30,6 +32,8 @@ func (t *Target) AddBundledFlags(flags *pflag.FlagSet) {
 	option.AddChoice(flags, &t.Timers, "timers", "shorten Kafka's timeouts, or leave them as shipped", cluster.Fast, cluster.Stock)
 	option.AddChoice(flags, &t.Topology, "topology", "run the controllers in the brokers, or one on its own", cluster.Combined, cluster.Split)
 	flags.StringArrayVar(&t.BrokerSet, "broker-set", nil, "a broker setting, as `key=value`; may be repeated")
+	t.addText(flags, &t.ClusterFile, "cluster", "boot any other broker, with the commands in this `FILE`")
+	flags.Var(&t.Label, "label", "what reports call the target")
 	t.Backend, t.Timers, t.Topology = "", "", "" // A default that is typed asks for a bundled cluster, and one that is not does not.
 }
 
@@ -49,6 +53,23 @@ func (t *Target) addText(flags *pflag.FlagSet, field *string, name, usage string
 		}
 		return nil
 	})
+}
+
+// Label is a target's name in reports.
+type Label string
+
+func (l *Label) String() string { return string(*l) }
+
+// Type names the value in the help.
+func (l *Label) Type() string { return "NAME" }
+
+// Set reads the flag.
+func (l *Label) Set(text string) error {
+	*l = Label(strings.TrimSpace(text))
+	if err := cluster.CheckLabel(string(*l)); err != nil {
+		return fmt.Errorf("--label %w", err)
+	}
+	return nil
 }
 
 // Prefix starts the name of every topic and group.

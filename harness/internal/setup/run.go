@@ -62,7 +62,7 @@ func (o *Options) Start(ctx context.Context, plan Plan) (*runfolder.Folder, erro
 	}
 	id := runfolder.NewID(plan.Started)
 	folder, err := runfolder.Create(cmp.Or(o.Out, filepath.Join(o.Parent, id)), runfolder.Run{
-		ID: id, Started: plan.Started.UTC(), Seed: o.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: plan.Target, Planned: len(plan.Jobs),
+		ID: id, Started: plan.Started.UTC(), Seed: o.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: o.Target.Labelled(plan.Target), Planned: len(plan.Jobs),
 	})
 	if err == nil && plan.AddFiles != nil {
 		if err = plan.AddFiles(folder); err != nil {

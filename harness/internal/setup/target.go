@@ -12,6 +12,7 @@ import (
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/auto"
+	"kafkalab/harness/internal/cluster/clusterfile"
 	"kafkalab/harness/internal/cluster/docker"
 	"kafkalab/harness/internal/cluster/external"
 	"kafkalab/harness/internal/cluster/jvm"
@@ -23,7 +24,7 @@ import (
 
 // The flags that name each kind of target.
 var (
-	BundledFlags  = []string{"backend", "kafka", "kafka-home", "image", "timers", "topology", "broker-set"}
+	BundledFlags  = []string{"cluster", "backend", "kafka", "kafka-home", "image", "timers", "topology", "broker-set"}
 	AttachedFlags = []string{"bootstrap", "config", "client-set", "faults"}
 )
 
@@ -39,6 +40,10 @@ type Target struct {
 	// Log is told what the user should know meanwhile.
 	Log func(string)
 
+	// Label is what reports call the target, whichever it is.
+	Label Label
+
+	ClusterFile                        string
 	Backend, Version, KafkaHome, Image string
 	Timers                             cluster.Timers
 	Topology                           cluster.Topology
@@ -59,7 +64,7 @@ type Target struct {
 // firstGiven is the first of some flags that was given, as it is typed, or empty.
 func (t *Target) firstGiven(names ...string) string {
 	lengths := map[string]int{
-		"backend": len(t.Backend), "kafka": len(t.Version), "kafka-home": len(t.KafkaHome), "image": len(t.Image),
+		"cluster": len(t.ClusterFile), "backend": len(t.Backend), "kafka": len(t.Version), "kafka-home": len(t.KafkaHome), "image": len(t.Image),
 		"timers": len(t.Timers), "topology": len(t.Topology), "broker-set": len(t.BrokerSet),
 		"bootstrap": len(t.Bootstrap), "config": len(t.Config), "client-set": len(t.ClientSet), "faults": len(t.Faults),
 	}
@@ -99,8 +104,32 @@ func (t *Target) Choose(ctx context.Context) (cluster.Backend, error) {
 	return up, nil
 }
 
-// Recipe is how the jvm backend would boot the bundled cluster.
-func (t *Target) Recipe() (jvm.Options, error) {
+// Labelled gives a target the user's label. Without one, a cluster that is up keeps its own.
+func (t *Target) Labelled(target cluster.Target) cluster.Target {
+	target.Label = cmp.Or(string(t.Label), target.Label)
+	return target
+}
+
+// CheckVersion is for a dry run, which prepares no backend. It refuses the versions that a run would.
+func (t *Target) CheckVersion() error {
+	options, err := t.jvmOptions()
+	if err != nil {
+		return err
+	}
+	return options.CheckVersion()
+}
+
+// Recipe is how to boot more clusters like Bundled's.
+func (t *Target) Recipe() (recipe keeper.Recipe, err error) {
+	if t.ClusterFile != "" {
+		recipe.ClusterFile, err = filepath.Abs(t.ClusterFile)
+	} else {
+		recipe.JVM, err = t.jvmOptions()
+	}
+	return recipe, err
+}
+
+func (t *Target) jvmOptions() (jvm.Options, error) {
 	overrides, err := option.KeyValues("--broker-set", t.BrokerSet)
 	options := jvm.Options{Version: t.Version, Timers: cmp.Or(t.Timers, cluster.Fast), Topology: cmp.Or(t.Topology, cluster.Combined), Overrides: overrides, Optimised: t.Optimised, Log: t.Log}
 	if err == nil && t.KafkaHome != "" {
@@ -111,10 +140,13 @@ func (t *Target) Recipe() (jvm.Options, error) {
 
 // Bundled is the backend that boots a cluster, whether or not one is up.
 func (t *Target) Bundled() (cluster.Backend, error) {
+	if t.firstGiven("cluster") != "" {
+		return t.fromFile()
+	}
 	if flag := t.firstGiven(foreignFlags[t.Backend]...); flag != "" {
 		return nil, fmt.Errorf("%s does not apply to --backend %s; leave one of them out", flag, t.Backend)
 	}
-	recipe, err := t.Recipe()
+	recipe, err := t.jvmOptions()
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +166,17 @@ func (t *Target) Bundled() (cluster.Backend, error) {
 	default:
 		return &auto.Backend{JVM: onJava, Docker: onDocker, Log: t.Log}, nil
 	}
+}
+
+func (t *Target) fromFile() (cluster.Backend, error) {
+	if flag := t.firstGiven(BundledFlags[1:]...); flag != "" {
+		return nil, fmt.Errorf("%s does not apply to --cluster, whose file alone says how the brokers run; leave one of them out", flag)
+	}
+	file, err := clusterfile.Read(t.ClusterFile)
+	if err != nil {
+		return nil, err
+	}
+	return clusterfile.New(file, t.Log), nil
 }
 
 func (t *Target) attached() (cluster.Backend, error) {

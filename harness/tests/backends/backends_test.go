@@ -13,7 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/cluster/clusterfile"
 	"kafkalab/harness/internal/cluster/external"
 	"kafkalab/harness/internal/cluster/jvm"
 	"kafkalab/harness/internal/cluster/kfake"
@@ -30,11 +32,25 @@ func newJVM(t *testing.T) cluster.Backend {
 	return jvm.New(jvm.Options{Timers: cluster.Fast, Log: func(text string) { t.Log(text) }})
 }
 
+func killProcess(t *testing.T, n cluster.Node) {
+	require.Positive(t, n.PID)
+	require.NoError(t, syscall.Kill(n.PID, syscall.SIGKILL))
+}
+
 func TestJVM(t *testing.T) {
-	keepsTheContract(t, subject{backend: newJVM(t), actions: cluster.Actions, crash: func(t *testing.T, n cluster.Node) {
-		require.Positive(t, n.PID)
-		require.NoError(t, syscall.Kill(n.PID, syscall.SIGKILL))
-	}})
+	keepsTheContract(t, subject{backend: newJVM(t), actions: cluster.Actions, crash: killProcess})
+}
+
+// TestClusterFile boots the example, on the jars that the jvm backend has fetched.
+func TestClusterFile(t *testing.T) {
+	_, err := newJVM(t).Prepare(t.Context())
+	require.NoError(t, err)
+	jars, err := home.Dir("kafka", cluster.DefaultVersion)
+	require.NoError(t, err)
+	require.NoError(t, os.Setenv("KAFKA_HOME", jars)) // No other test reads it.
+	file, err := clusterfile.Read("../../../examples/clusters/kafka.yaml")
+	require.NoError(t, err)
+	keepsTheContract(t, subject{backend: clusterfile.New(file, func(text string) { t.Log(text) }), actions: cluster.Actions, crash: killProcess})
 }
 
 func TestKfake(t *testing.T) {
@@ -94,4 +110,21 @@ func TestMain(m *testing.M) {
 	if _, _ = io.Copy(os.Stdout, response.Body); response.StatusCode != http.StatusOK {
 		os.Exit(1)
 	}
+}
+
+// TestOldestKafka is for what differs in 3.9: its logging, its format tool, and settings that it lacks.
+func TestOldestKafka(t *testing.T) {
+	newJVM(t)
+	backend := jvm.New(jvm.Options{Version: "3.9.1", Timers: cluster.Fast, Log: func(text string) { t.Log(text) }})
+	_, err := backend.Prepare(t.Context())
+	require.NoError(t, err)
+	opened, err := backend.Open(t.Context(), cluster.Layout{Topology: cluster.Single, Proxied: true})
+	require.NoError(t, err)
+	defer func() { require.NoError(t, opened.Close()) }()
+	logs := t.TempDir()
+	require.NoError(t, opened.SaveLogs(t.Context(), logs))
+	log, err := os.ReadFile(filepath.Join(logs, "node-1.log"))
+	require.NoError(t, err)
+	require.Contains(t, string(log), "] INFO ")
+	require.NotRegexp(t, `SLF4J:|log4j:WARN`, string(log))
 }

@@ -49,7 +49,7 @@ func keepsTheContract(t *testing.T, s subject) {
 	target, err := s.backend.Prepare(ctx)
 	require.NoError(t, err)
 	require.ElementsMatch(t, s.actions, target.Actions)
-	require.NotEmpty(t, target.Version)
+	require.True(t, target.Version != "" || target.Backend == cluster.FromFile, "only a cluster file may leave the version out")
 	require.Contains(t, target.String(), target.Product)
 	require.NotEqual(t, target.Attached, target.Disposable, "a cluster is either someone else's, or ours to end")
 	if len(target.Actions) == 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -90,6 +91,7 @@ func (c *OpenCluster) describe(ctx context.Context) (err error) {
 	// A target that keeps its settings to itself only has fewer known timers.
 	settings, _ := c.Admin.BrokerSettings(ctx, c.Brokers[0].ID)
 	c.Timers = timersIn(settings)
+	maps.Copy(c.Timers, timersIn(c.Target.DeclaredTimers))
 	if len(c.Target.Actions) == 0 {
 		return nil
 	}

@@ -19,17 +19,10 @@ const (
 	maxSession     = "group.max.session.timeout.ms"
 )
 
-// timerNames are the broker settings that expectations follow from.
-var timerNames = []string{
-	brokerSession, cleanerBackoff, minSession, maxSession,
-	"broker.heartbeat.interval.ms", "replica.lag.time.max.ms", "group.initial.rebalance.delay.ms",
-	"log.retention.check.interval.ms", "offsets.retention.check.interval.ms",
-}
-
 // timersIn picks the timers out of a broker's settings.
 func timersIn(settings map[string]string) map[string]time.Duration {
 	timers := map[string]time.Duration{}
-	for _, name := range timerNames {
+	for _, name := range cluster.TimerNames {
 		// Some are set to the largest long, to mean never.
 		if ms, err := strconv.ParseInt(settings[name], 10, 40); err == nil {
 			timers[name] = time.Duration(ms) * time.Millisecond

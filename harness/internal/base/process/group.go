@@ -29,6 +29,29 @@ func StartGroup(cmd *exec.Cmd, scratch string) (*Child, error) {
 	return child, err
 }
 
+// KillStrays kills those of a group's command and its descendants that have left the group, and names them.
+func (c *Child) KillStrays() (names []string) {
+	if c.Exited() {
+		return nil
+	}
+	children := map[int32][]int32{}
+	pids, _ := ps.Pids()
+	for _, pid := range pids {
+		if parent, err := (&ps.Process{Pid: pid}).Ppid(); err == nil {
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	for waiting := []int32{int32(c.PID())}; len(waiting) > 0; waiting = append(waiting[1:], children[waiting[0]]...) {
+		p := &ps.Process{Pid: waiting[0]}
+		if id, err := syscall.Getpgid(int(p.Pid)); err == nil && id != c.group.id {
+			name, _ := p.Name()
+			names = append(names, name)
+			_ = syscall.Kill(int(p.Pid), syscall.SIGKILL)
+		}
+	}
+	return names
+}
+
 type group struct {
 	family      *Family
 	id          int

@@ -33,7 +33,7 @@ func (b *Backend) classArchive(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key := sha256.Sum256(fmt.Append(nil, b.java, b.jars, cluster.JavaFlags, libs.ModTime().UnixNano()))
+	key := sha256.Sum256(fmt.Append(nil, b.java, b.jars.dir, b.jars.digest, cluster.JavaFlags, libs.ModTime().UnixNano()))
 	path := filepath.Join(dir, fmt.Sprintf("%s-%x.jsa", b.jars.version, key[:8]))
 	unlock, err := home.Lock(ctx, path+".lock")
 	if err != nil {

@@ -100,11 +100,16 @@ func (b *Backend) findJars(ctx context.Context) (jars, error) {
 	if b.options.KafkaHome == "" {
 		return cachedJars(ctx, cmp.Or(b.options.Version, cluster.DefaultVersion), b.options.Log)
 	}
-	found, err := installedJars(b.options.KafkaHome)
-	if err == nil && b.options.Version != "" && b.options.Version != found.version {
-		err = fmt.Errorf("--kafka-home holds Kafka %s, but --kafka asks for %s; leave one of them out", found.version, b.options.Version)
+	return b.options.installedJars()
+}
+
+// CheckVersion refuses the versions that Prepare would, without fetching or running anything.
+func (o Options) CheckVersion() error {
+	if o.KafkaHome == "" {
+		return cluster.CheckVersion(cmp.Or(o.Version, cluster.DefaultVersion))
 	}
-	return found, err
+	_, err := o.installedJars()
+	return err
 }
 
 // Open boots a cluster.

@@ -38,7 +38,7 @@ type blueprint struct {
 func (c *Cluster) Encrypted() driver.Connection { return c.encrypted }
 
 func (b *Backend) boot(ctx context.Context, plan blueprint) (_ *Cluster, err error) {
-	c := &Cluster{backend: b, plan: plan, id: newUUID()}
+	c := &Cluster{backend: b, plan: plan, id: local.NewUUID()}
 	if plan.tls {
 		c.encrypted.TLS = &driver.TLS{}
 		if c.encrypted.TLS.CA, c.key, err = selfSigned(); err != nil {
@@ -86,6 +86,9 @@ func (b *Backend) command(dir string, tuning []string, args ...string) local.Com
 		"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 		// A killed JVM would leave its counters and unpacked codecs in /tmp.
 		"-XX:-UsePerfData", "-Djava.io.tmpdir=.",
+	}
+	if b.jars.log4j1 {
+		flags = append(flags, "-Dlog4j.configuration=file:"+oldLoggingFile)
 	}
 	if b.archive != "" {
 		flags = append(flags, "-XX:SharedArchiveFile="+b.archive)

@@ -13,11 +13,15 @@ import (
 //go:embed log4j2.properties
 var logging []byte
 
+//go:embed log4j.properties
+var oldLogging []byte
+
 // The files in each node's folder, which is also its working folder.
 const (
-	configFile  = "server.properties"
-	loggingFile = "log4j2.properties"
-	dataDir     = "data"
+	configFile     = "server.properties"
+	loggingFile    = "log4j2.properties"
+	oldLoggingFile = "log4j.properties"
+	dataDir        = "data"
 )
 
 func writeConfig(dir string, settings map[string]string) error {
@@ -31,5 +35,6 @@ func writeConfig(dir string, settings map[string]string) error {
 	_, err := config.Write(&text, properties.ISO_8859_1)
 	return errors.Join(err,
 		os.WriteFile(filepath.Join(dir, configFile), text.Bytes(), 0o600),
-		os.WriteFile(filepath.Join(dir, loggingFile), logging, 0o600))
+		os.WriteFile(filepath.Join(dir, loggingFile), logging, 0o600),
+		os.WriteFile(filepath.Join(dir, oldLoggingFile), oldLogging, 0o600))
 }

@@ -3,7 +3,6 @@ package jvm
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,9 +50,6 @@ func copyStorage(from, to *local.Node) error {
 		return err
 	}
 	identity.MustSet("node.id", fmt.Sprint(to.ID))
-	identity.MustSet("directory.id", newUUID())
+	identity.MustSet("directory.id", local.NewUUID())
 	return os.WriteFile(path, []byte(identity.String()), 0o600)
 }
-
-// newUUID is a random id in Kafka's form: 128 bits as 22 characters of base64.
-func newUUID() string { return rand.Text()[:21] + "A" }

@@ -26,6 +26,8 @@ type jars struct {
 	dir, version string
 	// digest changes when any of them does.
 	digest string
+	// log4j1 means that they log through log4j 1, and not 2.
+	log4j1 bool
 }
 
 var serverJar = regexp.MustCompile(`^kafka_2\.\d+-(\d.*)\.jar$`)
@@ -44,6 +46,7 @@ func readJars(dir string) (jars, error) {
 		if name := serverJar.FindStringSubmatch(file.Name()); name != nil && found.version == "" {
 			found.version = name[1]
 		}
+		found.log4j1 = found.log4j1 || strings.HasPrefix(file.Name(), "reload4j-")
 		content, err := os.ReadFile(filepath.Join(dir, file.Name()))
 		if err != nil {
 			return jars{}, err
@@ -55,14 +58,17 @@ func readJars(dir string) (jars, error) {
 }
 
 // installedJars takes the jars of an unpacked Kafka distribution.
-func installedJars(kafkaHome string) (jars, error) {
-	libs, err := filepath.Abs(filepath.Join(kafkaHome, "libs"))
+func (o Options) installedJars() (jars, error) {
+	libs, err := filepath.Abs(filepath.Join(o.KafkaHome, "libs"))
 	if err != nil {
 		return jars{}, err
 	}
 	found, err := readJars(libs)
 	if err != nil || found.version == "" {
 		return jars{}, fmt.Errorf("there is no kafka_2.13-VERSION.jar in %s; point --kafka-home at an unpacked Kafka download, the folder that holds bin and libs", libs)
+	}
+	if o.Version != "" && o.Version != found.version {
+		return jars{}, fmt.Errorf("--kafka-home holds Kafka %s, but --kafka asks for %s; leave one of them out", found.version, o.Version)
 	}
 	release, _, _ := strings.Cut(found.version, "-")
 	return found, cluster.CheckVersion(release)
@@ -123,6 +129,9 @@ func fetch(ctx context.Context, version, dir string, log func(string)) error {
 	var output bytes.Buffer
 	cmd := exec.Command(maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:copy-dependencies",
 		"-Dkafka.version="+version, "-DincludeScope=runtime", "-DoutputDirectory=libs")
+	if strings.HasPrefix(version, "3.") {
+		cmd.Args = append(cmd.Args, "-DexcludeGroupIds=org.apache.logging.log4j") // It brings its own log4j 1.
+	}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), javaEnvironment()...), &output, &output
 	child, err := family.Start(cmd)
 	if err != nil {

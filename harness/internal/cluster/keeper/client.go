@@ -14,7 +14,6 @@ import (
 
 	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/cluster/jvm"
 	"kafkalab/harness/internal/kafka/driver"
 )
 
@@ -104,9 +103,10 @@ func (c *Client) Open(ctx context.Context, layout cluster.Layout) (cluster.Clust
 	if !c.Status.Target.Boots(layout) {
 		return c, nil
 	}
-	recipe := c.Status.Recipe
-	recipe.Log = func(string) {} // The keeper has done the slow one-off work.
-	spare := jvm.New(recipe)
+	spare, err := c.Status.Recipe.backend()
+	if err != nil {
+		return nil, err
+	}
 	if _, err := spare.Prepare(ctx); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/cluster/clusterfile"
 	"kafkalab/harness/internal/cluster/jvm"
 	"kafkalab/harness/internal/kafka/driver"
 )
@@ -53,8 +54,24 @@ type Status struct {
 	Target     cluster.Target
 	Connection driver.Connection
 	Nodes      []cluster.Node
-	// Recipe boots more clusters like this one, if the target has CustomSettings.
-	Recipe jvm.Options
+	Recipe     Recipe
+}
+
+// Recipe boots more clusters like the one that is up, for the layouts that it does not have.
+type Recipe struct {
+	JVM jvm.Options
+	// ClusterFile, unless empty, is the absolute path of the file to use instead.
+	ClusterFile string
+}
+
+// backend logs nothing: the keeper has done the slow one-off work.
+func (r Recipe) backend() (cluster.Backend, error) {
+	r.JVM.Log = func(string) {}
+	if r.ClusterFile == "" {
+		return jvm.New(r.JVM), nil
+	}
+	file, err := clusterfile.Read(r.ClusterFile)
+	return clusterfile.New(file, r.JVM.Log), err
 }
 
 // Order is an action for a node.

@@ -12,7 +12,6 @@ import (
 
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/cluster/jvm"
 )
 
 var errAlreadyUp = errors.New("a cluster is already up, or on its way; see `kafkalab status`, or stop it with `kafkalab down`")
@@ -20,8 +19,9 @@ var errAlreadyUp = errors.New("a cluster is already up, or on its way; see `kafk
 // Plan is the cluster to keep.
 type Plan struct {
 	Backend cluster.Backend
-	// Recipe is what Backend was given, should it turn out to be jvm.
-	Recipe jvm.Options
+	// Recipe is what Backend was given.
+	Recipe Recipe
+	Label  string
 	// NoProxy gives up isolating nodes, so that speed can be measured on this cluster.
 	NoProxy bool
 }
@@ -43,6 +43,7 @@ func Serve(ctx context.Context, plan Plan, ready func() error) (err error) {
 	if err != nil {
 		return err
 	}
+	target.Label = plan.Label
 	target.Proxied = target.PeerProxy && !plan.NoProxy
 	kept, err := plan.Backend.Open(ctx, cluster.Layout{Topology: target.DefaultTopology(), Proxied: target.Proxied})
 	if err != nil {
@@ -101,7 +102,7 @@ type service struct {
 	ctx     context.Context
 	down    func()
 	target  cluster.Target
-	recipe  jvm.Options
+	recipe  Recipe
 	cluster cluster.Cluster
 }
 

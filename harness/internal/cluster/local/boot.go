@@ -3,11 +3,13 @@ package local
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"kafkalab/harness/internal/base/home"
@@ -56,13 +58,32 @@ func bootOnce(ctx context.Context, plan Plan) (*Cluster, error) {
 		c.proxy = proxy.New(func(err error) { c.proxyBroke.CompareAndSwap(nil, &err) })
 	}
 	if err = c.Add(ctx, plan.Nodes...); err == nil {
-		err = plan.Ready(ctx, c.Connection(), c.Check)
+		err = c.awaitReady(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(cmp.Or(requireRoom(parent, leastRoom), err), c.Close())
 	}
 	return c, nil
 }
+
+func (c *Cluster) awaitReady(ctx context.Context) error {
+	err := c.plan.Ready(ctx, c.Connection(), c.Check)
+	// A node that died has shown its own log.
+	if err != nil && ctx.Err() == nil && c.Check(ctx) == nil {
+		log, _ := c.nodes[0].readLog(0)
+		err = fmt.Errorf("%w.\nThe end of node %d's log:%s", err, c.nodes[0].ID, cluster.EndOfLog(log))
+	}
+	for _, n := range c.nodes {
+		if names := n.child.KillStrays(); len(names) > 0 {
+			err = fmt.Errorf("node %d ran %s outside its process group, where the lab's signals would miss it; start it without setsid, timeout or a shell's job control",
+				n.ID, strings.Join(names, ", "))
+		}
+	}
+	return err
+}
+
+// NewUUID is a random id in Kafka's form: 128 bits as 22 characters of base64.
+func NewUUID() string { return rand.Text()[:21] + "A" }
 
 func requireRoom(dir string, need uint64) error { return home.RequireRoom(dir, need, "KAFKALAB_HOME") }
 
@@ -101,6 +122,7 @@ func (c *Cluster) Remove(id int32) error {
 			return fmt.Errorf("cannot remove node %d: it has not stopped", id)
 		}
 		c.nodes = slices.DeleteFunc(c.nodes, func(other *Node) bool { return other == n })
+		c.removed = append(c.removed, n)
 		return nil
 	})
 }

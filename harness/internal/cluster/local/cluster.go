@@ -38,9 +38,9 @@ type Cluster struct {
 	adding sync.Mutex
 	ports  cluster.Ports
 
-	// mu guards the list, and each node's State, Command, child and isolation. Only Close waits while it holds it.
-	mu    sync.Mutex
-	nodes []*Node
+	// mu guards the lists, and each node's State, Command, child and isolation. Only Close waits while it holds it.
+	mu             sync.Mutex
+	nodes, removed []*Node
 }
 
 // Connection names every broker.
@@ -174,8 +174,7 @@ func (c *Cluster) Check(context.Context) error {
 	defer c.mu.Unlock()
 	for _, n := range c.nodes {
 		if n.snapshot().State == cluster.Crashed {
-			log, err := os.ReadFile(n.logPath())
-			return errors.Join(cluster.CrashError(n.ID, n.child.Status(), log), err)
+			return n.crashError()
 		}
 	}
 	return nil
@@ -183,17 +182,19 @@ func (c *Cluster) Check(context.Context) error {
 
 // SaveLogs copies each node's log, which spans its restarts.
 func (c *Cluster) SaveLogs(_ context.Context, dir string) error {
-	files, err := os.ReadDir(c.dir)
-	for _, file := range slices.DeleteFunc(files, os.DirEntry.IsDir) {
-		log, err := os.ReadFile(filepath.Join(c.dir, file.Name()))
+	c.mu.Lock()
+	nodes := slices.Concat(c.nodes, c.removed)
+	c.mu.Unlock()
+	for _, n := range nodes {
+		log, err := n.readLog(0)
 		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, file.Name()), log, 0o666)
+			err = os.WriteFile(filepath.Join(dir, filepath.Base(n.logPath())), log, 0o666)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // Close kills the nodes and removes their data.

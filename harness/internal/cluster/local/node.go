@@ -2,11 +2,13 @@ package local
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"kafkalab/harness/internal/base/process"
+	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/kafka/proxy"
 )
@@ -21,6 +23,8 @@ type Node struct {
 	Ports map[string]Ports
 	// Command stays in the foreground for as long as the node runs.
 	Command Command
+	// Secrets are hidden wherever the node's log is shown or saved.
+	Secrets []secret.Text
 
 	child *process.Child
 	// isolation is nil unless the node is cut off from the others.
@@ -66,8 +70,13 @@ func (n *Node) Run(ctx context.Context, command Command) (output string, err err
 		return "", err
 	}
 	err = child.Wait(ctx)
-	log, _ := os.ReadFile(n.logPath()) // How the command ended matters more.
-	return string(log[min(logged, int64(len(log))):]), err
+	log, _ := n.readLog(logged) // How the command ended matters more.
+	return string(log), err
+}
+
+func (n *Node) readLog(from int64) ([]byte, error) {
+	log, err := os.ReadFile(n.logPath())
+	return []byte(secret.Scrub(string(log[min(from, int64(len(log))):]), n.Secrets...)), err
 }
 
 func (n *Node) stop(ctx context.Context) error {
@@ -75,7 +84,16 @@ func (n *Node) stop(ctx context.Context) error {
 	defer cancel()
 	if err := n.child.Terminate(ctx); err != nil {
 		n.child.Kill()
-		return fmt.Errorf("node %d did not finish its controlled shutdown, which needs a controller quorum, and was killed: %w", n.ID, err)
+		return fmt.Errorf("node %d did not finish its controlled shutdown, for which Kafka needs a controller quorum, and was killed: %w", n.ID, err)
 	}
 	return nil
+}
+
+func (n *Node) crashError() error {
+	log, err := n.readLog(0)
+	status := n.child.Status()
+	if n.child.Wait(context.Background()) == nil {
+		status += "; its command must stay in the foreground"
+	}
+	return errors.Join(cluster.CrashError(n.ID, status, log), err)
 }

@@ -51,6 +51,7 @@ func conditions(base, next *runfolder.Run) []Condition {
 		add("cluster", addresses(from), addresses(to), true)
 		add("security protocol", from.Protocol, to.Protocol, true)
 		add("topology", string(from.DefaultTopology()), string(to.DefaultTopology()), true)
+		add("nodes", fmt.Sprint(len(from.Nodes)), fmt.Sprint(len(to.Nodes)), true)
 		for _, name := range namesIn(from.Settings, to.Settings) {
 			add("broker setting "+name, from.Settings[name], to.Settings[name], true)
 		}
