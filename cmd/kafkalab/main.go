@@ -8,10 +8,11 @@ import (
 	"kafkalab/experiments/delivery"
 	"kafkalab/experiments/group"
 	"kafkalab/experiments/order"
+	"kafkalab/experiments/protocol"
 	"kafkalab/experiments/replication"
 	"kafkalab/harness/cli"
 )
 
-var catalogue = slices.Concat(order.All, group.All, replication.All, delivery.All, compaction.All)
+var catalogue = slices.Concat(order.All, group.All, replication.All, delivery.All, compaction.All, protocol.All)
 
 func main() { cli.Main(catalogue...) }

@@ -23,6 +23,7 @@ var protocols = &lab.Experiment{
 	Params:   []lab.Param{partitionsParam(2, partitions), consumersParam("the consumers in each group", 3)},
 	Takes:    8 * time.Second,
 	Needs:    lab.Needs{Groups: true, Quiet: true, APIs: []string{"DescribeGroups", "ConsumerGroupHeartbeat", "ConsumerGroupDescribe"}},
+	RestsOn:  []string{"protocol/consumer-group-join"},
 	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 100_000},
 	Run:      runProtocols,
 	Judge:    judgeProtocols,

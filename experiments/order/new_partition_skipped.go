@@ -23,6 +23,7 @@ var newPartitionSkipped = &lab.Experiment{
 		Java: "auto.offset.reset=earliest", Librdkafka: "auto.offset.reset=earliest", FranzGo: "its default, ConsumeStartOffset(NewOffset().AtStart())",
 	}},
 	Needs:    lab.Needs{Groups: true, Growth: true},
+	RestsOn:  []string{"protocol/list-offsets-latest"},
 	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 10_000},
 	Run:      runNewPartitionSkipped,
 	Judge:    judgeNewPartitionSkipped,

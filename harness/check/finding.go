@@ -13,6 +13,15 @@ type Finding struct {
 	Planned bool `json:"planned"`
 	// Text is one plain sentence: what happened, to how many records, and after which fault.
 	Text string `json:"text"`
+	// Exchange is set for a Protocol finding whose request is known in full.
+	Exchange *Exchange `json:"exchange,omitempty"`
+}
+
+// Exchange is a decoded request, the target's answer, and what Kafka answers instead.
+type Exchange struct {
+	Request string `json:"request"`
+	Answer  string `json:"answer"`
+	Kafka   string `json:"kafka"`
 }
 
 // The kinds of finding that are no anomaly of the checker's.

@@ -58,7 +58,7 @@ func runJudge(e *Evidence, v *Verdict, judge func(*Evidence, *Verdict)) (panicke
 }
 
 // cutShort is the verdict on an attempt that did not complete. Of all that the
-// judge found, only broken invariants are still evidence.
+// judge found, only broken invariants and failed requests are still evidence.
 func cutShort(found Verdict, end history.Event) Verdict {
 	v := bare(Error, end.Error)
 	switch end.Status {
@@ -71,6 +71,11 @@ func cutShort(found Verdict, end history.Event) Verdict {
 		if c.Kind == Invariant && !c.Held {
 			v.Checks = append(v.Checks, c)
 			v.Outcome, v.Reason = Fail, c.String()+"; "+v.Reason
+		}
+	}
+	for _, f := range found.Findings {
+		if f.Exchange != nil {
+			v.Findings = append(v.Findings, f)
 		}
 	}
 	return v

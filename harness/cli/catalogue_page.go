@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"kafkalab/harness/internal/report/markup"
@@ -20,8 +21,12 @@ const catalogueIntroduction = "<!-- Written by `make docs`, from `kafkalab list 
 func writeCataloguePage(w io.Writer, experiments catalogue.Catalogue) {
 	fmt.Fprint(w, catalogueIntroduction)
 	for _, folder := range experiments.Folders() {
-		fmt.Fprintf(w, "\n## %s\n\n| Experiment | Suite | Claim |\n|---|---|---|\n", folder)
 		inFolder, _ := experiments.Match([]string{folder})
+		if !slices.ContainsFunc(inFolder, func(e *lab.Experiment) bool { return !e.Needs.NoClient }) {
+			writeChecks(w, folder, inFolder)
+			continue
+		}
+		fmt.Fprintf(w, "\n## %s\n\n| Experiment | Suite | Claim |\n|---|---|---|\n", folder)
 		for _, e := range inFolder {
 			fmt.Fprintf(w, "| [%s](#%s) | %s | %s |\n", path.Base(e.Name), strings.ReplaceAll(e.Name, "/", ""), catalogue.Suite(e), markup.Markdown(e.Claim))
 		}
@@ -29,6 +34,15 @@ func writeCataloguePage(w io.Writer, experiments catalogue.Catalogue) {
 			writeCatalogueSection(w, e)
 		}
 	}
+}
+
+// writeChecks gives one row to each of a folder's checks of the protocol, which are many and short.
+func writeChecks(w io.Writer, folder string, checks catalogue.Catalogue) {
+	rows := [][]string{{"Check", "Claim", "Method"}}
+	for _, e := range checks {
+		rows = append(rows, []string{path.Base(e.Name), e.Claim, e.Method})
+	}
+	fmt.Fprintf(w, "\n## %s\n\nThese send their own requests, with no client library. They run once, and first.\n\n%s", folder, markup.MarkdownTable(rows...))
 }
 
 func writeCatalogueSection(w io.Writer, e *lab.Experiment) {

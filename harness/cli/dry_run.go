@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -31,7 +32,14 @@ func printPlan(out io.Writer, jobs []run.Job, prefix string) error {
 	}
 	fmt.Fprintln(table, "EXPERIMENT\tCLIENT\tTOPICS\tPARTITIONS\tBYTES\tFAULTS")
 	footnote := ""
+	checks := slices.DeleteFunc(slices.Clone(jobs), func(job run.Job) bool { return !job.Experiment.Needs.NoClient || job.Repetition > 1 })
+	if len(checks) > 1 {
+		row(fmt.Sprintf("%d checks of the protocol", len(checks)), checks[0].Client, run.Writes(checks), "")
+	}
 	for _, job := range jobs {
+		if job.Experiment.Needs.NoClient && len(checks) > 1 {
+			continue
+		}
 		name := job.Experiment.Name
 		writes, known := job.Writes()
 		if !known {

@@ -72,6 +72,12 @@ func explain(w io.Writer, e *lab.Experiment) {
 // conditions is an experiment's needs, company and length, in sentences.
 func conditions(e *lab.Experiment) string {
 	text := fmt.Sprintf("%s. It %s.", strings.Join(catalogue.Needs(e.Needs), ", "), run.SharingOf(e.Needs))
+	if e.Needs.NoClient {
+		text += " It runs once, before the experiments that use a client."
+	}
+	if len(e.RestsOn) > 0 {
+		text += fmt.Sprintf(" It is skipped if %s fails in the same run.", strings.Join(e.RestsOn, " or "))
+	}
 	if catalogue.Slow(e) {
 		text += fmt.Sprintf(" It is slow: about %.0f s, even with fast timers.", e.Takes.Seconds())
 	}

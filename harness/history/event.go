@@ -32,6 +32,9 @@ const (
 	Measure Type = "measure"
 	// Request is the answer, in Code and Error, to the administrative request called Name.
 	Request Type = "request"
+	// Answer is the end of the request called Name, which was sent at Start to the broker whose address is Actor.
+	// Exchange has both. Error is set if no well-formed answer came.
+	Answer Type = "answer"
 	// Topic says that Topic now has Count partitions.
 	Topic Type = "topic"
 	// Send is the end of a send that was due at Start. See Status.
@@ -182,6 +185,18 @@ type Event struct {
 	ISR        []int32           `json:"isr,omitempty"`
 	ELR        []int32           `json:"elr,omitempty"`
 	Settings   map[string]string `json:"settings,omitempty"`
+	Exchange   *Exchange         `json:"exchange,omitempty"`
+}
+
+// Exchange is one request of Kafka's protocol, and its answer.
+type Exchange struct {
+	Key     int16 `json:"key"`
+	Version int16 `json:"version"`
+	// Request and Answer are decoded for people, with long lists and texts cut short.
+	Request string `json:"request"`
+	Answer  string `json:"answer,omitempty"`
+	// Body is the answer as it came, from behind its correlation id.
+	Body []byte `json:"body,omitempty"`
 }
 
 // Records is how many records a send or a read stands for.

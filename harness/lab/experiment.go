@@ -30,6 +30,11 @@ type Experiment struct {
 	// minute up, the experiment is listed as slow.
 	Takes time.Duration
 	Needs Needs
+	// RestsOn names NoClient experiments. If one fails in the same run, this one is skipped as blocked by it.
+	// Name only those without which the verdict would be false, or would come only after a timeout.
+	RestsOn []string
+	// Underlies, on a NoClient experiment, picks others that rest on it because of their needs. It may be nil.
+	Underlies func(Needs) bool
 	// Writes is what --dry-run shows for one attempt, with the default Params.
 	Writes Writes
 	// WritesWith, unless nil, is the same once --set has changed one. It gets them all, by name.

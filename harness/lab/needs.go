@@ -26,6 +26,9 @@ type Needs struct {
 	Quiet bool
 	// BothClients means that one attempt uses both libraries.
 	BothClients bool
+	// NoClient means that the experiment sends its own requests, with the package wire.
+	// It runs once, whichever libraries were chosen, and before the experiments that use one.
+	NoClient bool
 	// Topology is how the cluster's controllers must be placed.
 	Topology Topology
 }

@@ -52,15 +52,21 @@ func (r Report) Print(out io.Writer) error {
 	}
 
 	fmt.Fprintln(table, "\nExperiments")
+	checks := 0
 	for _, e := range r.Experiments {
 		switch {
 		case e.Only != "":
 			fmt.Fprintf(table, "  %s\truns only with %s: %s\n", e.Name, e.Only, e.Reason)
-		case e.Runs:
-			fmt.Fprintf(table, "  %s\truns\n", e.Name)
-		default:
+		case !e.Runs:
 			fmt.Fprintf(table, "  %s\tskips: %s\n", e.Name, e.Reason)
+		case e.isCheck:
+			checks++
+		default:
+			fmt.Fprintf(table, "  %s\truns\n", e.Name)
 		}
+	}
+	if checks > 0 {
+		fmt.Fprintf(table, "  %d checks of the protocol\trun\n", checks)
 	}
 	if err := table.Flush(); err != nil {
 		return err

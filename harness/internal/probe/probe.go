@@ -45,6 +45,8 @@ type Experiment struct {
 	// Only names the one library that it runs with, if Reason keeps it from the other.
 	Only   string `json:"only,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// isCheck is set for the checks of the protocol, which are too many to print each.
+	isCheck bool
 }
 
 // Config is a probe to perform.
@@ -81,7 +83,7 @@ func Run(ctx context.Context, config Config) (report Report, err error) {
 	}
 	rehearsals := 0
 	for _, experiment := range config.Experiments {
-		line := Experiment{Name: experiment.Name}
+		line := Experiment{Name: experiment.Name, isCheck: experiment.Needs.NoClient}
 		for _, job := range run.Plan([]*lab.Experiment{experiment}, []string{driver.Franz, driver.Librdkafka}, 1, nil) {
 			rehearsals++
 			obstacle, err := run.Rehearse(ctx, job, &env.Env{OpenCluster: c, Library: config.Libraries[job.Client], Libraries: config.Libraries, Number: rehearsals, Usage: new(env.Usage)})

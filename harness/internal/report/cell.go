@@ -9,6 +9,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // experiment is the results of one experiment.
@@ -65,10 +66,14 @@ func (e *experiment) Params() string { return spellParams(e.shared, nil) }
 
 // Name tells a cell from the others of its experiment.
 func (c *cell) Name() string {
-	if c.Params == "" {
-		return c.Client
+	name := c.Client
+	if name == driver.None {
+		name = "no client"
 	}
-	return c.Client + ", " + c.Params
+	if c.Params == "" {
+		return name
+	}
+	return name + ", " + c.Params
 }
 
 // Examples is the first repetition with each outcome, the gravest first. Showing

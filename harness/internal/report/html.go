@@ -15,6 +15,7 @@ import (
 	"kafkalab/harness/internal/report/chart"
 	"kafkalab/harness/internal/report/markup"
 	"kafkalab/harness/internal/report/picture"
+	"kafkalab/harness/internal/report/request"
 )
 
 // pictureBudget is the bytes of a report that charts and settings may take. It
@@ -48,6 +49,8 @@ type card struct {
 	picture.Story
 	Cell   *cell
 	Anchor string
+	// Failed is the account of a request that broke a rule.
+	Failed []request.Line
 	// Spreads is set on the first card of a cell with repetitions.
 	Spreads  []spread
 	Steps    []pair
@@ -73,6 +76,7 @@ func drawHTMLWithin(out io.Writer, folder *runfolder.Folder, budget int) error {
 		s := newSection(e, view.Clients)
 		view.Sections = append(view.Sections, s)
 		for _, c := range s.Cards {
+			c.Failed = request.Failed(run.Target, c.Result)
 			if needsAttention(c.Result) {
 				view.Attention = append(view.Attention, c)
 			} else {
@@ -84,16 +88,16 @@ func drawHTMLWithin(out io.Writer, folder *runfolder.Folder, budget int) error {
 	return markup.Page{Kind: "run", Title: title(run), Body: runTemplate, Data: view, Scripts: chart.Scripts()}.Write(out)
 }
 
-// columns are the overview's clients. A result of both has no column, and spans the others.
+// columns are the overview's clients. A result of both, or of neither, has no column, and spans the others.
 func columns(results []runfolder.Result) []string {
 	var clients []string
 	for _, r := range results {
-		if r.Client != driver.Both && !slices.Contains(clients, r.Client) {
+		if r.Client != driver.Both && r.HasClient() && !slices.Contains(clients, r.Client) {
 			clients = append(clients, r.Client)
 		}
 	}
-	if len(clients) == 0 {
-		return []string{driver.Both}
+	if len(clients) == 0 && len(results) > 0 {
+		return []string{results[0].Client}
 	}
 	return clients
 }

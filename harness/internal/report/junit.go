@@ -8,6 +8,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/report/request"
 )
 
 type junitSuite struct {
@@ -43,7 +44,7 @@ func drawJUnit(out io.Writer, folder *runfolder.Folder) error {
 		shared[e.Name] = e.shared
 	}
 	for _, r := range folder.Results {
-		c := junitCase{Name: junitName(r, shared[r.Experiment]), Class: r.Experiment, Time: r.Seconds, Output: checksAsText(r)}
+		c := junitCase{Name: junitName(r, shared[r.Experiment]), Class: r.Experiment, Time: r.Seconds, Output: checksAsText(r, request.Failed(folder.Target, r))}
 		switch r.Outcome {
 		case check.Fail:
 			c.Failure = &junitNote{r.Reason}
@@ -82,13 +83,16 @@ func junitName(r runfolder.Result, shared map[string]string) string {
 	return strings.TrimSpace(r.Title() + " " + spellParams(r.Params, shared))
 }
 
-func checksAsText(r runfolder.Result) string {
+func checksAsText(r runfolder.Result, failed []request.Line) string {
 	lines := []string{r.Claim}
 	if len(r.Params) > 0 {
 		lines = append(lines, "parameters: "+spellParams(r.Params, nil))
 	}
 	for _, c := range r.Checks {
 		lines = append(lines, c.String())
+	}
+	for _, line := range failed {
+		lines = append(lines, line.Name+": "+line.Value)
 	}
 	return strings.Join(append(lines, "evidence: "+r.History), "\n")
 }

@@ -9,6 +9,7 @@ import (
 	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/markup"
 	"kafkalab/harness/internal/report/picture"
+	"kafkalab/harness/internal/report/request"
 )
 
 // drawMarkdown puts what a CI summary needs first: the tally, and what did not pass.
@@ -99,6 +100,11 @@ func (md *markdown) cell(folder *runfolder.Folder, c *cell) {
 			checks = append(checks, checkRow(found))
 		}
 		md.table([]string{"Held", "Check", "Expected", "Observed"}, checks)
+		var failed []pair
+		for _, line := range request.Failed(folder.Target, r) {
+			failed = append(failed, pair(line))
+		}
+		md.pairs("The failed request", failed)
 		for _, m := range measurementsOf(r) {
 			measured = append(measured, []string{m.Name, m.Value, m.Kind})
 		}

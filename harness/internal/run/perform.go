@@ -31,6 +31,10 @@ var errCrowdedOut = errors.New("the job should be tried alone")
 
 // perform gets a job's result. Any error but errCrowdedOut means that the run cannot go on.
 func (r *runner) perform(ctx context.Context, job Job, at placement) error {
+	if reason := r.blocked(job); reason != "" {
+		r.skip(ctx, job, reason)
+		return nil
+	}
 	for number := 1; ; number++ {
 		if err := r.Budget.Exceeded(); err != nil {
 			return err
@@ -58,6 +62,10 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 		case ctx.Err() != nil && result.Outcome == check.Error:
 			return nil // The end of the run cut it short; it has no result.
 		case at.crowded && environment.Refused.Load():
+			return errCrowdedOut
+		case at.crowded && job.Experiment.Needs.NoClient && ctx.Err() == nil && here.ctx.Err() != nil && result.Outcome != check.Pass:
+			// A broker that dies closes every check's connection. Only a check that ran alone shows which request did it.
+			r.Progress.Note("the cluster broke during " + result.Title() + " and other checks; running it alone tells whether it is the cause")
 			return errCrowdedOut
 		case result.Outcome != check.Inconclusive || number == mostAttempts || job.Cell != nil || ctx.Err() != nil:
 			r.keep(result)

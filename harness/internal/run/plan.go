@@ -13,7 +13,7 @@ import (
 // Job is one result to be had.
 type Job struct {
 	Experiment *lab.Experiment
-	// Client is a library's name, or driver.Both.
+	// Client is a library's name, driver.Both or driver.None.
 	Client     string
 	Repetition int
 	// Set has the parameters that the user changed.
@@ -48,13 +48,15 @@ func (j Job) Writes() (_ lab.Writes, known bool) {
 }
 
 // Plan lists the jobs in the order of their results. An experiment that needs
-// both libraries has one job, whichever were chosen.
+// both libraries, or neither, has one job, whichever were chosen.
 func Plan(experiments []*lab.Experiment, clients []string, repeat int, set map[string]int) []Job {
 	var jobs []Job
 	for _, e := range experiments {
 		own := clients
 		if e.Needs.BothClients {
 			own = []string{driver.Both}
+		} else if e.Needs.NoClient {
+			own = []string{driver.None}
 		}
 		for _, client := range own {
 			for repetition := 1; repetition <= repeat; repetition++ {

@@ -8,11 +8,12 @@ import (
 	"sync"
 )
 
-// schedule runs the jobs in three phases. The sharers go first, and warm the
-// brokers for the quiet jobs. The disruptors go last, because a restarted broker
+// schedule runs the jobs in four phases. The checks of the protocol go first, since others may rest on
+// them. The sharers follow, and warm the brokers for the quiet jobs. The disruptors go last, because a restarted broker
 // is cold, and on several clusters, because they mostly wait.
 func (r *runner) schedule(ctx context.Context) {
 	target := r.Folder.Target
+	var checks []Job
 	jobs := map[Sharing][]Job{}
 	for _, job := range r.Jobs {
 		if lack := job.lacks(target, r.Libraries); lack != "" {
@@ -23,7 +24,11 @@ func (r *runner) schedule(ctx context.Context) {
 		if sharing == Shared && job.layout(target) != target.DefaultLayout() {
 			sharing = Disruptive // Only that phase changes clusters.
 		}
-		jobs[sharing] = append(jobs[sharing], job)
+		if sharing == Shared && job.Experiment.Needs.NoClient {
+			checks = append(checks, job)
+		} else {
+			jobs[sharing] = append(jobs[sharing], job)
+		}
 	}
 
 	first := &clusterSlot{runner: r}
@@ -33,8 +38,11 @@ func (r *runner) schedule(ctx context.Context) {
 			s.close()
 		}
 	}()
-	crowdedOut := r.work(ctx, jobs[Shared], slices.Repeat(pool, min(r.Parallel, len(jobs[Shared]))))
-	r.work(ctx, append(crowdedOut, jobs[Quiet]...), pool)
+	for _, sharers := range [][]Job{checks, jobs[Shared]} {
+		crowdedOut := r.work(ctx, sharers, slices.Repeat(pool, min(r.Parallel, len(sharers))))
+		r.work(ctx, crowdedOut, pool)
+	}
+	r.work(ctx, jobs[Quiet], pool)
 	for target.Disposable && len(pool) < poolSize(len(jobs[Disruptive]), r.Parallel) {
 		pool = append(pool, &clusterSlot{runner: r})
 	}
@@ -52,6 +60,7 @@ func poolSize(jobs, parallel int) int {
 //
 // It returns the jobs that were refused a topic while others shared the
 // cluster. Some targets allow only a few, and those jobs may fit on their own.
+// It also returns the checks of the protocol that were under way together when the cluster broke.
 func (r *runner) work(ctx context.Context, jobs []Job, slots []*clusterSlot) (crowdedOut []Job) {
 	waiting := newQueue(jobs, r.Folder.Target)
 	var running sync.WaitGroup

@@ -109,6 +109,9 @@ func TestARunWithATokenAndAKeyStoreLeaksNeither(t *testing.T) {
 	r.requireAllPassed(t)
 	require.Contains(t, r.output.String(), "basic.auth.user.info")
 
+	raw := b.command(t, 0, nil, "run", "protocol/produce-offsets", "protocol/group-join", "--config", file)
+	require.Contains(t, raw.output.String(), "2 passed, 0 failed")
+
 	bench := b.command(t, 0, nil, "bench", "--config", file, "--records", "1000", "--client", "batch,franz-go,librdkafka")
 	require.Regexp(t, `PASS bench/load \(batch\)`, bench.output.String())
 }

@@ -10,6 +10,7 @@ import (
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // Format is the version of the run folder that this build writes. Adding a field
@@ -101,13 +102,22 @@ func OfPart(name string) bool { return partFigure.MatchString(name) }
 // Cell is the client, with its variant in a sweep.
 func (r Result) Cell() string { return strings.TrimSpace(r.Client + " " + r.Variant) }
 
+// HasClient is false for a check of the protocol, in which no library is under test.
+func (r Result) HasClient() bool { return r.Client != driver.None }
+
 // Title names a result for people: "group/kill (franz-go)".
 func (r Result) Title() string {
-	details := r.Cell()
-	if r.Repetition > 1 {
-		details += fmt.Sprint(", repetition ", r.Repetition)
+	var details []string
+	if r.HasClient() {
+		details = append(details, r.Cell())
 	}
-	return fmt.Sprintf("%s (%s)", r.Experiment, details)
+	if r.Repetition > 1 {
+		details = append(details, fmt.Sprint("repetition ", r.Repetition))
+	}
+	if details == nil {
+		return r.Experiment
+	}
+	return fmt.Sprintf("%s (%s)", r.Experiment, strings.Join(details, ", "))
 }
 
 // Outcomes lists the outcomes from the gravest down.

@@ -101,7 +101,7 @@ func (c *Client) TopicExists(ctx context.Context, name string) (bool, error) {
 	if !errors.Is(err, kerr.UnknownTopicOrPartition) && !errors.Is(err, kerr.TopicAuthorizationFailed) {
 		_, err = c.Partitions(ctx, name)
 	}
-	if errors.Is(err, kerr.UnknownTopicOrPartition) {
+	if errors.Is(err, kerr.UnknownTopicOrPartition) || errors.Is(err, kerr.InvalidTopicException) {
 		return false, nil
 	}
 	if errors.Is(err, kerr.LeaderNotAvailable) {

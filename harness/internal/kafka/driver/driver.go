@@ -14,6 +14,8 @@ const (
 	Librdkafka = "librdkafka"
 	// Both is the client of a result that used the two together.
 	Both = "both"
+	// None is the client of a result that sent its own requests.
+	None = "none"
 )
 
 // Library makes producers and consumers.

@@ -11,18 +11,26 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/report/request"
 )
 
 // Verdicts prints each result with its expected and observed values, and then the tally.
 func Verdicts(out io.Writer, style Style, run *runfolder.Run) {
+	printBriefly(out, style, run.Results)
 	for i, r := range run.Results {
-		if i == 0 || r.Experiment != run.Results[i-1].Experiment {
+		if isBrief(r) && len(run.Results) > 1 {
+			continue
+		}
+		if i == 0 || r.Experiment != run.Results[i-1].Experiment || isBrief(run.Results[i-1]) {
 			fmt.Fprintf(out, "\n%s: %s\n", style.Bold(text.Plain(r.Experiment)), text.Plain(r.Claim))
 		}
 		fmt.Fprintf(out, "  %s %s, %.1f s\n", style.Outcome(r.Outcome), text.Plain(r.Title()), r.Seconds)
 		printChecks(out, r.Verdict)
 		if r.Reason != "" {
 			fmt.Fprintf(out, "    %s\n", text.Plain(r.Reason))
+		}
+		for _, line := range request.Failed(run.Target, r) {
+			fmt.Fprintf(out, "    %-9s %s\n", line.Name+":", text.Plain(line.Value))
 		}
 		if r.Outcome != check.Pass && r.Outcome != check.Skip {
 			fmt.Fprintf(out, "    evidence: %s\n", text.Plain(r.History))
@@ -35,6 +43,23 @@ func Verdicts(out io.Writer, style Style, run *runfolder.Run) {
 		}
 	}
 	fmt.Fprintln(out, style.Bold(run.Tally()))
+}
+
+// isBrief is for the many checks of the protocol: among other results, those that need no attention get one line.
+func isBrief(r runfolder.Result) bool {
+	return !r.HasClient() && (r.Outcome == check.Pass || r.Outcome == check.Skip)
+}
+
+func printBriefly(out io.Writer, style Style, results []runfolder.Result) {
+	if len(results) < 2 || !slices.ContainsFunc(results, isBrief) {
+		return
+	}
+	fmt.Fprintln(out)
+	for _, r := range results {
+		if isBrief(r) {
+			fmt.Fprintf(out, "%s %s\n", style.Outcome(r.Outcome), text.Plain(strings.TrimSuffix(r.Title()+": "+r.Reason, ": ")))
+		}
+	}
 }
 
 // printChecks leaves out the preconditions that held: they are in the report.

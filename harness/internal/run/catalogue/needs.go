@@ -42,5 +42,8 @@ func Needs(needs lab.Needs) []string {
 	if needs.BothClients {
 		words = append(words, "both client libraries")
 	}
+	if needs.NoClient {
+		words = append(words, "no client library")
+	}
 	return words
 }
