@@ -63,7 +63,7 @@ Exit status: 0 if everything passed or was skipped; 1 if a claim failed;
 	})
 	addGroup(root, "Experiments", newList(experiments), newExplain(experiments), newRun(experiments), newBench(), newChaos())
 	addGroup(root, "Clusters", newUp(), newStatus(), newDown(), newFault(), newProbe(experiments), newClean())
-	addGroup(root, "Results", newCompare(), newReport(), newVerify(slices.Concat(experiments, bench.Judged(), chaos.Judged())), newPrune())
+	addGroup(root, "Results", newCompare(), newMatrix(), newReport(), newVerify(slices.Concat(experiments, bench.Judged(), chaos.Judged())), newPrune())
 	addGroup(root, "Keys", newPartition())
 	root.AddCommand(newVersion())
 	return root

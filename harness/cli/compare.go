@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/compare"
 	"kafkalab/harness/internal/report/terminal"
 	"kafkalab/harness/internal/setup"
@@ -66,11 +65,9 @@ func (f *compareFlags) run(dirs []string) (err error) {
 			return err
 		}
 	}
-	folders := make([]*runfolder.Folder, len(dirs))
-	for i, dir := range dirs {
-		if folders[i], err = runfolder.Open(dir); err != nil {
-			return err
-		}
+	folders, err := openRuns(dirs)
+	if err != nil {
+		return err
 	}
 	c, err := compare.Runs(folders[0], folders[len(folders)-1], f.Options)
 	if err != nil {

@@ -1,0 +1,110 @@
+// Package matrix sets the claims of some runs against their targets and clients. It
+// reads run.json alone, and decides nothing: compare is the gate.
+package matrix
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
+)
+
+// Matrix is also the JSON format.
+type Matrix struct {
+	Targets []Target `json:"targets"`
+	Claims  []Claim  `json:"claims"`
+}
+
+// Target is a column: all the runs whose target has one name.
+type Target struct {
+	Name    string   `json:"name"`
+	Runs    []string `json:"runs"`
+	Clients []string `json:"clients"`
+	Tally   string   `json:"tally"`
+}
+
+// Claim is a row.
+type Claim struct {
+	// Experiment is followed by its variant, in a sweep.
+	Experiment string `json:"experiment"`
+	Claim      string `json:"claim"`
+	// Cells has one for each target, which is empty if the experiment was not run there.
+	Cells [][]Result `json:"cells"`
+}
+
+// Result stands for all the repetitions with one client.
+type Result struct {
+	Client string `json:"client"`
+	// Outcome is the gravest. Times of the Repetitions had it, and Reason is the first of theirs.
+	Outcome     check.Outcome `json:"outcome"`
+	Times       int           `json:"times"`
+	Repetitions int           `json:"repetitions"`
+	Reason      string        `json:"reason,omitempty"`
+	// Findings are those that nothing planned, in any repetition.
+	Findings []check.Finding `json:"findings,omitempty"`
+}
+
+// Of keeps the runs' order of targets, and their order of claims within each folder.
+func Of(runs []*runfolder.Folder) *Matrix {
+	m, pooled := &Matrix{Claims: []Claim{}}, []*runfolder.Run{}
+	for _, run := range runs {
+		at := slices.IndexFunc(m.Targets, func(t Target) bool { return t.Name == run.Target.String() })
+		if at < 0 {
+			at, m.Targets, pooled = len(m.Targets), append(m.Targets, Target{Name: run.Target.String(), Clients: []string{}}), append(pooled, &runfolder.Run{})
+		}
+		m.Targets[at].Runs = append(m.Targets[at].Runs, run.Dir)
+		pooled[at].Results, pooled[at].Planned = append(pooled[at].Results, run.Results...), pooled[at].Planned+run.Planned
+	}
+
+	rows, folders := map[string]int{}, map[string]int{}
+	for at, run := range pooled {
+		target := &m.Targets[at]
+		target.Tally = run.Tally()
+		for _, r := range run.Results {
+			name := strings.TrimSpace(r.Experiment + " " + cmp.Or(r.Params["scenario"], r.Variant))
+			if _, seen := rows[name]; !seen {
+				rows[name], m.Claims = len(m.Claims), append(m.Claims, Claim{Experiment: name, Claim: r.Claim, Cells: slices.Repeat([][]Result{{}}, len(pooled))})
+				folders[folder(name)] = cmp.Or(folders[folder(name)], len(m.Claims))
+			}
+			cell := &m.Claims[rows[name]].Cells[at]
+			*cell = with(*cell, r)
+			if r.Client != driver.Both && r.Client != driver.None && !slices.Contains(target.Clients, r.Client) {
+				target.Clients = append(target.Clients, r.Client)
+			}
+		}
+	}
+	slices.SortStableFunc(m.Claims, func(a, b Claim) int { return folders[folder(a.Experiment)] - folders[folder(b.Experiment)] })
+	return m
+}
+
+func folder(experiment string) string {
+	name, _, _ := strings.Cut(experiment, "/")
+	return name
+}
+
+func with(cell []Result, r runfolder.Result) []Result {
+	at := slices.IndexFunc(cell, func(own Result) bool { return own.Client == r.Client })
+	if at < 0 {
+		at, cell = len(cell), append(cell, Result{Client: r.Client, Outcome: r.Outcome, Reason: r.Reason})
+	}
+	own := &cell[at]
+	if graver(r.Outcome, own.Outcome) {
+		own.Outcome, own.Reason, own.Times = r.Outcome, r.Reason, 0
+	}
+	if own.Repetitions++; r.Outcome == own.Outcome {
+		own.Times++
+	}
+	for _, f := range r.Findings {
+		if !f.Planned && !slices.ContainsFunc(own.Findings, func(known check.Finding) bool { return known.Text == f.Text }) {
+			own.Findings = append(own.Findings, f)
+		}
+	}
+	return cell
+}
+
+func graver(a, b check.Outcome) bool {
+	return slices.Index(runfolder.Outcomes, a) < slices.Index(runfolder.Outcomes, b)
+}
