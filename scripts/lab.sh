@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# `make lab`: the core suite on the bundled Kafka. With TARGET or CONFIG, the same
-# suite on that target too, and then the comparison. See docs/compare.md.
+# `make lab`: the core suite on the bundled Kafka. With TARGET or CONFIG, the compat
+# suite on both, and then the comparison. See docs/compare.md.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -18,7 +18,7 @@ kfake) target+=(--backend kfake) ;;
 esac
 [ -z "${CONFIG:-}" ] || target+=(--config "$CONFIG")
 eval "bundled+=(${BUNDLED_ARGS:-}) target+=(${TARGET_ARGS:-})"
-run() { "$kafkalab" run ${args[@]+"${args[@]}"} "$@"; }
+run() { "$kafkalab" run --suite compat ${args[@]+"${args[@]}"} "$@"; }
 choose_out "results/lab-$(date -u +%Y%m%d-%H%M%S)"
 
 # Mistakes are found now, not after the minutes of the bundled run.

@@ -46,7 +46,7 @@ func experiments(shared lab.Needs, files ...[]protocolCheck) (all []*lab.Experim
 			c.needs(&needs)
 		}
 		all = append(all, &lab.Experiment{
-			Name: "protocol/" + c.name, Claim: c.claim, Method: c.method, Needs: needs, Underlies: c.underlies,
+			Name: "protocol/" + c.name, Claim: c.claim, Method: c.method, Needs: needs, Underlies: c.underlies, Compat: true,
 			Writes: *cmp.Or(c.writes, &lab.Writes{Topics: 1, Partitions: 1, Bytes: mostBytes}),
 			Run:    func(t *lab.T) { (&script{t: t, verdict: new(check.Verdict)}).perform(c.play) },
 			Judge: func(e *check.Evidence, v *check.Verdict) {

@@ -16,7 +16,7 @@ import (
 // All is the folder's experiments.
 var All = []*lab.Experiment{
 	acks, batching, followerStop, followerKill, minISR, quorumLoss,
-	splitControllers, leaderKill, acksLoss, uncleanElection, highWatermark, slowFollower, isolatedLeader, rollingRestart, eligibleLeaders,
+	splitControllers, leaderKill, acksLoss, uncleanElection, highWatermark, slowFollower, isolatedLeader, rollingRestart, crashRecovery, eligibleLeaders,
 	compression, tlsCost, partitionCount,
 }
 

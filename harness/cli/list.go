@@ -55,6 +55,7 @@ func completePatterns(experiments catalogue.Catalogue) cobra.CompletionFunc {
 type entry struct {
 	Name   string       `json:"name"`
 	Core   bool         `json:"core"`
+	Suite  string       `json:"suite"`
 	Slow   bool         `json:"slow"`
 	Claim  string       `json:"claim"`
 	Method string       `json:"method"`
@@ -67,7 +68,7 @@ func entries(experiments catalogue.Catalogue) []entry {
 	var entries []entry
 	for _, e := range experiments {
 		entries = append(entries, entry{
-			Name: e.Name, Core: e.Core, Slow: catalogue.Slow(e), Claim: e.Claim, Method: e.Method, Needs: catalogue.Needs(e.Needs),
+			Name: e.Name, Core: e.Core, Suite: catalogue.Suite(e), Slow: catalogue.Slow(e), Claim: e.Claim, Method: e.Method, Needs: catalogue.Needs(e.Needs),
 			// Empty lists and not null, so that a script can loop over any entry.
 			Params: append([]lab.Param{}, e.Params...), Cure: append([]lab.Remedy{}, e.Cure...),
 		})

@@ -46,7 +46,7 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	option.AddChoice(flags, &f.suite, "suite", "what to run when no pattern is given", "core", "all")
+	option.AddChoice(flags, &f.suite, "suite", "what to run when no pattern is given", catalogue.Suites...)
 	flags.StringSliceVar(&f.clients, "client", setup.ClientNames, "the client `libraries` to run with")
 	option.Complete(cmd, "client", setup.ClientNames)
 	addSetFlag(cmd, &f.set, experiments)
@@ -63,8 +63,8 @@ func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ [
 		if experiments, err = experiments.Match(patterns); err != nil {
 			return nil, err
 		}
-	case f.suite == "core":
-		experiments = experiments.Core()
+	default:
+		experiments = experiments.InSuite(f.suite)
 	}
 	clients, err := setup.ChosenClients(f.clients)
 	if err != nil {

@@ -25,6 +25,8 @@ type Experiment struct {
 	Params []Param
 	// Core puts the experiment in the default suite.
 	Core bool
+	// Compat adds it to the core ones in the suite of what a compatible broker must get right.
+	Compat bool
 	// Takes is roughly how long an attempt lasts with fast timers, if that is
 	// more than a few seconds. The scheduler starts the long ones first. From a
 	// minute up, the experiment is listed as slow.

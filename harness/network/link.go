@@ -22,6 +22,9 @@ type Link struct {
 	connection driver.Connection
 }
 
+// CanLink says whether NewLink would work. Ask first for a part of an experiment, whose skip would void the rest.
+func CanLink(t *lab.T) bool { return attempt.Env(t).LacksLinks() == "" }
+
 // NewLink opens a link, which works on any target without TLS. It needs lab.Needs.Link.
 func NewLink(t *lab.T) *Link {
 	r := attempt.Env(t)

@@ -39,9 +39,12 @@ func (c Catalogue) Validate() error {
 	return nil
 }
 
-// Core is the default suite.
-func (c Catalogue) Core() Catalogue {
-	return slices.DeleteFunc(slices.Clone(c), func(e *lab.Experiment) bool { return !e.Core })
+// Suites are the names that --suite takes. Each holds the one before it.
+var Suites = []string{"core", "compat", "all"}
+
+// InSuite is the experiments of one of the Suites.
+func (c Catalogue) InSuite(name string) Catalogue {
+	return slices.DeleteFunc(slices.Clone(c), func(e *lab.Experiment) bool { return slices.Index(Suites, Suite(e)) > slices.Index(Suites, name) })
 }
 
 // Find returns the experiment with that name.

@@ -9,10 +9,14 @@ import (
 
 // Suite is the smallest suite that has an experiment.
 func Suite(e *lab.Experiment) string {
-	if e.Core {
+	switch {
+	case e.Core:
 		return "core"
+	case e.Compat:
+		return "compat"
+	default:
+		return "all"
 	}
-	return "all"
 }
 
 // Slow says whether one attempt takes a minute or more.
