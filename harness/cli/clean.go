@@ -26,7 +26,7 @@ It deletes only what a manifest in KAFKALAB_HOME names, whatever the prefix, and
 		Args: takes(0),
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would be deleted, and delete nothing")
-	target := setup.Target{Log: note}
+	target := setup.TargetOptions{Log: note}
 	target.AddFlags(cmd.Flags())
 	new(setup.Prefix).AddFlag(cmd.Flags()) // Accepted so that one set of target flags serves every command.
 	cmd.Flag("topic-prefix").Hidden = true

@@ -69,7 +69,7 @@ func explain(w io.Writer, e *lab.Experiment) {
 	}
 }
 
-// conditions is an experiment's needs, company and length, in sentences.
+// conditions is an experiment's needs, what may run beside it, and its length, in sentences.
 func conditions(e *lab.Experiment) string {
 	text := fmt.Sprintf("%s. It %s.", strings.Join(catalogue.Needs(e.Needs), ", "), run.SharingOf(e.Needs))
 	if e.Needs.NoClient {

@@ -32,11 +32,11 @@ type partitionFlags struct {
 	topic, maxRead string
 	maxRecords     int64
 
-	target setup.Target
+	target setup.TargetOptions
 }
 
 func newPartition() *cobra.Command {
-	f := partitionFlags{target: setup.Target{Log: note}}
+	f := partitionFlags{target: setup.TargetOptions{Log: note}}
 	cmd := &cobra.Command{
 		Use:   "partition [KEY...]",
 		Short: "Show where keys land, with each client and after a repartition",

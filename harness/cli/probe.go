@@ -28,7 +28,7 @@ If the target cannot be reached, the message says at which step, and what to do.
 	}
 	var format string
 	option.AddChoice(cmd.Flags(), &format, "format", "how to print the findings", "table", "json")
-	target, prefix := setup.Target{Log: note}, new(setup.Prefix)
+	target, prefix := setup.TargetOptions{Log: note}, new(setup.Prefix)
 	target.AddFlags(cmd.Flags())
 	prefix.AddFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

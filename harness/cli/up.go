@@ -25,7 +25,7 @@ func newUp() *cobra.Command {
   kafkalab up --cluster examples/clusters/kfake.yaml`,
 		Args: takes(0),
 	}
-	target := setup.Target{Log: note}
+	target := setup.TargetOptions{Log: note}
 	target.AddBundledFlags(cmd.Flags())
 	noProxy := cmd.Flags().Bool("no-proxy", false, "leave the lab's proxy out of the path: speed can then be measured here, but no node isolated")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

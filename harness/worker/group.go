@@ -21,7 +21,7 @@ import (
 // that runs the experiment.
 type Group struct {
 	t       *lab.T
-	rig     *env.Env
+	env     *env.Env
 	label   string
 	topics  []*topic.Topic
 	job     workerproc.Job
@@ -42,7 +42,7 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 	if r.Rehearsal {
 		(*attempt.Attempt)(t).EndRehearsal()
 	}
-	g := &Group{t: t, rig: r, label: cmp.Or(spec.Name, r.Label("group")), topics: append([]*topic.Topic{from}, spec.Also...), ends: map[*topic.Topic][]int64{}}
+	g := &Group{t: t, env: r, label: cmp.Or(spec.Name, r.Label("group")), topics: append([]*topic.Topic{from}, spec.Also...), ends: map[*topic.Topic][]int64{}}
 	name, err := r.Name(cleanup.Group, g.label)
 	t.Must(err)
 	g.job, g.options = g.jobFor(name, spec), spec.Options
@@ -61,16 +61,16 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
 	consumer := spec.Consumer
 	consumer.Assignor = cmp.Or(consumer.Assignor, client.Range)
-	consumer.SessionTimeout, consumer.Heartbeat = g.rig.GroupTimers(consumer)
+	consumer.SessionTimeout, consumer.Heartbeat = g.env.GroupTimers(consumer)
 	consumer.MaxPollInterval = max(cmp.Or(consumer.MaxPollInterval, driver.RebalanceTimeout), consumer.SessionTimeout)
 	job := workerproc.Job{
 		Library: driver.Franz, Connection: attempt.Env(g.t).Route(), Clock: (*attempt.Attempt)(g.t).Clock(), Labels: map[string]string{},
 		Membership: driver.Membership{Group: name, Consumer: consumer, LibraryCommits: spec.Commit.batch == 0},
-		Work:       spec.Work, Experiment: g.rig.Experiment, Handler: spec.Handler, Queue: spec.Handoff != "", Pause: spec.Handoff == Paused,
+		Work:       spec.Work, Experiment: g.env.Experiment, Handler: spec.Handler, Queue: spec.Handoff != "", Pause: spec.Handoff == Paused,
 		Batch: spec.Commit.batch, CommitFirst: spec.Commit.first,
 	}
-	if g.rig.Library != nil {
-		job.Library = g.rig.Library.Name()
+	if g.env.Library != nil {
+		job.Library = g.env.Library.Name()
 	}
 	for _, from := range g.topics {
 		job.Membership.Topics, job.Labels[from.Name()] = append(job.Membership.Topics, from.Name()), from.Label()
@@ -79,7 +79,7 @@ func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
 		job.Output, job.Labels[spec.Output.Name()] = spec.Output.Name(), spec.Output.Label()
 	}
 	if spec.Transactional {
-		job.TransactionalID = g.rig.TransactionalID(g.label)
+		job.TransactionalID = g.env.TransactionalID(g.label)
 	}
 	return job
 }

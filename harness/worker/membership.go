@@ -24,10 +24,10 @@ func (g *Group) Stable(ctx context.Context) error {
 	if err := g.sharedOut(); err != nil {
 		return err
 	}
-	if g.rig.LacksAPIs(kmsg.DescribeGroups) != "" && admin.ProtocolOf(g.Consumer().Assignor) == admin.Classic {
+	if g.env.LacksAPIs(kmsg.DescribeGroups) != "" && admin.ProtocolOf(g.Consumer().Assignor) == admin.Classic {
 		return nil // The workers' word must do.
 	}
-	group, err := g.rig.Admin.Group(ctx, g.name())
+	group, err := g.env.Admin.Group(ctx, g.name())
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (g *Group) Stable(ctx context.Context) error {
 
 // Joined holds when the coordinator knows every worker, whether or not it has given them partitions.
 func (g *Group) Joined(ctx context.Context) error {
-	group, err := g.rig.Admin.Group(ctx, g.name())
+	group, err := g.env.Admin.Group(ctx, g.name())
 	if err == nil && len(group.Members) < g.members() {
 		err = fmt.Errorf("the group has %d of %d members", len(group.Members), g.members())
 	}
@@ -110,7 +110,7 @@ func (g *Group) sharedOut() error {
 func (g *Group) RecordMembership() {
 	var group admin.Group
 	g.t.Reach("the coordinator describes "+g.label, func(ctx context.Context) (err error) {
-		group, err = g.rig.Admin.Group(ctx, g.name())
+		group, err = g.env.Admin.Group(ctx, g.name())
 		return err
 	})
 	e := history.Event{
@@ -144,8 +144,8 @@ func (g *Group) CoordinatedByOtherThan(broker int32) lab.Condition {
 }
 
 func (g *Group) coordinator(ctx context.Context) (int32, error) {
-	if _, err := g.rig.Admin.Committed(ctx, g.name(), g.topics[0].Name()); err != nil {
+	if _, err := g.env.Admin.Committed(ctx, g.name(), g.topics[0].Name()); err != nil {
 		return -1, err
 	}
-	return g.rig.Admin.Coordinator(ctx, g.name())
+	return g.env.Admin.Coordinator(ctx, g.name())
 }

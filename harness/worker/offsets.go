@@ -26,7 +26,7 @@ func (g *Group) BehindOn(partitions int) lab.Condition {
 }
 
 func (g *Group) caughtUpOn(ctx context.Context, from *topic.Topic, excused int) error {
-	committed, err := g.rig.Admin.Committed(ctx, g.name(), from.Name())
+	committed, err := g.env.Admin.Committed(ctx, g.name(), from.Name())
 	if err != nil {
 		return err
 	}
@@ -34,13 +34,13 @@ func (g *Group) caughtUpOn(ctx context.Context, from *topic.Topic, excused int) 
 	if err := behind(committed, g.ends[from], excused); err != nil {
 		return err
 	}
-	partitions, err := g.rig.Admin.Partitions(ctx, from.Name())
+	partitions, err := g.env.Admin.Partitions(ctx, from.Name())
 	if err != nil {
 		return err
 	}
 	ends := make([]int64, len(partitions))
 	for i, p := range partitions {
-		if ends[i], err = g.rig.Admin.HighWatermark(ctx, p); err != nil {
+		if ends[i], err = g.env.Admin.HighWatermark(ctx, p); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func behind(committed map[int32]int64, ends []int64, excused int) error {
 // CommittedUpTo holds when the broker has at least that offset for the first topic's first partition.
 func (g *Group) CommittedUpTo(offset int64) lab.Condition {
 	return func(ctx context.Context) error {
-		committed, err := g.rig.Admin.Committed(ctx, g.name(), g.topics[0].Name())
+		committed, err := g.env.Admin.Committed(ctx, g.name(), g.topics[0].Name())
 		if err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func (g *Group) CommittedUpTo(offset int64) lab.Condition {
 
 // Forgotten holds when the broker has no offset of the group's for its first topic.
 func (g *Group) Forgotten(ctx context.Context) error {
-	committed, err := g.rig.Admin.Committed(ctx, g.name(), g.topics[0].Name())
+	committed, err := g.env.Admin.Committed(ctx, g.name(), g.topics[0].Name())
 	if len(committed) > 0 {
 		return fmt.Errorf("%s has the offsets %v", g.label, committed)
 	}
@@ -84,7 +84,7 @@ func (g *Group) RecordCommitted(name string) {
 	for _, from := range g.topics {
 		var committed map[int32]int64
 		g.t.Reach("the coordinator tells the group's offsets", func(ctx context.Context) (err error) {
-			committed, err = g.rig.Admin.Settled(ctx, g.name(), from.Name())
+			committed, err = g.env.Admin.Settled(ctx, g.name(), from.Name())
 			return err
 		})
 		for partition := range int32(from.Partitions()) {
@@ -102,12 +102,12 @@ func (g *Group) RecordCommitted(name string) {
 func (g *Group) Rewind(since time.Time) {
 	from, offsets := g.topics[0], map[int32]int64{}
 	g.t.Reach(g.label+" is rewound", func(ctx context.Context) error {
-		partitions, err := g.rig.Admin.Partitions(ctx, from.Name())
+		partitions, err := g.env.Admin.Partitions(ctx, from.Name())
 		if err != nil {
 			return err
 		}
 		for _, p := range partitions {
-			offset, err := g.rig.Admin.FirstSince(ctx, p, time.UnixMilli(max(since.UnixMilli(), 0)))
+			offset, err := g.env.Admin.FirstSince(ctx, p, time.UnixMilli(max(since.UnixMilli(), 0)))
 			if err != nil {
 				return err
 			}
@@ -115,7 +115,7 @@ func (g *Group) Rewind(since time.Time) {
 				offsets[p.Number] = offset
 			}
 		}
-		return g.rig.Admin.SetCommitted(ctx, g.name(), from.Name(), offsets)
+		return g.env.Admin.SetCommitted(ctx, g.name(), from.Name(), offsets)
 	})
 	for partition, offset := range offsets {
 		g.t.Record(history.Event{Type: history.Seek, Group: g.label, Topic: from.Label(), Partition: partition, Offset: offset})

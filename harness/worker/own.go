@@ -19,7 +19,7 @@ type Own struct {
 // NewOwn names a group on a topic, which the run deletes afterwards. It needs lab.Needs.Groups.
 func NewOwn(t *lab.T, from *topic.Topic) *Own {
 	r := attempt.Env(t)
-	g := &Group{t: t, rig: r, label: r.Label("group"), topics: []*topic.Topic{from}, ends: map[*topic.Topic][]int64{}}
+	g := &Group{t: t, env: r, label: r.Label("group"), topics: []*topic.Topic{from}, ends: map[*topic.Topic][]int64{}}
 	var err error
 	g.job.Membership.Group, err = r.Name(cleanup.Group, g.label)
 	t.Must(err)

@@ -77,7 +77,7 @@ func (w *Worker) launch(job workerproc.Job) error {
 	cmd.Env, cmd.ExtraFiles, cmd.Stderr = append(os.Environ(), workerproc.Variable+"=1"), []*os.File{eventsOut}, &log
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
-		w.child, err = w.group.rig.Workers.Start(cmd)
+		w.child, err = w.group.env.Workers.Start(cmd)
 	}
 	if err != nil {
 		return errors.Join(err, events.Close())
@@ -103,7 +103,7 @@ func (w *Worker) follow(events io.ReadCloser, log *bytes.Buffer) {
 		e.Group = w.group.label
 		t.Record(e)
 		w.tally.note(e)
-		if fatal, is := workerproc.FatalIn(e); is && (fatal.Unsupported || !w.group.rig.Disturbed() && !w.ending.Load()) {
+		if fatal, is := workerproc.FatalIn(e); is && (fatal.Unsupported || !w.group.env.Disturbed() && !w.ending.Load()) {
 			(*attempt.Attempt)(t).Break(fmt.Errorf("%s: %w", w.name, fatal))
 		}
 	}

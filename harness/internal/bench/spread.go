@@ -119,7 +119,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	return f, c.recorder.latencies()
 }
 
-// charge books what the workers have reported since it was last called.
+// charge adds to the budget what the workers have reported since it was last called.
 func (s *Spread) charge(r *env.Env, c *conductor) {
 	for _, w := range c.workers {
 		bytes := w.bytes - w.charged

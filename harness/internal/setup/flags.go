@@ -24,7 +24,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 }
 
 // AddBundledFlags is for a command that boots a cluster.
-func (t *Target) AddBundledFlags(flags *pflag.FlagSet) {
+func (t *TargetOptions) AddBundledFlags(flags *pflag.FlagSet) {
 	option.AddChoice(flags, &t.Backend, "backend", "what runs the bundled cluster; kfake is not Apache Kafka", "auto", "jvm", "docker", "kfake")
 	t.addText(flags, &t.Version, "kafka", "the Apache Kafka `VERSION` to boot (default "+cluster.DefaultVersion+")")
 	t.addText(flags, &t.KafkaHome, "kafka-home", "take the jars from the unpacked Kafka download in `DIR`, not from Maven")
@@ -38,7 +38,7 @@ func (t *Target) AddBundledFlags(flags *pflag.FlagSet) {
 }
 
 // AddFlags is for a command that works on any target.
-func (t *Target) AddFlags(flags *pflag.FlagSet) {
+func (t *TargetOptions) AddFlags(flags *pflag.FlagSet) {
 	t.AddBundledFlags(flags)
 	t.addText(flags, &t.Bootstrap, "bootstrap", "use someone else's cluster, at these comma-separated `HOSTS`")
 	t.addText(flags, &t.Config, "config", "reach it as this Java or librdkafka properties `FILE` says")
@@ -46,7 +46,7 @@ func (t *Target) AddFlags(flags *pflag.FlagSet) {
 	t.addText(flags, &t.Faults, "faults", "let the lab kill, stop and pause its brokers, with the commands in this `FILE`")
 }
 
-func (t *Target) addText(flags *pflag.FlagSet, field *string, name, usage string) {
+func (t *TargetOptions) addText(flags *pflag.FlagSet, field *string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
 		if *field = text; text == "" {
 			t.givenEmpty = append(t.givenEmpty, name)

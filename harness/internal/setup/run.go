@@ -22,7 +22,7 @@ const mostRepetitions = 1000
 
 // Options say where and how to run.
 type Options struct {
-	Target Target
+	Target TargetOptions
 	// Out is the run folder. If it is empty, a new one is made in Parent.
 	Out, Parent string
 	// Parallel is the most jobs that run at once.

@@ -35,8 +35,8 @@ var foreignFlags = map[string][]string{
 	"kfake":  {"kafka", "kafka-home", "image", "topology"},
 }
 
-// Target chooses a cluster. A field that is zero was not given.
-type Target struct {
+// TargetOptions chooses a cluster. A field that is zero was not given.
+type TargetOptions struct {
 	// Log is told what the user should know meanwhile.
 	Log func(string)
 
@@ -62,7 +62,7 @@ type Target struct {
 }
 
 // firstGiven is the first of some flags that was given, as it is typed, or empty.
-func (t *Target) firstGiven(names ...string) string {
+func (t *TargetOptions) firstGiven(names ...string) string {
 	lengths := map[string]int{
 		"cluster": len(t.ClusterFile), "backend": len(t.Backend), "kafka": len(t.Version), "kafka-home": len(t.KafkaHome), "image": len(t.Image),
 		"timers": len(t.Timers), "topology": len(t.Topology), "broker-set": len(t.BrokerSet),
@@ -77,13 +77,13 @@ func (t *Target) firstGiven(names ...string) string {
 }
 
 // Secrets are those of the chosen cluster's login, which a user's own program may share.
-func (t *Target) Secrets() []secret.Text { return t.secrets }
+func (t *TargetOptions) Secrets() []secret.Text { return t.secrets }
 
 // Attached says whether the options name someone else's cluster.
-func (t *Target) Attached() bool { return t.firstGiven(AttachedFlags...) != "" }
+func (t *TargetOptions) Attached() bool { return t.firstGiven(AttachedFlags...) != "" }
 
 // Choose takes the cluster that is up, unless the options name another target.
-func (t *Target) Choose(ctx context.Context) (cluster.Backend, error) {
+func (t *TargetOptions) Choose(ctx context.Context) (cluster.Backend, error) {
 	bundled, attached := t.firstGiven(BundledFlags...), t.firstGiven(AttachedFlags...)
 	switch {
 	case bundled != "" && attached != "":
@@ -105,13 +105,13 @@ func (t *Target) Choose(ctx context.Context) (cluster.Backend, error) {
 }
 
 // Labelled gives a target the user's label. Without one, a cluster that is up keeps its own.
-func (t *Target) Labelled(target cluster.Target) cluster.Target {
+func (t *TargetOptions) Labelled(target cluster.Target) cluster.Target {
 	target.Label = cmp.Or(string(t.Label), target.Label)
 	return target
 }
 
 // CheckVersion is for a dry run, which prepares no backend. It refuses the versions that a run would.
-func (t *Target) CheckVersion() error {
+func (t *TargetOptions) CheckVersion() error {
 	options, err := t.jvmOptions()
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (t *Target) CheckVersion() error {
 }
 
 // Recipe is how to boot more clusters like Bundled's.
-func (t *Target) Recipe() (recipe keeper.Recipe, err error) {
+func (t *TargetOptions) Recipe() (recipe keeper.Recipe, err error) {
 	if t.ClusterFile != "" {
 		recipe.ClusterFile, err = filepath.Abs(t.ClusterFile)
 	} else {
@@ -129,7 +129,7 @@ func (t *Target) Recipe() (recipe keeper.Recipe, err error) {
 	return recipe, err
 }
 
-func (t *Target) jvmOptions() (jvm.Options, error) {
+func (t *TargetOptions) jvmOptions() (jvm.Options, error) {
 	overrides, err := option.KeyValues("--broker-set", t.BrokerSet)
 	options := jvm.Options{Version: t.Version, Timers: cmp.Or(t.Timers, cluster.Fast), Topology: cmp.Or(t.Topology, cluster.Combined), Overrides: overrides, Optimised: t.Optimised, Log: t.Log}
 	if err == nil && t.KafkaHome != "" {
@@ -139,7 +139,7 @@ func (t *Target) jvmOptions() (jvm.Options, error) {
 }
 
 // Bundled is the backend that boots a cluster, whether or not one is up.
-func (t *Target) Bundled() (cluster.Backend, error) {
+func (t *TargetOptions) Bundled() (cluster.Backend, error) {
 	if t.firstGiven("cluster") != "" {
 		return t.fromFile()
 	}
@@ -168,7 +168,7 @@ func (t *Target) Bundled() (cluster.Backend, error) {
 	}
 }
 
-func (t *Target) fromFile() (cluster.Backend, error) {
+func (t *TargetOptions) fromFile() (cluster.Backend, error) {
 	if flag := t.firstGiven(BundledFlags[1:]...); flag != "" {
 		return nil, fmt.Errorf("%s does not apply to --cluster, whose file alone says how the brokers run; leave one of them out", flag)
 	}
@@ -179,7 +179,7 @@ func (t *Target) fromFile() (cluster.Backend, error) {
 	return clusterfile.New(file, t.Log), nil
 }
 
-func (t *Target) attached() (cluster.Backend, error) {
+func (t *TargetOptions) attached() (cluster.Backend, error) {
 	settings, err := option.KeyValues("-X", t.ClientSet)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ func TestEveryBuildStampsTheVariableThatVersionReads(t *testing.T) {
 	for _, path := range []string{"Dockerfile", "scripts/dist.sh"} {
 		recipe, err := os.ReadFile("../../../" + path)
 		require.NoError(t, err)
-		require.Contains(t, string(recipe), "-X "+reflect.TypeFor[Target]().PkgPath()+".release=", path)
+		require.Contains(t, string(recipe), "-X "+reflect.TypeFor[TargetOptions]().PkgPath()+".release=", path)
 	}
 	release = "v1.2.3"
 	defer func() { release = "" }()
