@@ -20,6 +20,7 @@ var exactlyOnce = &lab.Experiment{
 		Java: "transactional.id, and sendOffsetsToTransaction()", Librdkafka: "transactional.id, and send_offsets_to_transaction()", FranzGo: "NewGroupTransactSession, with TransactionalID(id)",
 	}},
 	Takes:    16 * time.Second,
+	Compat:   true,
 	Needs:    lab.Needs{Groups: true, Transactions: true},
 	Writes:   lab.Writes{Topics: 4, Partitions: 4, Bytes: 1000},
 	Run:      runExactlyOnce,

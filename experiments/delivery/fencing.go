@@ -20,6 +20,7 @@ var fencing = &lab.Experiment{
 		What: "Give a producer's replacement the same transactional id, and not a random one.",
 		Java: "transactional.id", Librdkafka: "transactional.id", FranzGo: "TransactionalID(id)",
 	}},
+	Compat:   true,
 	Needs:    lab.Needs{Transactions: true},
 	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 20},
 	Run:      runFencing,

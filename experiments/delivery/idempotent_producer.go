@@ -19,6 +19,7 @@ var idempotentProducer = &lab.Experiment{
 		What: "Make the producer idempotent. The broker then knows a repeated batch by its sequence number.",
 		Java: "enable.idempotence=true, its default", Librdkafka: "enable.idempotence=true", FranzGo: "its default; do not use DisableIdempotentWrite()",
 	}},
+	Compat:   true,
 	Needs:    lab.Needs{Link: true, Idempotence: true},
 	Writes:   lab.Writes{Topics: 2, Partitions: 2, Bytes: 10},
 	Run:      runIdempotentProducer,

@@ -18,6 +18,7 @@ var transactions = &lab.Experiment{
 		What: "Read a transactional topic with read_committed.",
 		Java: "isolation.level=read_committed", Librdkafka: "its default, isolation.level=read_committed", FranzGo: "FetchIsolationLevel(kgo.ReadCommitted())",
 	}},
+	Compat:   true,
 	Needs:    lab.Needs{Groups: true, Transactions: true},
 	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 100},
 	Run:      runTransactions,

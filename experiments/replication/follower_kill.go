@@ -26,7 +26,7 @@ func judgeFollowerKill(e *check.Evidence, v *check.Verdict) {
 	shrink, signalling, slowest := judgeFollowerLoss(e, v, lab.Kill)
 	soonest, latest := detection(e)
 	// The victim's last heartbeat may itself have been a beat late.
-	soonest -= e.Timer("broker.heartbeat.interval.ms")
+	soonest -= sessionIn(e).heartbeat
 	v.ExpectBetween("isr_shrink", shrink, soonest, signalling+latest+margin)
 	v.ExpectBetween("slowest_send", slowest, soonest-probeInterval, latest+margin)
 }

@@ -57,18 +57,3 @@ func judgeFollowerLoss(e *check.Evidence, v *check.Verdict, signal lab.Fault) (s
 	expectIntact(e, v)
 	return shrunk - signalled.Start, signalled.Took(), sends.Slowest
 }
-
-// detection is the soonest and the latest that Kafka notices a dead follower.
-// Its session runs from its last heartbeat, and is checked eight times in each
-// period; its lag is checked twice in each.
-func detection(e *check.Evidence) (soonest, latest time.Duration) {
-	session, lag := e.Timer("broker.session.timeout.ms"), e.Timer("replica.lag.time.max.ms")
-	return min(session-e.Timer("broker.heartbeat.interval.ms"), lag), min(session+session/8, lag+lag/2)
-}
-
-// needDetectionTimers skips on a target that does not tell what detection reads.
-func needDetectionTimers(t *lab.T) {
-	t.Timer("broker.session.timeout.ms")
-	t.Timer("broker.heartbeat.interval.ms")
-	t.Timer("replica.lag.time.max.ms")
-}

@@ -65,9 +65,9 @@ func judgeLeaderKill(e *check.Evidence, v *check.Verdict) {
 	v.ExpectAnomalies(check.Anomalies(e), nil, nil)
 
 	// The victim's last heartbeat may itself have been a beat late.
-	session := e.Timer("broker.session.timeout.ms")
-	soonest := session - 2*e.Timer("broker.heartbeat.interval.ms")
-	v.ExpectBetween("election", e.Marked("elected")-killed.Start, soonest, killed.Took()+session+session/8+margin)
+	session := sessionIn(e)
+	soonest := session.length - 2*session.heartbeat
+	v.ExpectBetween("election", e.Marked("elected")-killed.Start, soonest, killed.Took()+session.length+session.lateBy+margin)
 	// The outage adds the time until the library asks who leads, which no timer of Kafka's bounds.
 	outage := check.LongestOutage(e)
 	v.ExpectThat("outage", outage >= soonest, fmt.Sprint("at least ", soonest), outage)

@@ -72,3 +72,6 @@ func CPU(t *lab.T) time.Duration {
 
 // Bootstrap is the addresses for a client of your own. From a T that a network.Link gave, they lead through that link.
 func Bootstrap(t *lab.T) []string { return slices.Clone(attempt.Env(t).Route().Bootstrap) }
+
+// UsesZooKeeper says whether the cluster keeps its metadata there, and not in a KRaft quorum.
+func UsesZooKeeper(t *lab.T) bool { return attempt.Env(t).UsesZooKeeper() }

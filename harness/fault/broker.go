@@ -62,7 +62,7 @@ func (b Broker) Joined(ctx context.Context) error {
 // ActiveController finds the active controller, and records it.
 func ActiveController(t *lab.T) Broker {
 	var id int32
-	t.Reach("the quorum names its leader", func(ctx context.Context) (err error) {
+	t.Reach("the cluster names its controller", func(ctx context.Context) (err error) {
 		id, err = attempt.Env(t).Admin.ActiveController(ctx)
 		return err
 	})

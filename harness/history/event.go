@@ -71,6 +71,8 @@ const (
 	Retry Type = "retry"
 	// Defect is an answer to the request called Name that Kafka never gives. Error describes it.
 	Defect Type = "defect"
+	// Stuck is a client or a transaction that will make no more progress. Text says which, and Name who is to blame, if that is known.
+	Stuck Type = "stuck"
 	// Fault is the action Name on Actor: begun at Start, and confirmed at T. A
 	// network fault lasts until T, and Count is how many frames it struck.
 	Fault Type = "fault"
@@ -131,7 +133,7 @@ const (
 	Skipped Status = "skipped"
 	// Expired means that something the claim promises did not happen in time.
 	Expired Status = "expired"
-	// Contradicted means that the attempt could not go on, for a Defect of the target's or a client's fatal error.
+	// Contradicted means that the attempt could not go on, for a Defect of the target's or something that is Stuck.
 	Contradicted Status = "contradicted"
 	// Unreached means that the situation under test never came about.
 	Unreached Status = "unreached"

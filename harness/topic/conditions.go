@@ -21,6 +21,13 @@ func (topic *Topic) eachPartition(holds func(context.Context, admin.Partition) e
 	}
 }
 
+// unreadable is the offsets at a partition's end that consumers do not get yet.
+type unreadable struct{ from, to int64 }
+
+func (u unreadable) Error() string {
+	return fmt.Sprintf("it ends at %d, and can be read up to %d", u.to, u.from)
+}
+
 func (topic *Topic) replicated(committed bool) lab.Condition {
 	return topic.eachPartition(func(ctx context.Context, p admin.Partition) error {
 		end, err := topic.admin.End(ctx, p)
@@ -30,7 +37,7 @@ func (topic *Topic) replicated(committed bool) lab.Condition {
 		p.Committed = committed
 		readable, err := topic.admin.HighWatermark(ctx, p)
 		if err == nil && readable < end {
-			err = fmt.Errorf("it ends at %d, and can be read up to %d", end, readable)
+			err = unreadable{readable, end}
 		}
 		return err
 	})

@@ -2,11 +2,14 @@ package topic
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"time"
 
+	"kafkalab/harness/check"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/internal/kafka/admin"
@@ -27,11 +30,27 @@ func Read(t *lab.T, topic *Topic, pass string) {
 // Peek is Read without the wait: it records what a consumer would see now.
 func Peek(t *lab.T, topic *Topic, pass string) { record(t, topic, pass, false) }
 
-// ReadCommitted is Read under read_committed. It also waits until no transaction is open.
+// ReadCommitted is Read under read_committed. It also waits until no transaction is open. One that hangs fails the attempt.
 func ReadCommitted(t *lab.T, topic *Topic, pass string) {
 	topic.awaitAcknowledged(t)
-	t.Reach(topic.label+" is replicated, and has no open transaction", topic.Settled)
+	t.Reach(topic.label+" is replicated to its end", topic.replicated(false))
+	topic.awaitTransactions(t)
 	PeekCommitted(t, topic, pass)
+}
+
+// awaitTransactions blames the target only once it has had the time to end every transaction: by a marker that
+// it has promised or, where a producer never learned of its end, by the timeout, which Kafka checks every 10 s.
+func (topic *Topic) awaitTransactions(t *lab.T) {
+	patience, because := attempt.Env(t).Patience(), "every transaction was over"
+	if attempt.Env(t).Written.MayBeOpen() {
+		patience, because = patience+driver.TransactionTimeout, fmt.Sprint("the last send, with a transaction timeout of ", driver.TransactionTimeout)
+	}
+	err := await.Until(t.Context(), patience, topic.Settled)
+	if _, hangs := errors.AsType[unreadable](err); hangs && topic.replicated(false)(t.Context()) == nil {
+		a := (*attempt.Attempt)(t)
+		a.Abort(a.Stuck(check.BlameBroker, fmt.Sprintf("a transaction hangs in %s, and holds up every read_committed consumer: %v after %s, %v", topic.label, patience, because, err)))
+	}
+	t.Reach(topic.label+" has no open transaction", topic.Settled)
 }
 
 // PeekCommitted is Peek under read_committed, which ends at the first open transaction.
@@ -45,7 +64,7 @@ const showsWithin = 3 * time.Second
 func (topic *Topic) awaitAcknowledged(t *lab.T) {
 	_ = await.Until(t.Context(), showsWithin, topic.eachPartition(func(ctx context.Context, p admin.Partition) error {
 		end, err := topic.admin.End(ctx, p)
-		if least := topic.acknowledged.End(driver.Place{Topic: topic.label, Partition: p.Number}); err == nil && end < least {
+		if least := attempt.Env(t).Written.End(driver.Place{Topic: topic.label, Partition: p.Number}); err == nil && end < least {
 			err = fmt.Errorf("it ends at %d, and was acknowledged up to %d", end, least)
 		}
 		return err

@@ -33,8 +33,6 @@ type Topic struct {
 	partitions  int
 	admin       *admin.Client
 	lastID      atomic.Int64
-	// acknowledged is how far sends are known to have written.
-	acknowledged *env.Acknowledged
 }
 
 // Create makes a topic, waits until every broker can serve it, and reads its settings back.
@@ -43,7 +41,7 @@ func Create(t *lab.T, spec Spec) *Topic {
 	label := r.Label("topic")
 	name, err := r.Name(cleanup.Topic, label)
 	t.Must(err)
-	topic := &Topic{name: name, label: label, admin: r.Admin, acknowledged: &r.Acknowledged}
+	topic := &Topic{name: name, label: label, admin: r.Admin}
 
 	// If this is cut short, the run's last sweep finds the topic through the manifest.
 	release, err := r.MakeTopic(t.Context(), name, plan, (*attempt.Attempt)(t).Break)

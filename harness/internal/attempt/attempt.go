@@ -17,7 +17,6 @@ import (
 	"kafkalab/harness/internal/evidence"
 	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/internal/kafka/admin"
-	"kafkalab/harness/internal/kafka/driver"
 )
 
 // cleanupTimeout bounds each cleanup. Restarting a broker on a busy machine is the slowest.
@@ -221,8 +220,8 @@ func (a *Attempt) Record(e history.Event) {
 	if e.Error != "" {
 		a.run.clientErrors.add(e)
 	}
-	if e.Type == history.Send && e.Status == history.Acked && e.Offset >= 0 && a.env != nil {
-		a.env.Acknowledged.Add(driver.Place{Topic: e.Topic, Partition: e.Partition}, e.Offset+e.Records()-1)
+	if a.env != nil {
+		a.env.Written.Note(e)
 	}
 	if err := a.run.history.Write(e); err != nil {
 		a.Break(err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"kafkalab/harness/check"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/internal/kafka/driver"
@@ -35,7 +36,13 @@ func (a *Attempt) EndingOf(err error) Ending {
 	if fatal.Unsupported {
 		return Ending{history.Skipped, "the client asks for something that the target does not offer: " + err.Error()}
 	}
-	return Ending{history.Contradicted, "the client gave up: " + err.Error()}
+	return a.Stuck("", "the client gave up: "+err.Error())
+}
+
+// Stuck records what will make no more progress, and who is to blame if that is known. The ending is a fail.
+func (a *Attempt) Stuck(blame check.Party, what string) Ending {
+	a.Record(history.Event{Type: history.Stuck, Name: string(blame), Text: what})
+	return Ending{history.Contradicted, what}
 }
 
 // noteDefect records the first defect of each request, which a wait may meet at every look.

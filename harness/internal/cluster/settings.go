@@ -21,7 +21,7 @@ const (
 
 // TimerNames are the broker settings that expectations follow from.
 var TimerNames = []string{
-	"broker.session.timeout.ms", "broker.heartbeat.interval.ms", "replica.lag.time.max.ms",
+	"broker.session.timeout.ms", "broker.heartbeat.interval.ms", "zookeeper.session.timeout.ms", "replica.lag.time.max.ms",
 	"group.min.session.timeout.ms", "group.max.session.timeout.ms", "group.initial.rebalance.delay.ms",
 	"log.cleaner.backoff.ms", "log.retention.check.interval.ms", "offsets.retention.check.interval.ms",
 }

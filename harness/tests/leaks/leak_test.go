@@ -71,7 +71,7 @@ func TestARunLeavesNoGoroutineAndNoOpenFile(t *testing.T) {
 }
 
 func runOnce(t *testing.T) {
-	options := setup.Options{Target: setup.Target{Backend: "jvm", Log: func(text string) { t.Log(text) }}, Parent: t.TempDir(), Parallel: 6}
+	options := setup.Options{Target: setup.TargetOptions{Backend: "jvm", Log: func(text string) { t.Log(text) }}, Parent: t.TempDir(), Parallel: 6}
 	experiments, err := all.Match(strings.Fields(*patterns))
 	require.NoError(t, err)
 

@@ -1,7 +1,6 @@
 package targets
 
-// Doubles for targets that cannot be run here. Each is kfake, bent in the way
-// that its vendor documents; none says anything else about the real service.
+// Doubles for targets that limit what a client may ask for. Each is kfake, with one kind of limit.
 
 import (
 	"fmt"
@@ -61,7 +60,7 @@ func dropSetting(topic *kmsg.CreateTopicsRequestTopic, name string) {
 	topic.Configs = slices.DeleteFunc(topic.Configs, func(c kmsg.CreateTopicsRequestTopicConfig) bool { return c.Name == name })
 }
 
-func likeConfluentCloud(t *testing.T) *usertest.Double {
+func insistingOnThreeReplicas(t *testing.T) *usertest.Double {
 	d := usertest.NewDouble(t)
 	onCreate(d, func(topic *kmsg.CreateTopicsRequestTopic) string {
 		if topic.ReplicationFactor != 3 && topic.ReplicationFactor != -1 {
@@ -79,7 +78,7 @@ func likeConfluentCloud(t *testing.T) *usertest.Double {
 	return d
 }
 
-func likeMSKServerless(t *testing.T) *usertest.Double {
+func withFewTopicSettings(t *testing.T) *usertest.Double {
 	allowed := []string{"cleanup.policy", "compression.type", "retention.ms", "retention.bytes"}
 	d := usertest.NewDouble(t)
 	onCreate(d, func(topic *kmsg.CreateTopicsRequestTopic) string {
@@ -94,7 +93,7 @@ func likeMSKServerless(t *testing.T) *usertest.Double {
 	return d
 }
 
-func likeRedpanda(t *testing.T, brokers int) *usertest.Double {
+func withOddReplicaCounts(t *testing.T, brokers int) *usertest.Double {
 	d := usertest.NewDouble(t, kfake.NumBrokers(brokers))
 	onCreate(d, func(topic *kmsg.CreateTopicsRequestTopic) string {
 		if topic.ReplicationFactor%2 == 0 {
@@ -129,7 +128,7 @@ func withQuota(d *usertest.Double, topics int, partitions int32) *usertest.Doubl
 	return d
 }
 
-func likeEventHubs(t *testing.T) *usertest.Double {
+func withFewAPIs(t *testing.T) *usertest.Double {
 	apis := kversion.Stable()
 	for _, missing := range []kmsg.Key{
 		kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.EndTxn, kmsg.IncrementalAlterConfigs, kmsg.AlterConfigs,
@@ -149,7 +148,7 @@ func likeEventHubs(t *testing.T) *usertest.Double {
 	return withQuota(d, 2, 32)
 }
 
-func likeAutoMQ(t *testing.T) *usertest.Double {
+func makingOneReplica(t *testing.T) *usertest.Double {
 	d := usertest.NewDouble(t)
 	onCreate(d, func(topic *kmsg.CreateTopicsRequestTopic) string {
 		topic.ReplicationFactor = 1
@@ -158,8 +157,8 @@ func likeAutoMQ(t *testing.T) *usertest.Double {
 	return d
 }
 
-// likeWarpStream has three agents that can each serve any partition, and names another as the leader each time.
-func likeWarpStream(t *testing.T) *usertest.Double {
+// withoutFixedLeaders has three agents that can each serve any partition, and names another as the leader each time.
+func withoutFixedLeaders(t *testing.T) *usertest.Double {
 	apis := kversion.Stable()
 	apis.SetMaxKeyVersion(kmsg.ApiVersions.Int16(), 3) // From v5, kfake checks that it is the node that was meant.
 	d := usertest.NewDouble(t, kfake.NumBrokers(1), kfake.MaxVersions(apis))

@@ -53,8 +53,8 @@ type Usage struct {
 	Topics, Partitions, Bytes atomic.Int64
 	// Refused is set when the target would not create a topic, which may have
 	// been for want of room beside other attempts' topics.
-	Refused      atomic.Bool
-	Acknowledged Acknowledged
+	Refused atomic.Bool
+	Written Written
 
 	mu     sync.Mutex
 	labels map[string]int

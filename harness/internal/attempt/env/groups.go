@@ -43,7 +43,7 @@ func (c *OpenCluster) inspectGroups(ctx context.Context) error {
 	if c.NoGroups = c.LacksAPIs(classicGroupAPIs...); c.NoGroups != "" {
 		return nil
 	}
-	group, err := c.Claim(cleanup.Group, "survey")
+	group, err := c.Claim(cleanup.Group, "inspection")
 	if err != nil {
 		return err
 	}

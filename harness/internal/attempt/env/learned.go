@@ -39,7 +39,7 @@ func (c *OpenCluster) TryTransactions(ctx context.Context) error {
 	}
 	var refusal error
 	err := await.Until(ctx, c.Patience(), func(ctx context.Context) error {
-		err := c.Admin.TryTransactions(ctx, c.qualified("survey"))
+		err := c.Admin.TryTransactions(ctx, c.qualified("inspection"))
 		if driver.IsRefusal(err) {
 			refusal = cmp.Or(c.Denial(err), error(Lack("the target refuses a transactional producer: "+err.Error())))
 			return nil

@@ -91,6 +91,7 @@ func (c *OpenCluster) describe(ctx context.Context) (err error) {
 	// A target that keeps its settings to itself only has fewer known timers.
 	settings, _ := c.Admin.BrokerSettings(ctx, c.Brokers[0].ID)
 	c.Timers = timersIn(settings)
+	c.dropUnusedTimers()
 	maps.Copy(c.Timers, timersIn(c.Target.DeclaredTimers))
 	if len(c.Target.Actions) == 0 {
 		return nil

@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	brokerSession  = "broker.session.timeout.ms"
-	cleanerBackoff = "log.cleaner.backoff.ms"
-	minSession     = "group.min.session.timeout.ms"
-	maxSession     = "group.max.session.timeout.ms"
+	brokerSession    = "broker.session.timeout.ms"
+	zooKeeperSession = "zookeeper.session.timeout.ms"
+	cleanerBackoff   = "log.cleaner.backoff.ms"
+	minSession       = "group.min.session.timeout.ms"
+	maxSession       = "group.max.session.timeout.ms"
 )
 
 // timersIn picks the timers out of a broker's settings.
@@ -31,6 +32,16 @@ func timersIn(settings map[string]string) map[string]time.Duration {
 	return timers
 }
 
+// dropUnusedTimers keeps one of the two sessions that Kafka 2.8 to 3.9 tell, the one by which this cluster notices a dead broker.
+func (c *OpenCluster) dropUnusedTimers() {
+	if !c.UsesZooKeeper() {
+		delete(c.Timers, zooKeeperSession)
+		return
+	}
+	delete(c.Timers, brokerSession)
+	delete(c.Timers, "broker.heartbeat.interval.ms")
+}
+
 // RecordTimers puts the timers in a history, for the judge.
 func (c *OpenCluster) RecordTimers(record func(history.Event)) {
 	for _, name := range slices.Sorted(maps.Keys(c.Timers)) {
@@ -41,7 +52,7 @@ func (c *OpenCluster) RecordTimers(record func(history.Event)) {
 // Patience is how long any one wait may take: a broker's restart on a loaded
 // machine, and then a few rounds of the slowest timers.
 func (c *OpenCluster) Patience() time.Duration {
-	return time.Minute + c.Timers[minSession] + 3*c.Timers[brokerSession] + 2*min(c.Timers[cleanerBackoff], time.Minute)
+	return time.Minute + c.Timers[minSession] + 3*(c.Timers[brokerSession]+c.Timers[zooKeeperSession]) + 2*min(c.Timers[cleanerBackoff], time.Minute)
 }
 
 // GroupTimers is a consumer's session timeout and heartbeat interval on this

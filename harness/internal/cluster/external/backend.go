@@ -35,6 +35,8 @@ type Options struct {
 type Backend struct {
 	options Options
 	brokers []cluster.Node
+	// zooKeeper means that any broker may be the controller, and that none votes.
+	zooKeeper bool
 }
 
 // New returns a backend. Nothing is sent before Prepare.
@@ -58,7 +60,7 @@ func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 	if err != nil {
 		return cluster.Target{}, fmt.Errorf("asking %s what it is: %w", strings.Join(target.Bootstrap, ","), err)
 	}
-	target.Version, b.brokers = guessVersion(described.APIs), nil
+	target.Version, b.brokers, b.zooKeeper = guessVersion(described.APIs), nil, described.UsesZooKeeper()
 	for _, broker := range described.Brokers {
 		b.brokers = append(b.brokers, cluster.Node{ID: broker.ID, Broker: true, Address: broker.Address, State: cluster.Running})
 	}
@@ -91,6 +93,8 @@ func (b *Backend) checkTopology(ctx context.Context) error {
 		b.brokers[i].Controller = faults.topology == cluster.Combined
 	}
 	switch {
+	case faults.topology == cluster.Combined && b.zooKeeper:
+		return faults.file.ErrorAt(faults.topologyLine, "combined means that the brokers are a KRaft quorum, and these use ZooKeeper; make it split")
 	case faults.topology == cluster.Combined && len(ids) != len(cluster.Combined.Nodes()):
 		return faults.file.ErrorAt(faults.topologyLine, "combined means three nodes, but the brokers are %v; leave the topology out", ids)
 	case faults.topology == cluster.Combined && voters != nil && !slices.Equal(voters, ids),

@@ -92,13 +92,16 @@ func settingsOf(resources kadm.ResourceConfigs, err error) (map[string]string, e
 	return settings, nil
 }
 
-// ActiveController asks the quorum. The controller id in Metadata is only a random broker.
+// ActiveController asks the quorum, if there is one. The controller id in Metadata is then only a random broker.
 func (c *Client) ActiveController(ctx context.Context) (int32, error) {
 	request := kmsg.NewPtrDescribeQuorumRequest()
 	request.Topics = []kmsg.DescribeQuorumRequestTopic{{
 		Topic: "__cluster_metadata", Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{Partition: 0}},
 	}}
 	response, err := request.RequestWith(ctx, c.cluster())
+	if _, noQuorum := errors.AsType[Lack](err); noQuorum {
+		return c.controllerInMetadata(ctx)
+	}
 	if err != nil {
 		return -1, err
 	}
@@ -108,4 +111,15 @@ func (c *Client) ActiveController(ctx context.Context) (int32, error) {
 		}
 	}
 	return -1, errors.Join(errors.New("the quorum has no leader"), kerr.ErrorForCode(response.ErrorCode))
+}
+
+func (c *Client) controllerInMetadata(ctx context.Context) (int32, error) {
+	response, err := brokerList(ctx, c.cluster())
+	if err != nil {
+		return -1, err
+	}
+	if response.ControllerID < 0 {
+		return -1, errors.New("no broker is the controller")
+	}
+	return response.ControllerID, nil
 }

@@ -83,6 +83,11 @@ func (d Description) Missing(keys ...kmsg.Key) []string {
 	return missing
 }
 
+// UsesZooKeeper goes by the request that only a controller in ZooKeeper's time sends, and by the lack of a quorum.
+func (d Description) UsesZooKeeper() bool {
+	return d.Missing(kmsg.LeaderAndISR) == nil && d.Missing(kmsg.DescribeQuorum) != nil
+}
+
 // behindFeature has the APIs that Kafka lists even while it refuses them, because that feature is off.
 var behindFeature = map[kmsg.Key]string{
 	kmsg.ConsumerGroupHeartbeat: "group.version", kmsg.ConsumerGroupDescribe: "group.version",

@@ -26,9 +26,9 @@ func denial(err error, prefix string) *Failure {
 	}{
 		{kerr.TopicAuthorizationFailed, "topics named " + prefix + "*", prefixed("topic") +
 			" --operation Create --operation Delete --operation Read --operation Write --operation Alter --operation DescribeConfigs --operation AlterConfigs"},
-		{kerr.GroupAuthorizationFailed, "groups named " + prefix + "*", prefixed("group") + " --operation Read --operation Delete"},
+		{kerr.GroupAuthorizationFailed, "groups named " + prefix + "*", prefixed("group") + " --operation Read --operation Delete --operation AlterConfigs"},
 		{kerr.TransactionalIDAuthorizationFailed, "transactional ids named " + prefix + "*", prefixed("transactional-id") + " --operation Write"},
-		{kerr.ClusterAuthorizationFailed, "the cluster", "--cluster --operation Describe --operation DescribeConfigs --operation IdempotentWrite"},
+		{kerr.ClusterAuthorizationFailed, "the cluster", "--cluster --operation Describe --operation DescribeConfigs --operation Alter --operation IdempotentWrite"},
 	} {
 		if errors.Is(err, grant.refusal) {
 			remedy := "have them granted: kafka-acls.sh --bootstrap-server HOST:PORT --add --allow-principal User:NAME " + grant.acls

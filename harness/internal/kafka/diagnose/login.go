@@ -50,6 +50,10 @@ func (c *checker) logIn(ctx context.Context, l *link) *Failure {
 	if token, ok := errors.AsType[*franz.TokenError](err); ok {
 		return tokenFailure(token)
 	}
+	if unsigned, ok := errors.AsType[driver.MSKError](err); ok {
+		return &Failure{SASL, fmt.Sprintf("%.400s", text.Plain(unsigned.Error())),
+			"give them as for the aws command, such as in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or in a profile"}
+	}
 	secrets := []secret.Text{login.Password}
 	if token := bearerToken.FindSubmatch(message); token != nil {
 		secrets = append(secrets, secret.Text(token[1]))
@@ -91,6 +95,9 @@ func (l *link) authenticate(ctx context.Context, message []byte) ([]byte, error)
 }
 
 func loginRemedy(login driver.SASL) string {
+	if login.MSK != nil {
+		return "check that the cluster is in " + login.MSK.Region + ", that these AWS credentials are allowed kafka-cluster:Connect on it, and this machine's clock"
+	}
 	switch login.Mechanism {
 	case driver.OAuthBearer:
 		return "the endpoint gave a token, so check that its issuer, audience and scope, and the extensions, are those that the broker expects"

@@ -52,6 +52,8 @@ type SASL struct {
 	User      string
 	Password  secret.Text
 	OAuth     OAuth
+	// MSK, unless nil, makes the tokens of OAuthBearer in place of all the above.
+	MSK *MSK `json:",omitempty"`
 }
 
 // OAuth is where and how to get a token with client credentials.

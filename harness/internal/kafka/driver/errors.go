@@ -44,7 +44,7 @@ func FatalIf(code int16, gaveUp bool, err error) error {
 	switch answer := kerr.TypedErrorForCode(code); {
 	case slices.Contains(unsupported, answer):
 		return Fatal{Err: err, Code: code, Unsupported: true}
-	case slices.Contains(incurable, answer), gaveUp && !slices.Contains(fencing, answer):
+	case slices.Contains(incurable, answer), gaveUp && !IsFenced(code):
 		return Fatal{Err: err, Code: code}
 	default:
 		return err
@@ -76,3 +76,6 @@ func (c Connection) Reporting(report func(text string, count int64)) Connection 
 	}
 	return c
 }
+
+// IsFenced says whether an error code tells a client that another has taken its place.
+func IsFenced(code int16) bool { return slices.Contains(fencing, kerr.TypedErrorForCode(code)) }

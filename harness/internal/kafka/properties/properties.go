@@ -63,7 +63,7 @@ func (s *settings) connection() (c driver.Connection, err error) {
 		return c, chosen.notOneOf("PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL")
 	}
 	if protocol.sasl {
-		if c.SASL, err = s.sasl(); err != nil {
+		if c.SASL, err = s.sasl(c.Bootstrap); err != nil {
 			return c, err
 		}
 	}

@@ -150,8 +150,6 @@ func TestMistakesAreNamedWithoutSecrets(t *testing.T) {
 		{"bootstrap.servers=b:1\nsecurity.protocol=SASL_SSL", "sasl.mechanism is not set"},
 		{plainKcat + "sasl.mechanisms=GSSAPI", "does not support the SASL mechanism GSSAPI"},
 		{"bootstrap.servers=b:1\nsecurity.protocol=SASL_SSL\nsasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required useKeyTab=true;", "GSSAPI"},
-		{plainKcat + "sasl.mechanisms=AWS_MSK_IAM", "does not support the SASL mechanism AWS_MSK_IAM"},
-		{oauthKcat + "sasl.login.callback.handler.class=software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler", "AWS_MSK_IAM"},
 		{plainKcat + "sasl.mechanisms=SCRAM", "SCRAM-SHA-256, SCRAM-SHA-512"},
 		{plainKcat + "sasl.username=a\nsasl.password=caf\xe9" + marker, "save it as UTF-8"},
 		{plainKcat + "sasl.password=" + marker, "needs a user name and a password"},

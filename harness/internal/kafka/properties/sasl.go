@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	mechanisms = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER"
+	mechanisms    = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM"
+	tokenEndpoint = "sasl.oauthbearer.token.endpoint.url"
 	// jaasOption starts the key of each option of sasl.jaas.config. No setting's own key has a capital.
 	jaasOption = "JAAS "
 )
@@ -24,7 +25,7 @@ var moduleMechanisms = map[string]string{
 	"Krb5LoginModule": "GSSAPI", "IAMLoginModule": "AWS_MSK_IAM",
 }
 
-func (s *settings) sasl() (*driver.SASL, error) {
+func (s *settings) sasl(brokers []string) (*driver.SASL, error) {
 	chosen := s.take("sasl.mechanism")
 	module, jaasErr := s.spreadJAAS()
 	mechanism := strings.ToUpper(cmp.Or(chosen.value, moduleMechanisms[module]))
@@ -34,12 +35,12 @@ func (s *settings) sasl() (*driver.SASL, error) {
 	switch {
 	case mechanism == "GSSAPI":
 		return nil, fmt.Errorf("the lab does not support the SASL mechanism GSSAPI (Kerberos); use a listener with mutual TLS, or with %s", mechanisms)
-	case mechanism == "AWS_MSK_IAM":
-		return nil, errors.New("the lab does not support the SASL mechanism AWS_MSK_IAM; use the cluster's SCRAM-SHA-512 listener (port 9096) or mutual TLS (port 9094)")
 	case jaasErr != nil:
 		return nil, jaasErr
 	case mechanism == "":
 		return nil, fmt.Errorf("security.protocol asks for SASL, but sasl.mechanism is not set (its default is GSSAPI, which the lab does not support); set it to %s", mechanisms)
+	case mechanism == "AWS_MSK_IAM", mechanism == driver.OAuthBearer && regionOf(brokers) != "" && s.byKey[tokenEndpoint].value == "":
+		return s.msk(brokers)
 	case mechanism == driver.OAuthBearer:
 		return s.oauth()
 	case mechanism != driver.Plain && mechanism != driver.Scram256 && mechanism != driver.Scram512:
@@ -77,7 +78,7 @@ func (s *settings) oauth() (*driver.SASL, error) {
 	if method := s.take("sasl.oauthbearer.method"); method.value != "" && !strings.EqualFold(method.value, "oidc") {
 		return nil, method.notOneOf("oidc, for the lab gets its tokens with client credentials")
 	}
-	endpoint := s.take("sasl.oauthbearer.token.endpoint.url")
+	endpoint := s.take(tokenEndpoint)
 	id := s.take("sasl.oauthbearer.client.id", jaasOption+"clientId").value
 	password := s.take("sasl.oauthbearer.client.secret", jaasOption+"clientSecret").value
 	if endpoint.value == "" || id == "" || password == "" {

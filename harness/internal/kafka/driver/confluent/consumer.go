@@ -14,6 +14,7 @@ import (
 
 type consumer struct {
 	client     *kafka.Consumer
+	login      *driver.SASL
 	membership driver.Membership
 	settings   map[string]string
 	// gathered is the poll so far. A rebalance in its midst takes records out again.
@@ -49,7 +50,7 @@ func newConsumer(connection driver.Connection, m driver.Membership, listener dri
 		return nil, errors.New("librdkafka has no share groups")
 	}
 	config, shown := configure(connection, groupConfig(m))
-	c := &consumer{membership: m, settings: shown}
+	c := &consumer{login: connection.SASL, membership: m, settings: shown}
 	if c.client, err = kafka.NewConsumer(config); err != nil {
 		return nil, err
 	}
@@ -98,6 +99,8 @@ func (c *consumer) Poll(wait time.Duration) ([]driver.Record, error) {
 			}
 			c.gathered = append(c.gathered, driver.Record{Topic: *from.Topic, Partition: from.Partition, Offset: int64(from.Offset), Key: event.Key, Value: event.Value})
 			wait = 0
+		case kafka.OAuthBearerTokenRefresh:
+			giveToken(c.client, c.login)
 		case kafka.Error:
 			return c.gathered, fatalIf(event)
 		default:

@@ -148,7 +148,7 @@ func (Library) NewReader(_ context.Context, connection driver.Connection, job tr
 		"fetch.wait.max.ms": millis(driver.FetchWait), "fetch.queue.backoff.ms": 10, "queued.max.messages.kbytes": traffic.FetchBytes / 1000,
 		"fetch.max.bytes": traffic.FetchBytes, "max.partition.fetch.bytes": traffic.FetchPartitionBytes,
 	})
-	r := &reader{consumer: consumer{settings: shown}, sink: sink}
+	r := &reader{consumer: consumer{login: connection.SASL, settings: shown}, sink: sink}
 	if r.client, err = kafka.NewConsumer(config); err != nil {
 		return nil, err
 	}
@@ -173,6 +173,8 @@ func (r *reader) Run(ctx context.Context) error {
 				r.sink.Reached(from.Partition, int64(from.Offset)+1)
 				r.sink.End()
 			}
+		case kafka.OAuthBearerTokenRefresh:
+			giveToken(r.client, r.login)
 		case kafka.Error:
 			if event.IsFatal() || event.Code() == kafka.ErrTopicAuthorizationFailed {
 				return event

@@ -87,6 +87,9 @@ func startProducer(connection driver.Connection, own kafka.ConfigMap, hear func(
 			if err, ok := event.(kafka.Error); ok && connection.OnRetry != nil {
 				connection.OnRetry(err)
 			}
+			if _, ok := event.(kafka.OAuthBearerTokenRefresh); ok {
+				giveToken(c, connection.SASL)
+			}
 			hear(event)
 		}
 	}()

@@ -4,6 +4,7 @@ package confluent
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"os"
 	"slices"
@@ -32,13 +33,29 @@ func connect(connection driver.Connection) kafka.ConfigMap {
 	}
 	if login := connection.SASL; login != nil {
 		config["sasl.mechanism"] = login.Mechanism
-		if login.Mechanism == driver.OAuthBearer {
+		switch {
+		case login.MSK != nil: // The client asks for each token: see giveToken.
+		case login.Mechanism == driver.OAuthBearer:
 			oidc(config, *login)
-		} else {
+		default:
 			config["sasl.username"], config["sasl.password"] = login.User, string(login.Password)
 		}
 	}
 	return config
+}
+
+// giveToken answers a kafka.OAuthBearerTokenRefresh. After a failure, librdkafka reports it and asks again.
+func giveToken(client kafka.Handle, login *driver.SASL) {
+	if login == nil || login.MSK == nil {
+		return
+	}
+	token, expires, err := login.MSK.Token(context.Background())
+	if err == nil {
+		err = client.SetOAuthBearerToken(kafka.OAuthBearerToken{TokenValue: token, Expiration: expires})
+	}
+	if err != nil {
+		_ = client.SetOAuthBearerTokenFailure(err.Error()) // Fails only if the client is closed.
+	}
 }
 
 func oidc(config kafka.ConfigMap, login driver.SASL) {

@@ -43,6 +43,12 @@ func Mechanism(login driver.SASL) (sasl.Mechanism, error) {
 	case driver.Scram512:
 		return scram.Auth{User: login.User, Pass: string(login.Password)}.AsSha512Mechanism(), nil
 	case driver.OAuthBearer:
+		if login.MSK != nil {
+			return oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
+				token, _, err := login.MSK.Token(ctx)
+				return oauth.Auth{Token: token}, err
+			}), nil
+		}
 		source, err := newTokenSource(login)
 		if err != nil {
 			return nil, err
