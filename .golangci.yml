@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [docker, kube, oracles]
+  build-tags: [docker, kube, oracles, targets]
 linters:
   default: standard
   enable: [copyloopvar, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]

@@ -5,7 +5,7 @@ GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
-.PHONY: lab build test test-unit test-docker test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
+.PHONY: lab build test test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -27,6 +27,10 @@ test-unit:
 
 test-docker: build
 	scripts/test-docker.sh $(STAGES)
+
+# The compat suite on librdkafka's mock cluster and on Kafka 3.9, and a run with only the documented ACLs.
+test-targets:
+	go test -tags targets -timeout 30m ./harness/tests/targets -run TestReal $(if $(EXPERIMENTS),-experiments "$(EXPERIMENTS)")
 
 test-kube:
 	scripts/test-kube.sh

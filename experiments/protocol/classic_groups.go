@@ -21,6 +21,18 @@ var classicGroups = []protocolCheck{{
 		s.must("error of a heartbeat", m.heartbeat(), none)
 	},
 }, {
+	name:   "group-newest-versions",
+	claim:  "A member can join and leave in the newest versions that the target lists, which are those that clients choose.",
+	method: "Send JoinGroup, SyncGroup, Heartbeat and LeaveGroup for one member, each in its newest version.",
+	play: func(s *script) {
+		for _, key := range []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup} {
+			s.use(key, slices.Max(s.versions(key, spoken[key].oldest, spoken[key].newest)))
+		}
+		m := s.group().member(s.partition()).settled()
+		s.must("error of a heartbeat", m.heartbeat(), none)
+		m.leave()
+	},
+}, {
 	name:   "group-rebalance",
 	claim:  "A second member starts a rebalance, of which heartbeats tell, and both end up in the next generation.",
 	method: "Join one member, and start to join another. Heartbeat until told, join again, and hand out assignments.",

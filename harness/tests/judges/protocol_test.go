@@ -138,6 +138,7 @@ func TestProtocol(t *testing.T) {
 		"find-coordinator":  {last(kmsg.FindCoordinator, "Port", -1), accepts(kmsg.Heartbeat)},
 
 		"group-join":               {last(kmsg.JoinGroup, "LeaderID", ""), last(kmsg.SyncGroup, "MemberAssignment", nil)},
+		"group-newest-versions":    {refuses(kmsg.JoinGroup), refuses(kmsg.Heartbeat)},
 		"group-rebalance":          {refuses(kmsg.Heartbeat), every(kmsg.JoinGroup, "Generation", 1), last(kmsg.SyncGroup, "MemberAssignment", nil)},
 		"group-stale-generation":   {accepts(kmsg.OffsetCommit), last(kmsg.OffsetFetch, "Offset", 1)},
 		"group-outside-commit":     {accepts(kmsg.OffsetCommit), last(kmsg.OffsetFetch, "Offset", 0)},

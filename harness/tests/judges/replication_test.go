@@ -45,6 +45,9 @@ func TestReplication(t *testing.T) {
 			changed(states, "with one replica", func(e *history.Event) { e.ISR = []int32{e.Leader} })),
 		"replication/split-controllers": intact(
 			dropped(kills), removed(withISR(1)), answered(sends.in("outage"), 7), lasting(sends.in("outage"), 5*time.Second), found(finalRead, 1)),
+		"replication/crash-recovery": intact(
+			removed(kills), removed(faults.named("drop-response")), ended(sends.in("retry"), history.Unknown), ended(sends.in("after"), history.Rejected),
+			changed(of(history.Committed).named("after"), "forgotten", func(e *history.Event) { e.Offset = -1 }), found(finalRead, 100)),
 		"replication/leader-kill": intact(failed,
 			lasting(sends, time.Millisecond), delayed(of(history.Mark).named("elected"), time.Minute),
 			changed(kills, "of another broker", func(e *history.Event) { e.Actor = "broker-9" }),

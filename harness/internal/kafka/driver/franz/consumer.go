@@ -19,6 +19,7 @@ import (
 type consumer struct {
 	client     *kgo.Client
 	membership driver.Membership
+	hangUps    *HangUps
 }
 
 // NewConsumer joins a group.
@@ -27,11 +28,12 @@ func (Library) NewConsumer(connection driver.Connection, m driver.Membership, li
 		return newSharer(connection, m)
 	}
 	// librdkafka rebalances only inside a poll. This makes franz-go do the same.
-	c, err := NewOrdinaryClient(connection, append(groupOptions(m, listener), kgo.BlockRebalanceOnPoll())...)
+	hangUps := new(HangUps)
+	c, err := NewOrdinaryClient(connection, append(groupOptions(m, listener), kgo.BlockRebalanceOnPoll(), kgo.WithHooks(hangUps))...)
 	if err != nil {
 		return nil, err
 	}
-	return &consumer{client: c, membership: m}, nil
+	return &consumer{client: c, membership: m, hangUps: hangUps}, nil
 }
 
 func (c *consumer) Poll(wait time.Duration) ([]driver.Record, error) {
@@ -42,6 +44,9 @@ func (c *consumer) Poll(wait time.Duration) ([]driver.Record, error) {
 	var records []driver.Record
 	for r := range fetches.RecordsAll() {
 		records = append(records, driver.Record{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value})
+	}
+	if err := c.hangUps.fatal(); err != nil {
+		return records, err
 	}
 	if err := fetches.Err(); !errors.Is(err, context.DeadlineExceeded) {
 		return records, fatalIf(err)
@@ -120,7 +125,8 @@ func (c *consumer) Close() { c.client.CloseAllowingRebalance() }
 // NewRelay joins a group with a client that also produces, in transactions that commit its offsets.
 func (Library) NewRelay(connection driver.Connection, m driver.Membership, listener driver.Listener, settings client.Producer) (driver.Consumer, driver.Producer, error) {
 	settings = driver.Resolve(settings)
-	options, err := clientOptions(connection, slices.Concat(groupOptions(m, listener), producerOptions(settings)))
+	hangUps := new(HangUps)
+	options, err := clientOptions(connection, append(slices.Concat(groupOptions(m, listener), producerOptions(settings)), kgo.WithHooks(hangUps)))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -128,5 +134,5 @@ func (Library) NewRelay(connection driver.Connection, m driver.Membership, liste
 	if err != nil {
 		return nil, nil, err
 	}
-	return &consumer{client: session.Client(), membership: m}, &producer{client: session.Client(), settings: settings, session: session}, nil
+	return &consumer{client: session.Client(), membership: m, hangUps: hangUps}, &producer{client: session.Client(), settings: settings, session: session}, nil
 }

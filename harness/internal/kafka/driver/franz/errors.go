@@ -97,3 +97,16 @@ func (h *HangUps) InARow(api kmsg.Key) int {
 	defer h.mu.Unlock()
 	return h.inARow[api]
 }
+
+// fatal names a request that the client would go on sending for ever, if there is one.
+func (h *HangUps) fatal() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for api, hangUps := range h.inARow {
+		if hangUps >= TooManyHangUps {
+			delete(h.inARow, api)
+			return driver.Fatal{Err: fmt.Errorf("the target's %s %s", api.Name(), HangsUp)}
+		}
+	}
+	return nil
+}
