@@ -16,6 +16,7 @@ import (
 
 // spoken has the versions that the checks can fill in. They send the usual one, or the nearest that the target
 // has. It is an old one, so that a flaw in a newer encoding fails the check of that encoding, and not every check.
+// InitProducerId is the exception: many claims rest on it, so it has the version that clients choose.
 var spoken = map[kmsg.Key]struct{ oldest, usual, newest int16 }{
 	kmsg.ApiVersions: {0, 0, 5}, kmsg.Metadata: {1, 7, 13},
 	kmsg.Produce: {3, 7, 11}, kmsg.Fetch: {4, 11, 12}, kmsg.ListOffsets: {1, 3, 10},
@@ -23,7 +24,7 @@ var spoken = map[kmsg.Key]struct{ oldest, usual, newest int16 }{
 	kmsg.JoinGroup: {1, 5, 9}, kmsg.SyncGroup: {0, 3, 4}, kmsg.Heartbeat: {0, 3, 4}, kmsg.LeaveGroup: {0, 1, 5},
 	kmsg.DescribeGroups: {0, 4, 5}, kmsg.DeleteGroups: {0, 1, 2}, kmsg.ConsumerGroupHeartbeat: {0, 1, 1},
 	// Later versions of these, and of Produce, are for a transaction protocol that adds partitions by itself.
-	kmsg.InitProducerID: {0, 1, 4}, kmsg.AddPartitionsToTxn: {0, 1, 3}, kmsg.EndTxn: {0, 1, 3},
+	kmsg.InitProducerID: {0, 4, 4}, kmsg.AddPartitionsToTxn: {0, 1, 3}, kmsg.EndTxn: {0, 1, 3},
 	kmsg.AddOffsetsToTxn: {0, 1, 3}, kmsg.TxnOffsetCommit: {0, 2, 3},
 	kmsg.CreateTopics: {4, 4, 7}, kmsg.DeleteTopics: {0, 3, 5}, kmsg.CreatePartitions: {0, 1, 3}, kmsg.DeleteRecords: {0, 1, 2},
 	kmsg.DescribeConfigs: {1, 2, 4}, kmsg.IncrementalAlterConfigs: {0, 0, 1},

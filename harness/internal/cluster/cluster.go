@@ -116,6 +116,20 @@ func (t Target) Name() string {
 // Can says whether the target's nodes can be made to undergo an action.
 func (t Target) Can(action Action) bool { return slices.Contains(t.Actions, action) }
 
+// LacksAction is empty if they can, and else says why not.
+func (t Target) LacksAction(action Action) string {
+	switch {
+	case t.Can(action):
+		return ""
+	case action == Isolate && t.Attached:
+		return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
+	case action == Isolate && t.Backend == FromFile:
+		return t.LacksPeerProxy()
+	default:
+		return cmp.Or(t.NoFaults, "the "+t.Backend+" backend cannot")
+	}
+}
+
 // DefaultTopology is the topology for experiments that ask for none. It is empty if unknown.
 func (t Target) DefaultTopology() Topology {
 	if len(t.Topologies) == 0 {

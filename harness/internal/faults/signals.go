@@ -1,8 +1,6 @@
 package faults
 
 import (
-	"cmp"
-
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/lab"
@@ -25,12 +23,7 @@ func byAction(action, undo cluster.Action, help string) *Kind {
 		Name: string(action), Does: string(action) + " a broker", Help: help,
 		Required: []string{"who"}, Optional: []string{"for", "victim"}, Roles: oneVictim,
 		Action: action, Undo: undo,
-		Lacks: func(target cluster.Target) string {
-			if target.Can(action) {
-				return ""
-			}
-			return cmp.Or(target.NoFaults, "the "+target.Backend+" backend cannot")
-		},
+		Lacks: func(target cluster.Target) string { return target.LacksAction(action) },
 		Inject: func(t *lab.T, victim Victim, _ Fault) func() {
 			env.Inflict(t, victim.Process, action)
 			return func() { env.Inflict(t, victim.Process, undo) }

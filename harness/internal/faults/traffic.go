@@ -21,12 +21,6 @@ var Isolate = func() *Kind {
 	byBackend := byAction(cluster.Isolate, cluster.Heal, "a cut from the other nodes, but not from clients")
 	k := *byBackend
 	k.OnTraffic = true
-	k.Lacks = func(target cluster.Target) string {
-		if target.Attached {
-			return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
-		}
-		return byBackend.Lacks(target)
-	}
 	k.Inject = func(t *lab.T, victim Victim, f Fault) func() {
 		if f.OnBrokers() {
 			return byBackend.Inject(t, victim, f)

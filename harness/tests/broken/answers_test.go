@@ -84,26 +84,31 @@ func TestAHangingTransactionIsAFail(t *testing.T) {
 	require.Contains(t, result.Reason, "a transaction hangs in topic-1")
 }
 
-func hangingUpOn(t *testing.T, key kmsg.Key, fromVersion int16) backing {
+func hangingUpOn(t *testing.T, key kmsg.Key, when func(kmsg.Request) bool) backing {
 	d := usertest.NewDouble(t)
 	d.ControlKey(key.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		d.KeepControl()
-		return nil, errors.New("hang up"), request.GetVersion() >= fromVersion
+		return nil, errors.New("hang up"), when(request)
 	})
 	return backing{bootstrap: d.ListenAddrs(), user: usertest.New(t)}
 }
 
 func TestTheHandshakeFallsBack(t *testing.T) {
 	t.Parallel()
-	for _, result := range hangingUpOn(t, kmsg.ApiVersions, 4).run(t, 0, nil, "delivery/commit-after") {
-		require.Equal(t, check.Pass, result.Outcome, result.Reason)
+	for name, when := range map[string]func(kmsg.Request) bool{
+		"a new version":          func(r kmsg.Request) bool { return r.GetVersion() > 3 },
+		"a request that has ids": func(r kmsg.Request) bool { return r.(*kmsg.ApiVersionsRequest).ClusterID != nil },
+	} {
+		for _, result := range hangingUpOn(t, kmsg.ApiVersions, when).run(t, 0, nil, "delivery/commit-after") {
+			require.Equal(t, check.Pass, result.Outcome, "%s: %s", name, result.Reason)
+		}
 	}
 }
 
 func TestARequestThatIsAlwaysHungUpOnEndsTheAttempt(t *testing.T) {
 	t.Parallel()
 	for _, key := range []kmsg.Key{kmsg.JoinGroup, kmsg.CreateTopics} {
-		result := hangingUpOn(t, key, 0).run(t, 1, nil, "delivery/commit-after", "--client", "franz-go")[0]
+		result := hangingUpOn(t, key, func(kmsg.Request) bool { return true }).run(t, 1, nil, "delivery/commit-after", "--client", "franz-go")[0]
 		require.Contains(t, result.Reason, "the target's "+key.Name()+" closes the connection")
 		require.NotContains(t, result.Reason, "waited")
 	}

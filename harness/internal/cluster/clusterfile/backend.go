@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"kafkalab/harness/internal/base/secret"
@@ -42,18 +41,12 @@ func (f *File) target() cluster.Target {
 	if f.topology != "" {
 		target.Topologies = []cluster.Topology{f.topology}
 	}
-	var reasons []string
-	without := func(reason string, actions ...cluster.Action) {
-		reasons = append(reasons, reason)
-		target.Actions = slices.DeleteFunc(target.Actions, func(a cluster.Action) bool { return slices.Contains(actions, a) })
-	}
 	if !f.durable {
-		without("the cluster file says that a broker keeps nothing across a restart (durable: false)", cluster.Kill, cluster.Stop)
+		target.NoFaults = "the cluster file says that a broker keeps nothing across a restart (durable: false)"
 	}
-	if !target.PeerProxy {
-		without("isolating one takes peer_ports in the cluster file", cluster.Isolate)
-	}
-	target.NoFaults = strings.Join(reasons, "; ")
+	target.Actions = slices.DeleteFunc(target.Actions, func(a cluster.Action) bool {
+		return !f.durable && (a == cluster.Kill || a == cluster.Stop) || !target.PeerProxy && a == cluster.Isolate
+	})
 	return target
 }
 
@@ -96,7 +89,7 @@ type Cluster struct {
 // Do refuses what the file rules out.
 func (c *Cluster) Do(ctx context.Context, action cluster.Action, node int32) error {
 	if target := c.file.target(); !target.Can(action) {
-		return fmt.Errorf("cannot %s a broker: %s", action, target.NoFaults)
+		return fmt.Errorf("cannot %s a broker: %s", action, target.LacksAction(action))
 	}
 	return c.Cluster.Do(ctx, action, node)
 }

@@ -34,7 +34,7 @@ func (c *Client) negotiate(ctx context.Context, d *Description) error {
 	direct := c.connection
 	direct.Bootstrap = []string{d.Brokers[0].Address}
 	direct.Handshake = nil
-	versions, err := shakeHands(ctx, direct)
+	versions, err := shakeHands(ctx, direct, d.Brokers[0].ID)
 	// Version 3 is the oldest that tells the features.
 	for _, older := range []int16{3, 0} {
 		if err == nil {
@@ -44,7 +44,7 @@ func (c *Client) negotiate(ctx context.Context, d *Description) error {
 			d.Fallback = &Fallback{Cause: err.Error()}
 		}
 		d.Fallback.Version, direct.Handshake = older, &older
-		versions, err = shakeHands(ctx, direct)
+		versions, err = shakeHands(ctx, direct, d.Brokers[0].ID)
 	}
 	if err != nil {
 		return fmt.Errorf("ApiVersions to broker %d: %w", d.Brokers[0].ID, err)
@@ -55,7 +55,8 @@ func (c *Client) negotiate(ctx context.Context, d *Description) error {
 	return nil
 }
 
-func shakeHands(ctx context.Context, direct driver.Connection) (*kmsg.ApiVersionsResponse, error) {
+// shakeHands asks a broker as a seed, and again by its id: only then does franz-go fill in all of its request.
+func shakeHands(ctx context.Context, direct driver.Connection, broker int32) (*kmsg.ApiVersionsResponse, error) {
 	client, err := franz.NewOrdinaryClient(direct)
 	if err != nil {
 		return nil, err
@@ -66,6 +67,9 @@ func shakeHands(ctx context.Context, direct driver.Connection) (*kmsg.ApiVersion
 	request := kmsg.NewPtrApiVersionsRequest()
 	request.ClientSoftwareName, request.ClientSoftwareVersion = driver.ClientID, "1"
 	versions, err := request.RequestWith(ctx, client.SeedBrokers()[0])
+	if err == nil {
+		versions, err = request.RequestWith(ctx, client.Broker(int(broker)))
+	}
 	switch {
 	case errors.Is(err, io.EOF): // franz-go's own words blame TLS.
 		return nil, errors.New("it closes the connection")
