@@ -188,8 +188,16 @@ func (m *member) askToJoin() *kmsg.JoinGroupResponse {
 		m.session = defaultSession
 		answer = ask[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
 	}
-	if m.s.code == is(kerr.MemberIDRequired) {
+	// A coordinator forgets an id that it has just handed out if it moves, or clears away the group while that is still empty.
+	// A consumer then asks for another.
+	const mostIDs = 3
+	for ids := 1; m.s.code == is(kerr.MemberIDRequired); ids++ {
 		m.id = answer.MemberID
+		answer = ask[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
+		if m.s.code != is(kerr.UnknownMemberID) || ids == mostIDs {
+			break
+		}
+		m.id = ""
 		answer = ask[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
 	}
 	return answer

@@ -26,7 +26,7 @@ func (t *T) wait(otherwise history.Status, what string, holds Condition) {
 	if err := await.Until(t.Context(), patience, holds); await.IsFinal(err) {
 		t.Must(err)
 	} else if err != nil {
-		t.attempt().Abort(attempt.Ending{Status: otherwise, Reason: t.attempt().Explain(fmt.Sprintf("waited %v until %s: %v", patience, what, err))})
+		t.attempt().Abort(attempt.Ending{Status: otherwise, Reason: t.attempt().TimedOut(fmt.Sprintf("waited %v until %s: %v", patience, what, err))})
 	}
 }
 

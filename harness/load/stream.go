@@ -147,7 +147,7 @@ func (s *Stream) Stop() {
 			a.AbortIfCancelled()
 		case <-time.After(patience):
 			if s.ended.Load() == before {
-				a.Abort(attempt.Ending{Status: history.Expired, Reason: a.Explain(fmt.Sprintf("no send of %s ended for %v, which is beyond its delivery timeout", s.producer.sender.Name, patience))})
+				a.Abort(attempt.Ending{Status: history.Expired, Reason: a.TimedOut(fmt.Sprintf("no send of %s ended for %v, which is beyond its delivery timeout", s.producer.sender.Name, patience))})
 			}
 		}
 	}

@@ -87,13 +87,15 @@ func (c *clientErrors) add(e history.Event) {
 	}
 }
 
-// Explain adds the clients' most frequent error, if they had any, to the reason for a timeout.
-func (a *Attempt) Explain(timeout string) string {
+// TimedOut adds the clients' most frequent error, if they had any, to the reason for a timeout.
+func (a *Attempt) TimedOut(timeout string) string {
+	const persistent = 10
 	c := &a.run.clientErrors
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.most == 0 {
 		return timeout
 	}
+	a.env.Hopeless.Store(c.most >= persistent && !a.env.Disturbed())
 	return fmt.Sprintf("%s; the clients' most frequent error (%d or more, as from %s): %.400s", timeout, c.most, c.top.Actor, c.top.Error)
 }

@@ -67,7 +67,7 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 			// A broker that dies closes every check's connection. Only a check that ran alone shows which request did it.
 			r.Progress.Note("the cluster broke during " + result.Title() + " and other checks; running it alone tells whether it is the cause")
 			return errCrowdedOut
-		case result.Outcome != check.Inconclusive || number == mostAttempts || job.Cell != nil || ctx.Err() != nil:
+		case result.Outcome != check.Inconclusive || number == mostAttempts || job.Cell != nil || environment.Hopeless.Load() || ctx.Err() != nil:
 			r.keep(result)
 			return nil
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/check"
@@ -78,7 +79,8 @@ func TestAHangingTransactionIsAFail(t *testing.T) {
 				}
 			}
 		}))
-	result := startKfake(t).run(t, 1, neverStable, "delivery/fencing", "--client", "franz-go")[0]
+	impatient := kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": "500"}) // Each wait allows for two rounds of the cleaner.
+	result := startKfakeWith(t, impatient).run(t, 1, neverStable, "delivery/fencing", "--client", "franz-go")[0]
 	require.Equal(t, 1, result.Attempt)
 	require.Equal(t, []any{check.Stuck, check.BlameBroker}, []any{result.Findings[0].Kind, result.Findings[0].Blame})
 	require.Contains(t, result.Reason, "a transaction hangs in topic-1")

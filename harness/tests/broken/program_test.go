@@ -28,8 +28,10 @@ type backing struct {
 	flags     []string
 }
 
-func startKfake(t *testing.T) backing {
-	cluster := must(kfake.NewCluster())
+func startKfake(t *testing.T) backing { return startKfakeWith(t) }
+
+func startKfakeWith(t *testing.T, options ...kfake.Opt) backing {
+	cluster := must(kfake.NewCluster(options...))
 	t.Cleanup(cluster.Close)
 	return backing{bootstrap: cluster.ListenAddrs(), user: usertest.New(t)}
 }

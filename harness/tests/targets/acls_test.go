@@ -58,7 +58,7 @@ func TestRealACLsAreEnough(t *testing.T) {
 	).Replace(example.Read("kafka.yaml"))+authorizing)
 	u.Write("kafka.sh", strings.Replace(example.Read("kafka.sh"), "\n", "\necho \"$PEER\" >peer\n", 1))
 	u.BringUp("--cluster", "kafka.yaml")
-	require.Contains(t, u.Run(2, "run", "order/per-key").Stderr.String(), "AUTHORIZATION_FAILED")
+	require.Contains(t, u.Run(2, "run", "order/per-key").Stdout.String(), "lacks rights")
 
 	u.Write("node.properties", "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config="+nodeLogin)
 	grants := []string{"--add --allow-principal User:NAME --operation Describe --topic __consumer_offsets"}

@@ -54,7 +54,9 @@ type Usage struct {
 	// Refused is set when the target would not create a topic, which may have
 	// been for want of room beside other attempts' topics.
 	Refused atomic.Bool
-	Written Written
+	// Hopeless is set when a wait ran out on clients that kept failing, though no fault struck them. Another try would end alike.
+	Hopeless atomic.Bool
+	Written  Written
 
 	mu     sync.Mutex
 	labels map[string]int

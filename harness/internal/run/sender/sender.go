@@ -71,7 +71,7 @@ func cannotConnect(t *lab.T, library, topic string, cause error) error {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
 	if _, unanswered := r.Admin.Partitions(ctx, topic); unanswered == nil {
-		r.NoteLibrary(library, env.Lack((*attempt.Attempt)(t).Explain(fmt.Sprintf("%s cannot connect to the target, though the lab's own client can: %v", library, cause))))
+		r.NoteLibrary(library, env.Lack((*attempt.Attempt)(t).TimedOut(fmt.Sprintf("%s cannot connect to the target, though the lab's own client can: %v", library, cause))))
 	}
 	if lack := r.LacksLibrary(library); lack != "" {
 		return lack
