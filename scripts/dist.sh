@@ -64,7 +64,10 @@ for platform in "${platforms[@]}"; do
 	# Only what git tracks: a user's own files may lie among the examples.
 	git ls-files -z README.md 'LICEN[CS]E*' docs examples cluster | tar -c --null -T - | tar -x -C "$stage/$name"
 	chmod -R u+w,go-w,a+rX "$stage/$name"
-	tar -c -z --owner=0 --group=0 --numeric-owner -f "$out/$name.tar.gz" -C "$stage" "$name"
+	# bsdtar, which macOS has, got --owner only in 3.6.
+	owner=(--owner=0 --group=0)
+	[[ $(tar --version) != *bsdtar* ]] || owner=(--uid 0 --gid 0)
+	tar -c -z "${owner[@]}" --numeric-owner -f "$out/$name.tar.gz" -C "$stage" "$name"
 	archives+=("$name.tar.gz")
 done
 

@@ -23,7 +23,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x
+          check-latest: true
       - uses: actions/setup-java@v5
         with:
           distribution: temurin
@@ -79,5 +80,6 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x
+          check-latest: true
       - run: make test-docker STAGES=attached

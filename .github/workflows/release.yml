@@ -11,15 +11,22 @@ permissions:
 jobs:
   build:
     # The binary needs a C library as new as the one that it was built with, so this is an old one.
-    runs-on: ubuntu-22.04
+    container: ubuntu:22.04
+    runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
+      - name: Install what the build needs
+        run: |
+          apt-get update -qq
+          DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends ca-certificates git make gcc libc6-dev maven
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x
+          check-latest: true
           cache: false
       - uses: actions/setup-java@v5
         with:

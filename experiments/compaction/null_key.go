@@ -18,6 +18,7 @@ var nullKey = &lab.Experiment{
 	Run:      runNullKey,
 	Judge:    judgeNullKey,
 	Revision: 1,
+	Labels:   map[string]string{"controls_acked": "records with a key that were acknowledged"},
 }
 
 const invalidRecord = 87

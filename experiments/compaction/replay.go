@@ -21,6 +21,10 @@ var replay = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 300},
 	Run:    runReplay,
 	Judge:  judgeReplay,
+	Labels: map[string]string{
+		"restarted": "records after a plain restart", "from_time": "records after a rewind to a time",
+		"from_start": "records after a rewind to the start", "same_order": "they come in the same order",
+	},
 }
 
 func runReplay(t *lab.T) {

@@ -26,6 +26,7 @@ var retention = &lab.Experiment{
 	Run:      runRetention,
 	Judge:    judgeRetention,
 	Revision: 1,
+	Labels:   map[string]string{"deleted": "records deleted", "errors_reported": "errors that the consumer reported"},
 }
 
 const readEarly, old, young = 5, 15, 20
@@ -83,6 +84,7 @@ func judgeRetention(e *check.Evidence, v *check.Verdict) {
 		v.Expect(name+"_deleted", after.Lost(), span(0, limit.start))
 		v.Expect(name+"_resumed_at", lagging.FirstOffset(name+"-lagging-after"), limit.start)
 		v.Expect(name+"_skipped", lagging.Lost(), span(readEarly, limit.start))
+		v.Shown(check.Lost, len(lagging.Lost()), check.BlameSettings, "After retention by %s deleted them, a lagging group never processed the records %v.", name, lagging.Lost())
 		v.Expect(name+"_errors_reported", e.Actor(name+"-lagging-after").Count(history.ClientError), 0)
 		v.Expect(name+"_prompt_skipped", check.Delivery(e.Group(name+"-prompt")).Lost(), "none")
 	}

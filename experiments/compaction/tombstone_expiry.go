@@ -24,6 +24,10 @@ var tombstoneExpiry = &lab.Experiment{
 	Run:      runTombstoneExpiry,
 	Judge:    judgeTombstoneExpiry,
 	Revision: 1,
+	Labels: map[string]string{
+		"reader_has_k9": "what a reader has for the deleted key", "k9_in_the_log": "the deleted key is in the log",
+		"other_keys_in_the_log": "other keys in the log", "tombstone_lived": "time that the tombstone stayed",
+	},
 }
 
 func runTombstoneExpiry(t *lab.T) {

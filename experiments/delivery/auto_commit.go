@@ -31,4 +31,5 @@ func judgeAutoCommit(e *check.Evidence, v *check.Verdict) {
 	v.Expect("lost", len(delivered.Lost()), 0)
 	v.Expect("duplicated", len(delivered.Duplicated()), crashAfter)
 	v.Expect("duplicated_records", delivered.Duplicated(), "0-34")
+	v.Shown(check.Duplicate, len(delivered.Duplicated()), check.BlameSettings, "After kill -9 before the first auto-commit, the records %v were processed twice.", delivered.Duplicated())
 }

@@ -106,6 +106,7 @@ func judgeAutoCommitLoss(e *check.Evidence, v *check.Verdict) {
 				"After kill -9, nobody processed %d of the records, because %s's default auto-commit had committed them before the handler finished.", lost, e.Client())
 		} else {
 			v.Expect(mode.name+"_committed", committed.Offset, mode.commits)
+			v.Shown(check.Lost, ahead, check.BlameSettings, "After kill -9, nobody processed %d records that auto-commit had committed before the handler finished them (%s).", ahead, mode.name)
 		}
 		v.Expect(mode.name+"_lost", len(delivered.Lost()), ahead)
 		v.Fact(mode.name+"_duplicated", len(delivered.Duplicated()))

@@ -26,4 +26,5 @@ func judgeCommitAfter(e *check.Evidence, v *check.Verdict) {
 	v.Expect("lost", len(delivered.Lost()), 0)
 	v.Expect("duplicated", len(delivered.Duplicated()), 5)
 	v.Expect("duplicated_records", delivered.Duplicated(), "30-34")
+	v.Shown(check.Duplicate, len(delivered.Duplicated()), check.BlameApp, "After kill -9 of a consumer that commits last, the records %v were processed twice.", delivered.Duplicated())
 }

@@ -26,4 +26,5 @@ func judgeCommitBefore(e *check.Evidence, v *check.Verdict) {
 	v.Expect("lost", len(delivered.Lost()), 5)
 	v.Expect("lost_records", delivered.Lost(), "35-39")
 	v.Expect("duplicated", len(delivered.Duplicated()), 0)
+	v.Shown(check.Lost, len(delivered.Lost()), check.BlameApp, "After kill -9 of a consumer that commits first, nobody processed the records %v.", delivered.Lost())
 }

@@ -30,6 +30,7 @@ var delayedCommit = &lab.Experiment{
 	Run:      runDelayedCommit,
 	Judge:    judgeDelayedCommit,
 	Revision: 1,
+	Labels:   map[string]string{"late_commit_refused": "the late commit was refused"},
 }
 
 func runDelayedCommit(t *lab.T) {

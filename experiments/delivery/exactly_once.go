@@ -27,6 +27,7 @@ var exactlyOnce = &lab.Experiment{
 	Handlers: map[string]lab.Handler{"relay": func(call *lab.Call) error { return call.Send(call.Key, call.Value) }},
 	Judge:    judgeExactlyOnce,
 	Revision: 1,
+	Labels:   map[string]string{"outputs": "records in the output", "aborted_outputs": "aborted records in the output"},
 }
 
 func runExactlyOnce(t *lab.T) {
@@ -57,6 +58,7 @@ func judgeExactlyOnce(e *check.Evidence, v *check.Verdict) {
 
 	v.Expect("plain_outputs", check.Numbers(plain), "0-99")
 	v.Expect("plain_duplicated", len(plain)-records, repeatedInThreeCrashes)
+	v.Shown(check.Duplicate, len(plain)-records, check.BlameApp, "After three kills of a relay without transactions, its output has %d records too many.", len(plain)-records)
 	v.Expect("transactional_outputs", check.Numbers(transactional), "0-99")
 	v.Expect("transactional_duplicated", len(transactional)-records, 0)
 	v.Expect("aborted_outputs", len(check.Log(e.Case("transactional"), "uncommitted").Numbers())-len(transactional), repeatedInThreeCrashes)

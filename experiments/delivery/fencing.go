@@ -26,6 +26,10 @@ var fencing = &lab.Experiment{
 	Run:      runFencing,
 	Judge:    judgeFencing,
 	Revision: 1,
+	Labels: map[string]string{
+		"older_committed": "the older producer could commit", "older_is_told": "what the older producer is told",
+		"zombie_committed": "with another id, the older could commit",
+	},
 }
 
 func runFencing(t *lab.T) {

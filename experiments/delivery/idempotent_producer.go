@@ -51,6 +51,7 @@ func judgeIdempotentProducer(e *check.Evidence, v *check.Verdict) {
 	v.Expect("plain_log", plain.Numbers(), []int{0, 1, 1, 2})
 	v.Expect("idempotent_log", idempotent.Numbers(), []int{0, 1, 2})
 	v.Expect("plain_duplicated", len(plain.Duplicated()), 1)
+	v.Shown(check.Duplicate, len(plain.Duplicated()), check.BlameSettings, "After a dropped response, a producer without idempotence wrote the record %v twice.", plain.Duplicated())
 	v.Expect("idempotent_duplicated", len(idempotent.Duplicated()), 0)
 	v.ExpectAnomalies(check.Anomalies(e), []check.Anomaly{check.Duplicate}, nil)
 }

@@ -28,6 +28,7 @@ var idempotentSink = &lab.Experiment{
 	},
 	Judge:    judgeIdempotentSink,
 	Revision: 1,
+	Labels:   map[string]string{"ids": "records in the table", "deliveries_repeated": "records delivered twice"},
 }
 
 func store(statement string) lab.Handler {
@@ -68,6 +69,7 @@ func judgeIdempotentSink(e *check.Evidence, v *check.Verdict) {
 
 	v.Expect("insert_ids", inserted, "0-99")
 	v.Expect("insert_duplicated", len(inserted)-records, repeatedInThreeCrashes)
+	v.Shown(check.Duplicate, len(inserted)-records, check.BlameApp, "After three kills of a consumer that inserts, its table has %d rows too many.", len(inserted)-records)
 	v.Expect("upsert_deliveries_repeated", len(check.Delivery(e.Group("upsert")).Duplicated()), repeatedInThreeCrashes)
 	v.Expect("upsert_ids", upserted, "0-99")
 	v.Expect("upsert_duplicated", len(upserted)-records, 0)

@@ -29,6 +29,7 @@ var outbox = &lab.Experiment{
 	Handlers: map[string]lab.Handler{"dual": dualWrite, "outbox": writeThroughOutbox},
 	Judge:    judgeOutbox,
 	Revision: 1,
+	Labels:   map[string]string{"orders": "orders in the database", "lost_events": "orders with no event"},
 }
 
 const (
@@ -136,7 +137,9 @@ func judgeOutbox(e *check.Evidence, v *check.Verdict) {
 	unannounced, repeated := compare("dual")
 	v.Expect("dual_lost_events", unannounced, fmt.Sprint(dieBefore))
 	v.Expect("dual_duplicated", repeated, 0)
+	v.Shown(check.Lost, len(unannounced), check.BlameApp, "After a kill between the database write and the send, the order %v has no event.", unannounced)
 	unannounced, repeated = compare("outbox")
 	v.Expect("outbox_lost_events", unannounced, "none")
 	v.Expect("outbox_duplicated", repeated, 1)
+	v.Shown(check.Duplicate, repeated, check.BlameApp, "After a kill between the send and its removal from the outbox, %d event was sent twice.", repeated)
 }

@@ -24,6 +24,10 @@ var transactions = &lab.Experiment{
 	Run:      runTransactions,
 	Judge:    judgeTransactions,
 	Revision: 1,
+	Labels: map[string]string{
+		"committed_sees": "records that read_committed gets while one is open", "stable_records": "records below the last stable offset",
+		"uncommitted_sees": "records that read_uncommitted gets", "committed_sees_in_the_end": "records that read_committed gets in the end",
+	},
 }
 
 func runTransactions(t *lab.T) {

@@ -31,6 +31,11 @@ var assignors = &lab.Experiment{
 	Writes: lab.Writes{Topics: 4, Partitions: 36},
 	Run:    runAssignors,
 	Judge:  judgeAssignors,
+	Labels: map[string]string{
+		"largest_share": "most partitions on one member", "idle_consumers": "members with no partition",
+		"moved": "partitions that changed owner", "moved_needlessly": "partitions that moved without need",
+		"remote_partitions": "partitions read from another rack",
+	},
 }
 
 const assignedTopics = 3

@@ -23,6 +23,7 @@ var coordinatorKill = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 10_000},
 	Run:    runCoordinatorKill,
 	Judge:  judgeCoordinatorKill,
+	Labels: map[string]string{"read_again": "records read again"},
 }
 
 func runCoordinatorKill(t *lab.T) {

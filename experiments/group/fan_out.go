@@ -17,6 +17,7 @@ var fanOut = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 5000},
 	Run:    runFanOut,
 	Judge:  judgeFanOut,
+	Labels: map[string]string{"received": "records received", "members_working": "members that got records"},
 }
 
 var subscribers = []string{"billing", "shipping"}

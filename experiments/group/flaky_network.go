@@ -26,6 +26,9 @@ var flakyNetwork = &lab.Experiment{
 	Run:      runFlakyNetwork,
 	Judge:    judgeFlakyNetwork,
 	Revision: 1,
+	Labels: map[string]string{
+		"drops_with_rebalance": "drops of the link that led to a rebalance", "partitions_revoked": "partitions taken from their owner",
+	},
 }
 
 func runFlakyNetwork(t *lab.T) {

@@ -25,6 +25,7 @@ var initialDelay = &lab.Experiment{
 	Writes: lab.Writes{Topics: 2, Partitions: 12},
 	Run:    runInitialDelay,
 	Judge:  judgeInitialDelay,
+	Labels: map[string]string{"rebalances": "rebalances"},
 }
 
 const (

@@ -24,6 +24,7 @@ var join = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 20_000},
 	Run:    runJoin,
 	Judge:  judgeJoin,
+	Labels: map[string]string{"partitions_moved": "partitions that changed owner", "partitions_revoked": "partitions taken from their owner"},
 }
 
 func runJoin(t *lab.T) {

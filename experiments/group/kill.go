@@ -25,6 +25,7 @@ var kill = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 20_000},
 	Run:    func(t *lab.T) { loseMember(t, 10*time.Second, fault.Kill) },
 	Judge:  judgeKill,
+	Labels: map[string]string{"worst_wait": "longest wait of a record"},
 }
 
 func judgeKill(e *check.Evidence, v *check.Verdict) {

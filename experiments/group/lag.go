@@ -30,6 +30,7 @@ var lag = &lab.Experiment{
 	Run:      runLag,
 	Judge:    judgeLag,
 	Revision: 1,
+	Labels:   map[string]string{"growth": "growth of the lag, in records a second", "drained_after": "time until the lag was gone"},
 }
 
 // overload is how many consumers' worth of work arrives.

@@ -35,6 +35,7 @@ var memoryStorm = &lab.Experiment{
 	Run:      runMemoryStorm,
 	Judge:    judgeMemoryStorm,
 	Revision: 1,
+	Labels:   map[string]string{"kills": "consumers killed for their memory", "assignments": "assignments"},
 }
 
 const (
@@ -105,6 +106,7 @@ func judgeMemoryStorm(e *check.Evidence, v *check.Verdict) {
 	kills, unread := measure("storm", "greedy")
 	v.Expect("storm_kills", kills, stormKills)
 	v.ExpectAtLeast("storm_unprocessed", unread, 1)
+	v.Shown(check.Stuck, unread, check.BlameApp, "After %d kills of consumers that outgrew their memory, %d records were still waiting.", kills, unread)
 	kills, unread = measure("cured", "modest")
 	v.Expect("cured_kills", kills, 0)
 	v.Expect("cured_unprocessed", unread, 0)

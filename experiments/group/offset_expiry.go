@@ -27,6 +27,10 @@ var offsetExpiry = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 2000},
 	Run:    runOffsetExpiry,
 	Judge:  judgeOffsetExpiry,
+	Labels: map[string]string{
+		"offset_within_the_minute": "committed offset within the minute", "forgotten_after": "time until the offset was forgotten",
+		"offset_after_the_minute": "committed offset after the minute",
+	},
 }
 
 const (
@@ -90,5 +94,7 @@ func judgeOffsetExpiry(e *check.Evidence, v *check.Verdict) {
 		skipped := slices.DeleteFunc(delivered.Lost(), func(id int64) bool { return id >= beforeAbsence+duringAbsence })
 		v.Expect(group.name+"_repeated", len(delivered.Duplicated()), group.repeated)
 		v.Expect(group.name+"_skipped", len(skipped), group.skipped)
+		v.Shown(check.Duplicate, min(len(delivered.Duplicated()), group.repeated), check.BlameSettings, "After its offsets expired, a group that resets to earliest processed the records %v twice.", delivered.Duplicated())
+		v.Shown(check.Lost, min(len(skipped), group.skipped), check.BlameSettings, "After its offsets expired, a group that resets to latest never processed the records %v.", skipped)
 	}
 }

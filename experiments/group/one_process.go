@@ -22,6 +22,7 @@ var oneProcess = &lab.Experiment{
 	Writes: lab.Writes{Topics: 2, Partitions: 12, Bytes: 10_000},
 	Run:    runOneProcess,
 	Judge:  judgeOneProcess,
+	Labels: map[string]string{"consumers_working": "consumers that got records", "elapsed": "time taken"},
 }
 
 func runOneProcess(t *lab.T) {

@@ -29,6 +29,7 @@ var poisonPill = &lab.Experiment{
 	Writes: lab.Writes{Topics: 2, Partitions: 7, Bytes: 5000},
 	Run:    runPoisonPill,
 	Judge:  judgePoisonPill,
+	Labels: map[string]string{"lag": "lag behind the bad record", "tries": "tries of the bad record", "dead_letters": "records in the dead-letter topic"},
 	Handlers: map[string]lab.Handler{"insist": handleOrder, "give up": func(call *lab.Call) error {
 		err := handleOrder(call)
 		if err != nil && call.Args["tries"] == fmt.Sprint(call.Try) {
@@ -90,6 +91,7 @@ func judgePoisonPill(e *check.Evidence, v *check.Verdict) {
 	v.Expect("stuck_committed", max(committed.Offset, 0), pill.Offset)
 	v.ExpectThat("stuck_lag", behind(stuck) > lagAtHalf, fmt.Sprint("more than at the half: ", lagAtHalf), behind(stuck))
 	v.Count("stuck_tries", stuck.Count(history.Stumble))
+	v.Shown(check.Stuck, behind(stuck), check.BlameApp, "A record that always fails holds up %d records of its partition, itself included.", behind(stuck))
 
 	input := cured.Where(func(event history.Event) bool { return event.Topic == pill.Topic })
 	v.Expect("cured_unprocessed", len(check.Delivery(input).Lost()), 0)

@@ -28,6 +28,10 @@ var protocols = &lab.Experiment{
 	Run:      runProtocols,
 	Judge:    judgeProtocols,
 	Revision: 1,
+	Labels: map[string]string{
+		"revoked": "partitions taken from their owner", "revoked_without_moving": "partitions taken, and given back",
+		"moved": "partitions that changed owner",
+	},
 }
 
 var rebalancings = []struct {

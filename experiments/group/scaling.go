@@ -25,6 +25,12 @@ var scaling = &lab.Experiment{
 	Writes: lab.Writes{Topics: 4, Partitions: 24, Bytes: 20_000},
 	Run:    runScaling,
 	Judge:  judgeScaling,
+	Labels: map[string]string{
+		"partitions_each_1": "partitions of each consumer, with 1", "partitions_each_3": "partitions of each consumer, with 3",
+		"partitions_each_6": "partitions of each consumer, with 6", "partitions_each_8": "partitions of each consumer, with 8",
+		"elapsed_3": "time with 3 consumers", "elapsed_6": "time with 6 consumers", "elapsed_8": "time with 8 consumers",
+		"busiest_of_6": "records of the busiest of 6 consumers", "idle_consumers": "consumers with no partition",
+	},
 }
 
 func groupSizes(partitions, consumers int) []int {

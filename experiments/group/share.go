@@ -31,6 +31,10 @@ var share = &lab.Experiment{
 	Run:      runShare,
 	Judge:    judgeShare,
 	Revision: 1,
+	Labels: map[string]string{
+		"partitions_with_several_readers": "partitions that several members read", "acknowledged": "records acknowledged",
+		"acknowledgements_refused": "acknowledgements refused",
+	},
 }
 
 const (

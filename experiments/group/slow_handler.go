@@ -33,6 +33,7 @@ var slowHandler = &lab.Experiment{
 	Run:      runSlowHandler,
 	Judge:    judgeSlowHandler,
 	Revision: 1,
+	Labels:   map[string]string{"evictions": "times that a member was evicted"},
 	Handlers: map[string]lab.Handler{"slow": func(call *lab.Call) error {
 		takes, err := time.ParseDuration(call.Args["takes"])
 		time.Sleep(takes)
@@ -128,6 +129,8 @@ func judgeSlowHandler(e *check.Evidence, v *check.Verdict) {
 
 	v.Expect("rebalanced_commit_refused", firstCommitRefused("rebalanced"), true)
 	v.ExpectAtLeast("rebalanced_repeated", len(check.Delivery(e.Group("rebalanced")).Duplicated()), 1)
+	again := len(check.Delivery(alone).Duplicated()) + len(check.Delivery(e.Group("rebalanced")).Duplicated())
+	v.Shown(check.Duplicate, again, check.BlameSettings, "After batches outlasted max.poll.interval.ms, %d records were processed twice.", again)
 
 	for _, cure := range []string{"small_polls", "paused"} {
 		e := e.Group(cure)

@@ -29,6 +29,7 @@ var staticMembership = &lab.Experiment{
 	Run:      runStaticMembership,
 	Judge:    judgeStaticMembership,
 	Revision: 1,
+	Labels:   map[string]string{"others_interrupted": "partitions taken from other members"},
 }
 
 func runStaticMembership(t *lab.T) {

@@ -25,6 +25,7 @@ var zombie = &lab.Experiment{
 	Run:      runZombie,
 	Judge:    judgeZombie,
 	Revision: 1,
+	Labels:   map[string]string{"processed_as_zombie": "records that the zombie processed"},
 }
 
 const zombieBatch = 100
@@ -78,6 +79,8 @@ func judgeZombie(e *check.Evidence, v *check.Verdict) {
 	v.Expect("repeated", len(check.Delivery(e.Group("expired")).Duplicated()), zombieBatch)
 	lost := check.Delivery(e.Group("expired")).Lost()
 	v.ExpectThat("lost", len(lost) == 0, "none", lost)
+	twice := check.Delivery(e.Group("expired")).Duplicated()
+	v.Shown(check.Duplicate, len(twice), check.BlameApp, "After a consumer was frozen past its session, the records %v were processed twice.", twice)
 	v.Expect("commit_refused", commit.Status == history.Rejected, true)
 	v.Expect("committed", check.Offsets(e, "after the zombie"), []int{2 * zombieBatch})
 	v.Expect("control_repeated", len(check.Delivery(control).Duplicated()), 0)

@@ -23,6 +23,7 @@ var hotKey = &lab.Experiment{
 	Writes: lab.Writes{Topics: 4, Partitions: 24, Bytes: 20_000},
 	Run:    runHotKey,
 	Judge:  judgeHotKey,
+	Labels: map[string]string{"hottest_partition": "records on the busiest partition", "zipf_6_elapsed": "time for six consumers, with skewed keys"},
 }
 
 const skewedRecords = 600

@@ -20,6 +20,7 @@ var keyless = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 3, Bytes: 26_300_000},
 	Run:    runKeyless,
 	Judge:  judgeKeyless,
+	Labels: map[string]string{"changes": "changes of partition within a burst", "long_run_shares": "records on each partition, over a long run"},
 }
 
 const (

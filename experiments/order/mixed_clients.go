@@ -24,6 +24,7 @@ var mixedClients = &lab.Experiment{
 	Run:      runMixedClients,
 	Handlers: map[string]lab.Handler{"slow-on-0": slowOnPartitionZero},
 	Judge:    judgeMixedClients,
+	Labels:   map[string]string{"partitions": "partitions that the one key is on", "client_errors": "errors that the clients reported"},
 }
 
 const (
@@ -64,6 +65,7 @@ func judgeMixedClients(e *check.Evidence, v *check.Verdict) {
 
 	v.Expect("default_partitions", len(check.Placement(mixed).Of(splitKey)), 2)
 	v.ExpectAtLeast("default_out_of_order", len(check.Overtaken(mixed)), 1)
+	v.Shown(check.KeyReordered, len(check.Overtaken(mixed)), check.BlameSettings, "With each library's default partitioner, the records %v of one key were processed behind later ones.", check.Overtaken(mixed))
 	v.Expect("client_errors", e.Count(history.ClientError), 0)
 	v.Expect("murmur2_partitions", len(check.Placement(agreed).Of(splitKey)), 1)
 	v.Expect("murmur2_out_of_order", len(check.Overtaken(agreed)), 0)

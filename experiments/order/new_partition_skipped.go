@@ -82,5 +82,6 @@ func judgeNewPartitionSkipped(e *check.Evidence, v *check.Verdict) {
 	}
 	v.Expect("latest_skipped", skipped("latest"), unnoticed)
 	v.Expect("earliest_skipped", skipped("earliest"), 0)
+	v.Shown(check.Lost, skipped("latest"), check.BlameSettings, "After a partition was added, a group with auto.offset.reset=latest never processed %d of its records.", skipped("latest"))
 	v.ExpectAnomalies(check.Anomalies(e), nil, nil)
 }

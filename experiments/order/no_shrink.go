@@ -17,6 +17,10 @@ var noShrink = &lab.Experiment{
 	Run:      runNoShrink,
 	Judge:    judgeNoShrink,
 	Revision: 1,
+	Labels: map[string]string{
+		"error_code": "fewer partitions are refused with", "same_count_error_code": "as many are refused with",
+		"growth_error_code": "more are answered with",
+	},
 }
 
 const invalidPartitions = 37

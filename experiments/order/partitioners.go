@@ -22,6 +22,9 @@ var partitioners = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 12, Bytes: 5_400_000},
 	Run:    runPartitioners,
 	Judge:  judgePartitioners,
+	Labels: map[string]string{
+		"mismatches": "keys that the libraries place differently", "nil_key": "where a nil key goes", "empty_key": "where an empty key goes",
+	},
 }
 
 const (

@@ -19,6 +19,10 @@ var perKey = &lab.Experiment{
 	Run:      runPerKey,
 	Judge:    judgePerKey,
 	Revision: 1,
+	Labels: map[string]string{
+		"split_keys": "keys on more than one partition", "keys_changed": "records whose key changed",
+		"keys_beside_a": "keys that share A's partition", "total_order": "the whole topic is in the order of the sends",
+	},
 }
 
 func runPerKey(t *lab.T) {

@@ -19,6 +19,7 @@ var repartition = &lab.Experiment{
 	Run:      runRepartition,
 	Judge:    judgeRepartition,
 	Revision: 1,
+	Labels:   map[string]string{"moved_keys": "keys that go to another partition", "moved_records": "old records that moved"},
 }
 
 const users = 1000

@@ -65,6 +65,7 @@ func judgeRepartitionReorders(e *check.Evidence, v *check.Verdict) {
 	overtaken := len(check.Overtaken(hasty))
 	v.ExpectThat("hasty_out_of_order", 1 <= overtaken && overtaken <= moved, fmt.Sprintf("1 to %d, the moved keys", moved), overtaken)
 	v.Count("hasty_out_of_order", overtaken)
+	v.Shown(check.KeyReordered, overtaken, check.BlameSettings, "After the topic grew over an unread backlog, %d records were processed behind later ones with their keys.", overtaken)
 	v.Expect("drained_out_of_order", len(check.Overtaken(e.Case("drained"))), 0)
 	v.Expect("lost", len(check.Delivery(e).Lost()), 0)
 	v.ExpectAnomalies(check.Anomalies(e), nil, nil)

@@ -83,6 +83,7 @@ func judgeRetryReorders(e *check.Evidence, v *check.Verdict) {
 			"After a Produce was refused with NOT_ENOUGH_REPLICAS, %s wrote %d record behind a later one with the same key, though limited to one request in flight.", e.Client(), overtaken)
 	}
 	v.Expect("idempotent_log", idempotent.Numbers(), []int{0, 1, 2})
+	v.Shown(check.KeyReordered, len(plain.Reordered()), check.BlameSettings, "After a refused Produce, a producer without idempotence wrote one key's records in the order %v.", plain.Numbers())
 	// franz-go sends the second record again too, behind the first.
 	v.ExpectAnomalies(check.Anomalies(e), []check.Anomaly{check.KeyReordered}, []check.Anomaly{check.SendBackwards, check.Duplicate})
 }

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"strings"
 	"time"
 
 	"kafkalab/harness/check"
@@ -25,6 +26,7 @@ var acksLoss = &lab.Experiment{
 	Run:      runAcksLoss,
 	Judge:    judgeAcksLoss,
 	Revision: 1,
+	Labels:   map[string]string{"reported_sent": "records reported as sent"},
 }
 
 func runAcksLoss(t *lab.T) {
@@ -69,6 +71,8 @@ func judgeAcksLoss(e *check.Evidence, v *check.Verdict) {
 	}{{"acks_0", atRisk}, {"acks_1", atRisk}, {"acks_all", 0}} {
 		v.Expect(setting.name+"_reported_sent", check.Sends(e.Case(setting.name)).Acked, atRisk)
 		v.Expect(setting.name+"_lost", lostOf(e, setting.name), setting.lost)
+		lost := min(lostOf(e, setting.name), setting.lost)
+		v.Shown(check.Lost, lost, check.BlameSettings, "After kill -9 of a leader whose followers were behind, the log lacks %d records that were reported as sent with %s.", lost, strings.Replace(setting.name, "_", "=", 1))
 	}
 	expectTruncation(e, v)
 }

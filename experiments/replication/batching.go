@@ -27,6 +27,7 @@ var batching = &lab.Experiment{
 	Run:      runBatching,
 	Judge:    judgeBatching,
 	Revision: 1,
+	Labels:   map[string]string{"rate": "records a second"},
 }
 
 type sendingWay struct {

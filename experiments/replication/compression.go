@@ -23,6 +23,10 @@ var compression = &lab.Experiment{
 	Writes: lab.Writes{Topics: 10, Partitions: 10, Bytes: 100_000_000},
 	Run:    runCompression,
 	Judge:  judgeCompression,
+	Labels: map[string]string{
+		"ratio": "bytes given over bytes stored", "codecs_that_changed_records": "codecs that changed records",
+		"corrupt_topics": "topics with corrupt values",
+	},
 }
 
 const compressedRecords = 10_000

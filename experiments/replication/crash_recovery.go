@@ -28,6 +28,7 @@ var crashRecovery = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 50_000},
 	Run:    runCrashRecovery,
 	Judge:  judgeCrashRecovery,
+	Labels: map[string]string{"acked_after": "records acknowledged after the restart", "retry_acked": "retries acknowledged"},
 }
 
 func runCrashRecovery(t *lab.T) {

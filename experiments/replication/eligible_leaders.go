@@ -26,6 +26,11 @@ var eligibleLeaders = &lab.Experiment{
 	Run:      runEligibleLeaders,
 	Judge:    judgeEligibleLeaders,
 	Revision: 1,
+	Labels: map[string]string{
+		"on_eligible_replicas": "eligible replicas, with the feature on", "on_leaders": "leaders, with the feature on",
+		"on_surviving_records": "records that survive, with the feature on", "off_eligible_replicas": "eligible replicas, with the feature off",
+		"off_offline": "the partition stays offline, with the feature off",
+	},
 }
 
 const eligibility = "eligible.leader.replicas.version"

@@ -23,6 +23,10 @@ var highWatermark = &lab.Experiment{
 	Run:      runHighWatermark,
 	Judge:    judgeHighWatermark,
 	Revision: 1,
+	Labels: map[string]string{
+		"high_watermark_while_held": "high watermark while a follower was held", "processed_while_held": "records processed meanwhile",
+		"processed_in_the_end": "records processed in the end",
+	},
 }
 
 func runHighWatermark(t *lab.T) {

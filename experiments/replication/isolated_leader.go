@@ -59,6 +59,7 @@ func judgeIsolatedLeader(e *check.Evidence, v *check.Verdict) {
 
 	v.Expect("acks_1_acked", check.Sends(e.Case("acks_1")).Acked, atRisk)
 	v.Expect("acks_1_lost", lostOf(e, "acks_1"), atRisk)
+	v.Shown(check.Lost, lostOf(e, "acks_1"), check.BlameSettings, "After the leader was cut off from its peers, the log lacks %d records that it acknowledged with acks=1.", lostOf(e, "acks_1"))
 	v.Expect("acks_all_acked", check.Sends(e.Case("acks_all")).Acked, 0)
 	expectTruncation(e, v)
 }

@@ -25,6 +25,7 @@ var leaderKill = &lab.Experiment{
 	Run:      runLeaderKill,
 	Judge:    judgeLeaderKill,
 	Revision: 1,
+	Labels:   map[string]string{"election": "time until another broker led", "outage": "longest time with no acknowledgement"},
 }
 
 func runLeaderKill(t *lab.T) {

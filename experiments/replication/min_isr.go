@@ -25,6 +25,7 @@ var minISR = &lab.Experiment{
 	Run:      runMinISR,
 	Judge:    judgeMinISR,
 	Revision: 1,
+	Labels:   map[string]string{"acked_but_unreadable": "records acknowledged, yet unreadable"},
 }
 
 func runMinISR(t *lab.T) {

@@ -30,6 +30,10 @@ var partitionCount = &lab.Experiment{
 	Run:      runPartitionCount,
 	Judge:    judgePartitionCount,
 	Revision: 2,
+	Labels: map[string]string{
+		"batch_10": "records in a batch, on 10 partitions", "batch_100": "records in a batch, on 100 partitions",
+		"batch_300": "records in a batch, on 300 partitions", "batch_1000": "records in a batch, on 1000 partitions",
+	},
 }
 
 const (

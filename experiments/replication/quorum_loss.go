@@ -23,6 +23,9 @@ var quorumLoss = &lab.Experiment{
 	Run:      runQuorumLoss,
 	Judge:    judgeQuorumLoss,
 	Revision: 1,
+	Labels: map[string]string{
+		"readable_during_outage": "records readable during the outage", "timed_out_but_written": "records that timed out, yet were written",
+	},
 }
 
 func runQuorumLoss(t *lab.T) {

@@ -25,6 +25,7 @@ var rollingRestart = &lab.Experiment{
 	Run:      runRollingRestart,
 	Judge:    judgeRollingRestart,
 	Revision: 1,
+	Labels:   map[string]string{"acked_while_down": "records acknowledged while a broker was down"},
 }
 
 func runRollingRestart(t *lab.T) {

@@ -19,6 +19,7 @@ var splitControllers = &lab.Experiment{
 	Run:      runSplitControllers,
 	Judge:    judgeSplitControllers,
 	Revision: 1,
+	Labels:   map[string]string{"refused_after": "time until the send was refused"},
 }
 
 func runSplitControllers(t *lab.T) {

@@ -23,6 +23,7 @@ var uncleanElection = &lab.Experiment{
 	Run:      runUncleanElection,
 	Judge:    judgeUncleanElection,
 	Revision: 1,
+	Labels:   map[string]string{"offline_until_leader_returns": "offline until the leader returned"},
 }
 
 func runUncleanElection(t *lab.T) {
@@ -68,5 +69,7 @@ func judgeUncleanElection(e *check.Evidence, v *check.Verdict) {
 	v.Expect("clean_offline_until_leader_returns", check.Replication(patient).Between(0, e.Marked("old leader starts")).Last().Leader < 0, true)
 	v.Expect("clean_lost", len(check.Log(patient, "final").Lost()), 0)
 	v.Expect("unclean_lost", len(check.Log(hasty, "final").Lost()), atRisk)
+	lost := check.Log(hasty, "final").Lost()
+	v.Shown(check.Lost, len(lost), check.BlameSettings, "After an unclean election, the log lacks the records %v, which acks=all had confirmed.", lost)
 	v.ExpectAnomalies(check.Anomalies(e), truncation, nil)
 }

@@ -54,17 +54,22 @@ var anomalyOrder = []Anomaly{
 // Findings is the anomalies of one history.
 type Findings struct {
 	report anomaly.Report
+	// after names the faults in that history, and scope the part of the attempt that it is.
+	after, scope string
 }
 
 // Anomalies looks for every kind of anomaly, in one pass over the evidence. A
 // history that is too large to check counts as unreadable, which Judge makes an error.
 func Anomalies(e *Evidence) *Findings {
 	checker := anomaly.New()
-	var ownership []history.Event
+	var ownership, faults []history.Event
 	for event := range e.Events() {
 		if err := checker.Add(&event); err != nil {
 			*e.unreadable = err
 			return &Findings{}
+		}
+		if event.Type == history.Fault {
+			faults = append(faults, event)
 		}
 		if slices.Contains(ownershipEvents, event.Type) {
 			ownership = append(ownership, event)
@@ -74,7 +79,7 @@ func Anomalies(e *Evidence) *Findings {
 	for _, overlap := range tenuresOf(ownership).TwoOwners() {
 		report.Add(anomaly.TwoOwners, "%s", overlap)
 	}
-	return &Findings{report}
+	return &Findings{report, afterFaults(faults), e.scope}
 }
 
 // Count is how often a kind was found.
@@ -97,7 +102,7 @@ func (f *Findings) Kinds() []Anomaly {
 }
 
 // ExpectAnomalies states that every kind in shown was found, and none outside
-// shown and tolerated. It keeps a count for each kind found, and as a fact
+// shown and tolerated. It keeps a finding and a count for each kind found, and as a fact
 // those that are not merely tolerated.
 func (v *Verdict) ExpectAnomalies(f *Findings, shown, tolerated []Anomaly) {
 	held := !slices.ContainsFunc(shown, func(kind Anomaly) bool { return f.Count(kind) == 0 })
@@ -115,7 +120,9 @@ func (v *Verdict) ExpectAnomalies(f *Findings, shown, tolerated []Anomaly) {
 		expected += " (tolerating " + listAnomalies(tolerated) + ")"
 	}
 	v.add(Expectation, "anomalies", expected, cmp.Or(strings.Join(observed, "; "), "none"), held)
+	v.Checks[len(v.Checks)-1].Label = "anomalies" + f.scope
 	v.Fact("anomalies", listAnomalies(repeatable))
+	v.addAnomalies(f, slices.Concat(shown, tolerated))
 }
 
 func listAnomalies(kinds []Anomaly) string {

@@ -1,6 +1,9 @@
 package check
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Finding says what happened to records, or which rule of the protocol was broken, whatever the outcome.
 type Finding struct {
@@ -49,4 +52,24 @@ func (v *Verdict) Found(kind Anomaly, count int, blame Party, format string, arg
 	if count > 0 {
 		v.Findings = append(v.Findings, Finding{Kind: kind, Count: count, Blame: blame, Text: fmt.Sprintf(format, args...)})
 	}
+}
+
+// Shown is Found for the damage that a control is there to show.
+func (v *Verdict) Shown(kind Anomaly, count int, blame Party, format string, args ...any) {
+	if count > 0 {
+		v.Findings = append(v.Findings, Finding{Kind: kind, Count: count, Blame: blame, Planned: true, Text: fmt.Sprintf(format, args...)})
+	}
+}
+
+// Unplanned is the findings that no control is there to show.
+func (v *Verdict) Unplanned() []Finding {
+	return slices.DeleteFunc(slices.Clone(v.Findings), func(f Finding) bool { return f.Planned })
+}
+
+// String is the finding's sentence, and who is to blame if that is known.
+func (f Finding) String() string {
+	if f.Blame == BlameUnknown || f.Blame == "" {
+		return f.Text
+	}
+	return f.Text + " To blame: the " + string(f.Blame) + "."
 }

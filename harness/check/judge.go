@@ -15,7 +15,9 @@ import (
 // every unread record as lost.
 func Judge(e *Evidence, judge func(*Evidence, *Verdict)) Verdict {
 	v := decide(e, judge)
+	v.addBrokenCounts(e)
 	v.addDefects(e)
+	v.excuseSuspension(e)
 	return v
 }
 

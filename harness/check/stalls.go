@@ -52,3 +52,26 @@ func mostStalled(stalls []history.Event, length time.Duration) (most time.Durati
 	}
 	return most
 }
+
+// suspension is longer than a busy machine keeps the lab waiting, and long enough to run out a client's timeouts.
+const suspension = 5 * time.Second
+
+// beyondExcuse is the damage that no timeout explains.
+var beyondExcuse = []Anomaly{Lost, ConflictingOffset, AbortedRead, ReadBeforeCommit, TornTransaction}
+
+// excuseSuspension takes back a fail or an error if the lab stood still, as after Ctrl-Z or on a laptop that slept: its
+// waits and its clients' timeouts then ran out by no fault of the target's. A broken invariant still counts.
+func (v *Verdict) excuseSuspension(e *Evidence) {
+	proven := v.unmet(Invariant) != "" && !slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Exchange != nil }) ||
+		slices.ContainsFunc(v.Unplanned(), func(f Finding) bool { return slices.Contains(beyondExcuse, f.Kind) })
+	if v.Outcome != Fail && v.Outcome != Error || proven {
+		return
+	}
+	for stall := range e.Events(history.Stall) {
+		if stall.Took() >= suspension {
+			v.Outcome, v.Findings = Inconclusive, slices.DeleteFunc(v.Findings, func(f Finding) bool { return f.Kind == Stuck || f.Kind == Protocol })
+			v.Reason = fmt.Sprintf("the lab was suspended for %v, which may be the cause of this: %s", round(stall.Took()), v.Reason)
+			return
+		}
+	}
+}

@@ -15,7 +15,7 @@ func TestAStallAccountsOnlyForTheTimeThatItTook(t *testing.T) {
 		return history.Event{Type: history.Stall, Start: from * ms, T: to * ms}
 	}
 	type stalls = []history.Event
-	long := stalls{stall(1000, 9000)}
+	long := stalls{stall(1000, 5000)}
 	for name, c := range map[string]struct {
 		stalls  stalls
 		wait    time.Duration
@@ -47,4 +47,17 @@ func TestAStallAccountsOnlyForTheTimeThatItTook(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASuspendedLabBlamesNobodyForATimeout(t *testing.T) {
+	judge := func(stall time.Duration, lost int) check.Outcome {
+		e := evidence(history.Event{Type: history.Stall, Start: time.Second, T: time.Second + stall}, history.Event{Type: history.End, Status: history.Completed})
+		return check.Judge(e, func(_ *check.Evidence, v *check.Verdict) {
+			v.Expect("errors", 3, 0)
+			v.Expect("lost", lost, 0)
+		}).Outcome
+	}
+	require.Equal(t, check.Fail, judge(time.Second, 0))
+	require.Equal(t, check.Inconclusive, judge(75*time.Second, 0))
+	require.Equal(t, check.Fail, judge(75*time.Second, 1))
 }

@@ -38,8 +38,10 @@ const (
 
 // Check is one comparison, in words that a report can show.
 type Check struct {
-	Kind     Kind   `json:"kind"`
-	Name     string `json:"name"`
+	Kind Kind   `json:"kind"`
+	Name string `json:"name"`
+	// Label is for people, where the name is not. Use Title, which also covers a check without one.
+	Label    string `json:"label,omitempty"`
 	Expected string `json:"expected"`
 	Observed string `json:"observed"`
 	Held     bool   `json:"held"`

@@ -15,6 +15,7 @@ import (
 
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/bench/kube"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/external"
 	"kafkalab/harness/internal/kafka/properties"
 	"kafkalab/harness/internal/setup"
@@ -114,7 +115,7 @@ func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cell
 			return err
 		}
 	}
-	return f.showPlan(os.Stderr, f.kube.spread.Jobs(cells, f.Repeat))
+	return f.showPlan(os.Stderr, cluster.Target{Attached: true}, f.kube.spread.Jobs(cells, f.Repeat))
 }
 
 const workerCommand = "worker"

@@ -90,6 +90,9 @@ func (f *chaosFlags) read(cmd *cobra.Command, args []string) (err error) {
 	if f.scenario, err = scenario.Read(path, f.Overrides); err != nil {
 		return err
 	}
+	if f.scenario.Seed != nil && !cmd.Flags().Changed("seed") {
+		f.Seed = *f.scenario.Seed
+	}
 	return f.Check()
 }
 
@@ -106,7 +109,7 @@ func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared
 		return nil, err
 	}
 	if f.dryRun {
-		text, err := f.scenario.Text(".")
+		text, err := f.scenario.Text(".", f.Seed)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/chaos"
@@ -29,9 +31,7 @@ func Main(experiments ...*lab.Experiment) {
 	if os.Getenv(workerproc.Variable) != "" {
 		os.Exit(workerproc.Main(setup.Libraries, experiments))
 	}
-	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// A second Ctrl-C ends the lab at once. The guard processes still clean up.
-	context.AfterFunc(ctx, restore)
+	ctx := untilInterrupted()
 	// Caught, so that `| head` cannot kill the lab before its cleanup. Children would inherit
 	// an ignored signal, and it is no interrupt, as a broken socket raises it too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -41,6 +41,20 @@ func Main(experiments ...*lab.Experiment) {
 		err = newRoot(experiments).ExecuteContext(ctx)
 	}
 	os.Exit(int(explainExit(err)))
+}
+
+// untilInterrupted ends at Ctrl-C, SIGTERM or a hang-up, unless nohup has the lab ignore that.
+func untilInterrupted() context.Context {
+	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second Ctrl-C ends the lab at once. The guard processes still clean up.
+	context.AfterFunc(ctx, restore)
+	if !signal.Ignored(syscall.SIGHUP) {
+		// A terminal that closes sends two, its own and the shell's, and the second must not cut the clean-up short.
+		hangUp := make(chan os.Signal, 1)
+		signal.Notify(hangUp, syscall.SIGHUP)
+		go func() { <-hangUp; restore() }()
+	}
+	return ctx
 }
 
 func newRoot(experiments catalogue.Catalogue) *cobra.Command {
@@ -125,7 +139,7 @@ func complain(err error) {
 	if errors.Is(err, syscall.ENOSPC) {
 		err = fmt.Errorf("the disk is full (%w); free some space, or point --out or KAFKALAB_HOME at another disk", err)
 	}
-	note("kafkalab: " + err.Error())
+	note("kafkalab: " + cmp.Or(process.OutOfFiles(err.Error()), err.Error()))
 }
 
 // note writes progress and logs, which never go to standard output.

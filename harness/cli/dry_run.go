@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -12,15 +13,32 @@ import (
 	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/run"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/lab"
 )
 
+// prepare fetches and boots nothing for a dry run, and connects to someone else's cluster only if the plan depends on it.
+func (f *launch) prepare(ctx context.Context, backend cluster.Backend) (cluster.Target, error) {
+	previewer, hasSlowWork := backend.(cluster.Previewer)
+	switch {
+	case f.dryRun && hasSlowWork:
+		return previewer.Preview(ctx)
+	case f.dryRun && f.Target.Attached() && f.fit == nil:
+		return cluster.Target{Attached: true}, nil
+	default:
+		return backend.Prepare(ctx)
+	}
+}
+
 // showPlan shows the plan even if it is over the limit: it tells what to leave out.
-func (f *launch) showPlan(out io.Writer, jobs []run.Job) error {
+func (f *launch) showPlan(out io.Writer, target cluster.Target, jobs []run.Job) error {
 	if err := printPlan(out, jobs, string(f.Prefix)); err != nil {
 		return err
 	}
-	_, err := f.Budget(cluster.Target{Attached: f.Target.Attached()}, jobs)
+	_, err := f.Budget(target, jobs)
+	if err == nil && !target.Attached {
+		err = run.RefuseIfAllSkip(jobs, target, setup.Libraries)
+	}
 	return err
 }
 

@@ -47,10 +47,8 @@ func (f *launch) run(ctx context.Context, jobs []run.Job) error {
 	if plan.Backend, err = f.Target.Choose(ctx); err != nil {
 		return err
 	}
-	if !f.dryRun || f.fit != nil {
-		if plan.Target, err = plan.Backend.Prepare(ctx); err != nil {
-			return err
-		}
+	if plan.Target, err = f.prepare(ctx, plan.Backend); err != nil {
+		return err
 	}
 	if f.fit != nil {
 		if plan.Jobs, err = f.fit(ctx, plan.Backend, plan.Target); err != nil {
@@ -58,10 +56,7 @@ func (f *launch) run(ctx context.Context, jobs []run.Job) error {
 		}
 	}
 	if f.dryRun {
-		if err := f.Target.CheckVersion(); err != nil {
-			return err
-		}
-		return f.showPlan(os.Stdout, plan.Jobs)
+		return f.showPlan(os.Stdout, plan.Target, plan.Jobs)
 	}
 	var progress *terminal.Progress
 	plan.Progress = func(folder *runfolder.Folder) run.Progress {

@@ -23,6 +23,9 @@ type Experiment struct {
 	Cure []Remedy
 	// Params are the numbers that a user may change with --set.
 	Params []Param
+	// Labels says for people what the judge's checks are, by their names. A name that ends in one of these, after
+	// an underscore, gets that label, with the rest as its case. Common names, such as "lost", need none.
+	Labels map[string]string
 	// Core puts the experiment in the default suite.
 	Core bool
 	// Compat adds it to the core ones in the suite of what a compatible broker must get right.
@@ -79,4 +82,11 @@ type Param struct {
 	// Min and Max bound the values for which the claim is still tested.
 	Min int `json:"min"`
 	Max int `json:"max"`
+}
+
+// Verdict judges an attempt's evidence.
+func (e *Experiment) Verdict(evidence *check.Evidence) check.Verdict {
+	v := check.Judge(evidence, e.Judge)
+	v.Label(e.Labels)
+	return v
 }

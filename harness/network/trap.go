@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/kafka/proxy"
 	"kafkalab/harness/lab"
 )
@@ -83,15 +84,33 @@ func (p *Trap) Accepted() bool {
 
 func (p *Trap) awaitCatch() { p.t.Reach(fmt.Sprint("the ", p.api, " is caught"), p.Caught) }
 
+// DropNextResponse drops the response to the next request of an API that gets one. If a request's connection
+// ends first, as when another fault kills its broker, the client's next one is caught in its place.
+func DropNextResponse(t *lab.T, link *Link, api API) {
+	for answered := false; !answered; {
+		trap := Catch(t, link, api, 1)
+		answered = trap.tryRelease("drop-response", trap.trap.DropResponse)
+	}
+}
+
 func (p *Trap) release(name string, how func() error) {
+	if !p.tryRelease(name, how) {
+		(*attempt.Attempt)(p.t).Abort(attempt.Ending{Status: history.Unreached, Reason: "the connection of " + p.victim + " ended before its response came"})
+	}
+}
+
+func (p *Trap) tryRelease(name string, how func() error) (answered bool) {
 	p.awaitCatch()
 	p.t.Must(how())
+	var code int16
 	p.t.Reach(fmt.Sprint("the ", p.api, " is answered"), func(context.Context) error {
-		if _, answered := p.trap.Answer(); !answered {
+		if code, answered = p.trap.Answer(); !answered && !p.trap.Lost() {
 			return fmt.Errorf("%s has no response", p.victim)
 		}
 		return nil
 	})
-	code, _ := p.trap.Answer()
-	p.t.Record(history.Event{Type: history.Fault, Name: name, Actor: p.victim, Start: p.caught, Count: 1, Code: code})
+	if answered {
+		p.t.Record(history.Event{Type: history.Fault, Name: name, Actor: p.victim, Start: p.caught, Count: 1, Code: code})
+	}
+	return answered
 }

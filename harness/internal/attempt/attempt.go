@@ -10,10 +10,12 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/evidence"
 	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/internal/kafka/admin"
@@ -83,6 +85,8 @@ type run struct {
 	dir     string
 
 	clientErrors clientErrors
+	// outOfFiles, once set, is why the attempt proves nothing about the target.
+	outOfFiles atomic.Pointer[string]
 	// defects has the requests whose defect is in the history.
 	defects sync.Map
 
@@ -109,6 +113,11 @@ func Run(ctx context.Context, options Options, body func(*Attempt)) error {
 	r.cancel(context.Canceled)
 	if late := a.cleanUp(options.Cleanup); ending.Status == history.Completed {
 		ending = late
+	}
+	if trouble := process.OutOfFiles(ending.Reason); trouble != "" {
+		ending = Ending{history.Broken, trouble}
+	} else if trouble := r.outOfFiles.Load(); trouble != nil {
+		ending = Ending{history.Broken, *trouble}
 	}
 	a.Record(history.Event{Type: history.End, Status: ending.Status, Error: ending.Reason})
 	return errors.Join(writer.Close(), r.closeLatencies())
@@ -219,6 +228,10 @@ func (a *Attempt) Record(e history.Event) {
 	e.Case = a.caseName
 	if e.Error != "" {
 		a.run.clientErrors.add(e)
+		if trouble := process.OutOfFiles(e.Error); trouble != "" {
+			a.run.outOfFiles.Store(&trouble)
+			a.Break(errors.New(trouble))
+		}
 	}
 	if a.env != nil {
 		a.env.Written.Note(e)

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,7 +16,7 @@ import (
 // The checker holds every record that it is given, so it gets a part of the ids at a time. Each part costs a pass over the history.
 const partRecords, mostParts = 1 << 17, 64
 
-// findAnomalies keeps what the checker finds, which decides nothing. It says so if the load was too long to check whole.
+// findAnomalies keeps what the checker finds beyond the counts, which decides nothing. It says so if the load was too long to check whole.
 func findAnomalies(e *check.Evidence, v *check.Verdict, y *fates.Tally) (caveats []string) {
 	r := y.Records
 	damage := roaring.FastOr(r[fates.Lost], r[fates.Duplicated], r[fates.Reordered], r[fates.Failed], r[fates.Unknown])
@@ -36,17 +37,19 @@ func findAnomalies(e *check.Evidence, v *check.Verdict, y *fates.Tally) (caveats
 		parts = parts[:mostParts]
 		caveats = []string{fmt.Sprintf("The counts are of all records, but the anomaly checker saw only about %d, beginning with those near damage.", mostParts*partRecords)}
 	}
-	counts, examples := map[check.Anomaly]int{}, map[check.Anomaly][]string{}
+	counts, sentences := map[check.Anomaly]int{}, map[check.Anomaly]string{}
 	for _, from := range parts {
 		found := check.Anomalies(partOf(e, int64(from)))
 		for _, kind := range found.Kinds() {
-			counts[kind], examples[kind] = counts[kind]+found.Count(kind), append(examples[kind], found.Examples(kind)...)
+			counts[kind], sentences[kind] = counts[kind]+found.Count(kind), cmp.Or(sentences[kind], found.Sentence(kind))
 		}
 	}
 	// The checker does not see an app read its input. What nobody has read is the count of lag.
 	delete(counts, check.Unseen)
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
-		v.Found(kind, counts[kind], check.BlameUnknown, "The anomaly checker found %d %s, such as: %s.", counts[kind], kind, examples[kind][0])
+		if !slices.ContainsFunc(v.Findings, func(f check.Finding) bool { return f.Kind == kind }) {
+			v.Found(kind, counts[kind], check.BlameUnknown, "%s", sentences[kind])
+		}
 	}
 	return caveats
 }

@@ -8,6 +8,7 @@ package chaos
 import (
 	"context"
 
+	"kafkalab/harness/internal/chaos/app"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/run"
@@ -41,14 +42,20 @@ func DescribeCluster(ctx context.Context, backend cluster.Backend, target cluste
 // Jobs plans a scenario, with its load from each of some client libraries.
 func Jobs(s *scenario.Scenario, clients []string, repeat int) []run.Job {
 	e, topics := experiment, 1
-	if s.App != nil && s.Streams() {
+	if s.App != nil {
 		topics = 2
 	}
 	e.Needs, e.Run = s.Needs(), func(t *lab.T) { perform(t, s) }
 	e.Writes = lab.Writes{Topics: topics, Partitions: topics * s.Topic.Partitions, Bytes: s.Records() * scenario.NewRecords(s.Load, 0).Longest()}
 	jobs := run.Plan([]*lab.Experiment{&e}, clients, repeat, nil)
 	for i := range jobs {
-		jobs[i].Cell = s.Params()
+		jobs[i].Cell, jobs[i].Subject = s.Params(), s.Subject()
+		if len(clients) > 1 {
+			jobs[i].Subject += ", with load from " + jobs[i].Client
+		}
+		for _, instance := range s.Instances() {
+			jobs[i].AppLogs = append(jobs[i].AppLogs, app.LogFile(instance))
+		}
 	}
 	return jobs
 }

@@ -35,6 +35,7 @@ func judge(e *check.Evidence, v *check.Verdict) {
 			expectAtMost(v, y, limit.Name, int(limit.Value))
 		}
 	}
+	findDamage(e, v, y)
 	v.Reason = strings.Join(slices.Concat(unjudged(y, judged), y.Caveats, findAnomalies(e, v, y)), " ")
 }
 

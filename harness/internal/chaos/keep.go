@@ -10,7 +10,7 @@ const ScenarioFile = "scenario.yaml"
 
 // Keep saves a scenario in a run folder.
 func Keep(s *scenario.Scenario, folder *runfolder.Folder) error {
-	text, err := s.Text(folder.Dir)
+	text, err := s.Text(folder.Dir, folder.Seed)
 	if err != nil {
 		return err
 	}

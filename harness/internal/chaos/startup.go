@@ -3,7 +3,6 @@ package chaos
 import (
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -14,6 +13,8 @@ import (
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/lab"
 )
+
+const appActor = "app"
 
 // setting is for a command of the app that connects as t's clients do.
 func (r *trial) setting(t *lab.T, instance int) app.Setting {
@@ -30,7 +31,7 @@ func (r *trial) startApp() {
 		return
 	}
 	r.t.Step("start %s of the app", english.Plural(r.App.Instances, "instance", ""))
-	r.t.Record(history.Event{Type: history.Settings, Actor: "app", Settings: map[string]string{"command": r.program.Scrub(strings.Join(r.App.Command, " "))}})
+	r.t.Record(history.Event{Type: history.Settings, Actor: appActor, Settings: map[string]string{"command": r.App.Name()}})
 	for i, name := range r.Instances() {
 		r.instances = append(r.instances, r.program.Start(r.t, r.setting(r.routed(faults.App, name), i+1), r.crashed))
 	}
@@ -42,5 +43,5 @@ func (r *trial) crashed(i *app.Instance, status string) {
 		return
 	}
 	r.t.Record(history.Event{Type: history.Mark, Name: fates.CrashMark, Actor: i.Name()})
-	r.tracker.example(fates.Crashed, "%s exited (%s) at %.1f s; see %s", i.Name(), status, r.t.Now().Seconds(), i.LogFile())
+	r.tracker.example(fates.Crashed, "%s exited (%s) %s; see %s", i.Name(), status, r.when(), app.LogFile(i.Name()))
 }

@@ -25,9 +25,6 @@ func Summarise(out io.Writer, folder *runfolder.Folder) {
 			}
 		}
 		fmt.Fprintf(out, "\n%s: %s\n", result.Title(), strings.Join(counts, ", "))
-		for _, finding := range result.Findings {
-			fmt.Fprintln(out, "  "+finding.Text)
-		}
 		evidence = evidence.Where(func(e history.Event) bool { return !fates.IsRange(e) }) // The table needs no tally of the records.
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		for _, row := range fates.Count(evidence).LatencyTable() {

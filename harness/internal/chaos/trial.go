@@ -2,7 +2,9 @@ package chaos
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
+	"time"
 
 	"kafkalab/harness/fault"
 	"kafkalab/harness/history"
@@ -26,7 +28,7 @@ type trial struct {
 	records *scenario.Records
 	program app.Program
 
-	// output is nil unless the app writes to a topic.
+	// output is nil unless there is an app.
 	input, output *topic.Topic
 	group         string
 	tracker       *tracker
@@ -38,12 +40,14 @@ type trial struct {
 
 	// ready is set once records come through. Until then, an app that exits has failed to start.
 	ready atomic.Bool
+	// began is when the load did, in nanoseconds, and zero until then.
+	began atomic.Int64
 }
 
 func perform(t *lab.T, s *scenario.Scenario) {
 	r := &trial{Scenario: s, t: t, env: attempt.Env(t), links: map[string]*network.Link{}}
 	r.records = scenario.NewRecords(s.Load, r.env.Seed)
-	r.program = app.Program{App: s.App, Scrub: s.Scrubber()}
+	r.program = app.Program{App: s.App, Scrub: s.Scrubber(), When: r.when}
 	for _, limit := range s.Expect {
 		t.Measure(fates.LimitPrefix+limit.Name, limit.Most)
 	}
@@ -60,6 +64,7 @@ func perform(t *lab.T, s *scenario.Scenario) {
 
 	t.Step("send the load, and inflict the faults")
 	r.tracker.begin(r.feed.sent.Load())
+	r.began.Store(int64(r.tracker.began))
 	t.Go(r.tracker.recordProgress)
 	r.runTimeline()
 
@@ -79,13 +84,19 @@ func (r *trial) makeTopics() {
 		Partitions: r.Topic.Partitions, Replicas: r.Topic.Replicas, Config: r.Topic.Config,
 		Wishes: map[string]string{"cleanup.policy": "delete", "retention.ms": "-1"},
 	}
-	if r.input = topic.Create(r.t, spec); r.App != nil && r.Streams() {
+	if r.input = topic.Create(r.t, spec); r.App != nil {
 		r.output = topic.Create(r.t, spec)
 	}
 	var err error
 	r.group, err = r.env.Name(cleanup.Group, r.env.Label("group"))
 	r.t.Must(err)
 
+	for _, name := range []string{r.group, r.input.Name()} {
+		r.t.Must(r.env.ClaimDerived(name))
+	}
+	if r.output != nil {
+		r.t.Must(r.env.ClaimDerived(r.output.Name()))
+	}
 	// A service in production has offsets. Without them, auto.offset.reset=latest would skip what was sent before it joined.
 	start := map[int32]int64{}
 	for partition := range int32(r.Topic.Partitions) {
@@ -109,4 +120,13 @@ func (r *trial) routed(role faults.Role, name string) *lab.T {
 
 func (r *trial) caveat(sentence string) {
 	r.t.Record(history.Event{Type: history.Caveat, Text: sentence})
+}
+
+// when is now, on the one clock that a scenario's text and pictures use.
+func (r *trial) when() string {
+	began := time.Duration(r.began.Load())
+	if began == 0 {
+		return "before the load"
+	}
+	return fmt.Sprintf("%.1f s into the load", (r.t.Now() - began).Seconds())
 }

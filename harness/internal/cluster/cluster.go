@@ -53,6 +53,8 @@ type Target struct {
 	Runtime string `json:"runtime,omitempty"`
 	// Settings are the broker settings that the lab chose or was given, without secrets.
 	Settings map[string]string `json:"settings,omitempty"`
+	// FreeBytes is the room for the brokers' data, if that is not on the disk of the lab's home.
+	FreeBytes uint64 `json:"-"`
 	// Topologies are those that Open can give; the first is the default.
 	Topologies []Topology `json:"topologies,omitempty"`
 	// Nodes are those that Open gives, if no topology says so.

@@ -93,3 +93,11 @@ func (t Topology) Nodes() []Node {
 	}
 	return []Node{{ID: 1, Broker: true, Controller: true}, {ID: 2, Broker: true, Controller: true}, {ID: 3, Broker: true, Controller: true}}
 }
+
+// First lists the topologies that a bundled backend has, beginning with this one.
+func (t Topology) First() []Topology {
+	if t == Split {
+		return []Topology{Split, Combined}
+	}
+	return []Topology{Combined, Split}
+}

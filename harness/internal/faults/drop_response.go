@@ -12,7 +12,7 @@ var DropResponse = &Kind{
 	Name: "drop-response", Optional: []string{"who", "request", "victim"}, Roles: []Role{App, Load}, OnTraffic: true,
 	Inject: func(t *lab.T, victim Victim, f Fault) func() {
 		api := map[Request]network.API{Produce: network.Produce, Commit: network.API(kmsg.OffsetCommit)}[f.Request]
-		network.Catch(t, victim.Link, api, 1).DropResponse()
+		network.DropNextResponse(t, victim.Link, api)
 		return nil
 	},
 }

@@ -96,6 +96,8 @@ type view struct {
 // scrollThrough waits for each chart to be drawn in the page's present colours, and points at it.
 const scrollThrough = `(async () => {
   const empty = [], canvases = document.querySelectorAll("canvas");
+  const plainPasses = document.querySelector("#filters [type=checkbox]");
+  if (plainPasses && !plainPasses.checked) plainPasses.click();
   for (const details of document.querySelectorAll("details")) details.open = true;
   for (const canvas of canvases) {
     canvas.scrollIntoView();

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -67,6 +68,9 @@ func (e *experiment) Params() string { return spellParams(e.shared, nil) }
 // Name tells a cell from the others of its experiment.
 func (c *cell) Name() string {
 	name := c.Client
+	if len(c.Results) > 0 {
+		name = cmp.Or(c.Results[0].Subject, name)
+	}
 	if name == driver.None {
 		name = "no client"
 	}

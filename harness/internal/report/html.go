@@ -4,7 +4,9 @@ import (
 	_ "embed" // For the template.
 	"encoding/json"
 	"fmt"
+	"html/template"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,17 +24,28 @@ import (
 // leaves room for the verdicts of some 1,000 cells within 10 MB.
 const pictureBudget = 6 << 20
 
+// mostUnfolded is how many experiments a page may have before its plain passes are folded away.
+const mostUnfolded = 3
+
 //go:embed run.html
 var runSource string
+
+//go:embed overview.js
+var overviewScript string
 
 var runTemplate = markup.Template(chart.Figure + runSource)
 
 type runView struct {
 	*runfolder.Run
-	Unfinished                     string
-	Clients                        []string
-	Sections                       []section
-	Attention                      []*card
+	Unfinished          string
+	Clients             []string
+	Sections            []section
+	Attention           []*card
+	Unplanned, Controls []runfolder.Reported
+	// Sweep is a benchmark's table, if it has several cells.
+	Sweep [][]string
+	// PlainPasses counts the sections that are folded away.
+	PlainPasses                    int
 	About, BrokerSettings, Retries []pair
 }
 
@@ -41,14 +54,17 @@ type section struct {
 	// ByClient has the cards under each of the overview's columns. It is empty if they span them all.
 	ByClient [][]*card
 	Cards    []*card
+	// Folded is a plain pass among enough other sections to make a page long.
+	Folded bool
 }
 
 // card shows one result in full.
 type card struct {
 	runfolder.Result
 	picture.Story
-	Cell   *cell
-	Anchor string
+	Cell *cell
+	// Link leads to its section, so that the claim is in sight, unless it is one of many cards there.
+	Anchor, Link string
 	// Failed is the account of a request that broke a rule.
 	Failed []request.Line
 	// Spreads is set on the first card of a cell with repetitions.
@@ -71,9 +87,17 @@ func drawHTMLWithin(out io.Writer, folder *runfolder.Folder, budget int) error {
 	run := &folder.Run
 	view := runView{Run: run, Unfinished: unfinished(run), About: about(run), BrokerSettings: pairsOf(run.Target.Settings), Retries: retries(run)}
 	view.Clients = columns(run.Results)
+	view.Unplanned, view.Controls = run.Findings()
+	if sweep := SweepTable(run.Results); len(sweep) > 2 {
+		view.Sweep = sweep
+	}
 	var others []*card
-	for _, e := range experimentsOf(run.Results) {
+	experiments := experimentsOf(run.Results)
+	for _, e := range experiments {
 		s := newSection(e, view.Clients)
+		if s.Folded = len(experiments) > mostUnfolded && s.isPlainPass(); s.Folded {
+			view.PlainPasses++
+		}
 		view.Sections = append(view.Sections, s)
 		for _, c := range s.Cards {
 			c.Failed = request.Failed(run.Target, c.Result)
@@ -85,7 +109,7 @@ func drawHTMLWithin(out io.Writer, folder *runfolder.Folder, budget int) error {
 		}
 	}
 	illustrate(folder, slices.Concat(view.Attention, others), budget)
-	return markup.Page{Kind: "run", Title: title(run), Body: runTemplate, Data: view, Scripts: chart.Scripts()}.Write(out)
+	return markup.Page{Kind: "run", Title: title(run), Body: runTemplate, Data: view, Scripts: append(chart.Scripts(), template.JS(overviewScript))}.Write(out)
 }
 
 // columns are the overview's clients. A result of both, or of neither, has no column, and spans the others.
@@ -106,7 +130,10 @@ func newSection(e *experiment, clients []string) section {
 	s := section{experiment: e}
 	for _, cell := range e.Cells {
 		for i, r := range cell.Examples() {
-			c := &card{Result: r, Cell: cell, Anchor: fmt.Sprintf("%s-%d", e.Name, len(s.Cards)+1)}
+			c := &card{Result: r, Cell: cell, Anchor: fmt.Sprintf("%s-%d", e.Name, len(s.Cards)+1), Link: e.Name}
+			if len(e.Cells) > 2 {
+				c.Link = c.Anchor
+			}
 			if i == 0 && len(cell.Results) > 1 {
 				c.Spreads = cell.Spreads()
 			}
@@ -119,6 +146,30 @@ func newSection(e *experiment, clients []string) section {
 		}
 	}
 	return s
+}
+
+// ClientsDiffer says whether the libraries have other outcomes, facts or unplanned findings.
+func (s section) ClientsDiffer() bool {
+	behaviours := map[string]bool{}
+	for _, cards := range s.ByClient {
+		if len(cards) != 1 {
+			continue
+		}
+		var kinds []check.Anomaly
+		for _, f := range cards[0].Unplanned() {
+			kinds = append(kinds, f.Kind)
+		}
+		facts := maps.Clone(cards[0].Facts)
+		// Each library words its errors in its own way.
+		maps.DeleteFunc(facts, func(name string, _ any) bool { return strings.HasSuffix(name, "_is_told") })
+		behaviour, _ := json.Marshal([]any{cards[0].Outcome, kinds, facts})
+		behaviours[string(behaviour)] = true
+	}
+	return len(behaviours) > 1
+}
+
+func (s section) isPlainPass() bool {
+	return !s.ClientsDiffer() && !slices.ContainsFunc(s.Cards, func(c *card) bool { return c.Outcome != check.Pass || c.Reason != "" || len(c.Unplanned()) > 0 })
 }
 
 // illustrate gives cards their pictures, in order, until the budget is spent.
@@ -172,8 +223,8 @@ func (c *card) describeSetup() {
 
 func heldPrecondition(c check.Check) bool { return c.Held && c.Kind == check.Precondition }
 
-// Findings are the checks that a reader needs first.
-func (c *card) Findings() []check.Check {
+// MainChecks are those that a reader needs first.
+func (c *card) MainChecks() []check.Check {
 	return slices.DeleteFunc(slices.Clone(c.Checks), heldPrecondition)
 }
 

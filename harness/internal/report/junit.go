@@ -79,12 +79,15 @@ func drawJUnit(out io.Writer, folder *runfolder.Folder) error {
 
 // junitName is different for each result, or a CI server would merge the cells of a sweep.
 func junitName(r runfolder.Result, shared map[string]string) string {
-	r.Variant = "" // The parameters say the same.
+	r.Variant, r.Subject = "", "" // The parameters say the same.
 	return strings.TrimSpace(r.Title() + " " + spellParams(r.Params, shared))
 }
 
 func checksAsText(r runfolder.Result, failed []request.Line) string {
 	lines := []string{r.Claim}
+	for _, f := range r.Findings {
+		lines = append(lines, "finding: "+f.String())
+	}
 	if len(r.Params) > 0 {
 		lines = append(lines, "parameters: "+spellParams(r.Params, nil))
 	}

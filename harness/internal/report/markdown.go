@@ -12,7 +12,7 @@ import (
 	"kafkalab/harness/internal/report/request"
 )
 
-// drawMarkdown puts what a CI summary needs first: the tally, and what did not pass.
+// drawMarkdown puts what a CI summary needs first: the tally, the findings, and what did not pass.
 func drawMarkdown(out io.Writer, folder *runfolder.Folder) error {
 	var md markdown
 	run, experiments := &folder.Run, experimentsOf(folder.Results)
@@ -22,6 +22,10 @@ func drawMarkdown(out io.Writer, folder *runfolder.Folder) error {
 		md.block("> %s", warning)
 	}
 
+	md.findings(run)
+	if sweep := SweepTable(run.Results); len(sweep) > 2 {
+		md.table(sweep[0], sweep[1:])
+	}
 	var grave, others [][]string
 	for _, e := range experiments {
 		for _, c := range e.Cells {
@@ -54,6 +58,22 @@ func drawMarkdown(out io.Writer, folder *runfolder.Folder) error {
 	md.pairs("Inconclusive, and tried again", retries(run))
 	_, err := io.WriteString(out, strings.Join(md, "\n"))
 	return err
+}
+
+func (md *markdown) findings(run *runfolder.Run) {
+	rows := func(findings []runfolder.Reported) (rows [][]string) {
+		for _, f := range findings {
+			rows = append(rows, []string{f.Result.Title(), f.Text, string(f.Blame)})
+		}
+		return rows
+	}
+	unplanned, planned := run.Findings()
+	md.table([]string{"Findings", "What happened", "To blame"}, rows(unplanned))
+	if len(planned) > 0 {
+		md.block("<details><summary>What the controls showed, as planned: %s</summary>", fmt.Sprint(len(planned)))
+		md.table([]string{"Control", "What happened", "To blame"}, rows(planned))
+		md.block("</details>")
+	}
 }
 
 // brief keeps a broker's log out of the summary. The result's own section has all of it.
@@ -118,6 +138,9 @@ func (md *markdown) cell(folder *runfolder.Folder, c *cell) {
 		if r.History != "" {
 			md.block("Evidence: %s", r.History)
 		}
+		if len(r.AppLogs) > 0 {
+			md.block("The app's log: %s", strings.Join(r.AppLogs, ", "))
+		}
 	}
 	if len(c.Results) > 1 {
 		var rows [][]string
@@ -139,7 +162,10 @@ func (md *markdown) cure(remedies []remedy) {
 }
 
 func checkRow(c check.Check) []string {
-	held, name := "✓", c.Name
+	held, name := "✓", c.Title()
+	if c = c.Spelled(); name != c.Name {
+		name += " (" + c.Name + ")"
+	}
 	if !c.Held {
 		held = "✗ no"
 	}

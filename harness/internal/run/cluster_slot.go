@@ -11,6 +11,7 @@ import (
 
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/runfolder"
 )
@@ -135,6 +136,9 @@ func (s *slotCluster) watchForCrashes(watched cluster.Cluster, target cluster.Ta
 func (s *slotCluster) lost() error {
 	if s.ctx.Err() == nil || s.Target.Disposable {
 		return nil
+	}
+	if trouble := process.OutOfFiles(context.Cause(s.ctx).Error()); trouble != "" {
+		return errors.New(trouble)
 	}
 	return fmt.Errorf("the target is gone or unhealthy, so the run stops; run again once it is back.\n%w", context.Cause(s.ctx))
 }

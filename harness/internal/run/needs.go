@@ -44,6 +44,14 @@ func (j Job) lacks(target cluster.Target, libraries map[string]driver.Library) s
 	return ""
 }
 
+// RefuseIfAllSkip foretells a run in which nothing would run.
+func RefuseIfAllSkip(jobs []Job, target cluster.Target, libraries map[string]driver.Library) error {
+	if len(jobs) == 0 || slices.ContainsFunc(jobs, func(j Job) bool { return j.lacks(target, libraries) == "" }) {
+		return nil
+	}
+	return fmt.Errorf("nothing would run: every experiment would be skipped, as %s is: %s", jobs[0].Experiment.Name, jobs[0].lacks(target, libraries))
+}
+
 func topologyNeeded(needs lab.Needs, target cluster.Target) string {
 	if needs.Topology == "" || slices.Contains(target.Topologies, cluster.Topology(needs.Topology)) {
 		return ""

@@ -3,6 +3,9 @@ package run
 import (
 	"context"
 	"errors"
+	"os"
+	"path"
+	"path/filepath"
 	"time"
 
 	"kafkalab/harness/check"
@@ -52,6 +55,7 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 		}
 		err = r.record(here.ctx, cleanup, environment, &result, job, func(t *lab.T) { runChecked(t, job.Experiment, here, at) })
 		here.users.Done()
+		r.Budget.Return(environment.Bytes.Load())
 		result.Wrote = runfolder.Writes{Topics: environment.Topics.Load(), Partitions: environment.Partitions.Load(), Bytes: environment.Bytes.Load()}
 
 		switch {
@@ -146,9 +150,14 @@ func (r *runner) record(ctx, cleanup context.Context, environment *env.Env, resu
 		return runfolder.Unwritable(err)
 	}
 	result.Seconds = seconds(began)
+	for _, name := range job.AppLogs {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			result.AppLogs = append(result.AppLogs, path.Join(path.Dir(result.History), name))
+		}
+	}
 	evidence, err := r.Folder.Evidence(*result)
 	if err == nil {
-		result.Verdict, result.Revision = check.Judge(evidence, job.Experiment.Judge), job.Experiment.Revision
+		result.Verdict, result.Revision = job.Experiment.Verdict(evidence), job.Experiment.Revision
 	}
 	return err
 }

@@ -2,8 +2,11 @@ package run
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"time"
 
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/driver"
@@ -22,6 +25,9 @@ type Job struct {
 	// spells those that tell it from the run's other cells. Such a job is never tried again.
 	Cell    map[string]string
 	Variant string
+	// Subject is runfolder.Result's. AppLogs are the names of files beside the history.
+	Subject string
+	AppLogs []string
 }
 
 // Params is the value of each of the experiment's parameters.
@@ -111,4 +117,26 @@ func Writes(jobs []Job) lab.Writes {
 		total = lab.Writes{Topics: total.Topics + w.Topics, Partitions: total.Partitions + w.Partitions, Bytes: total.Bytes + w.Bytes}
 	}
 	return total
+}
+
+// MostAtOnce estimates the most bytes that are on the brokers' disks at one time. Each attempt deletes its topics, whose files stay
+// for env.DeletionDelay. So of each experiment it counts the attempts that can end within that time, and it sums the largest experiments.
+func MostAtOnce(jobs []Job, parallel int) (most int64) {
+	const shortest = 10 * time.Second
+	bytes, attempts := map[*lab.Experiment]int64{}, map[*lab.Experiment]int{}
+	for _, job := range jobs {
+		e, atOnce := job.Experiment, 1
+		if SharingOf(e.Needs) != Quiet {
+			atOnce = parallel
+		}
+		if attempts[e]++; attempts[e] <= atOnce*(1+int(env.DeletionDelay/max(e.Takes, shortest))) {
+			writes, _ := job.Writes()
+			bytes[e] += writes.Bytes
+		}
+	}
+	largest := slices.Sorted(maps.Values(bytes))
+	for _, n := range largest[max(0, len(largest)-2):] {
+		most += n
+	}
+	return most
 }

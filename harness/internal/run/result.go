@@ -18,7 +18,7 @@ func newResult(job Job, number int) runfolder.Result {
 		cure = append(cure, runfolder.Remedy(remedy))
 	}
 	return runfolder.Result{
-		Experiment: e.Name, Client: job.Client, Params: params, Variant: job.Variant, Repetition: job.Repetition, Attempt: number,
+		Experiment: e.Name, Client: job.Client, Params: params, Variant: job.Variant, Subject: job.Subject, Repetition: job.Repetition, Attempt: number,
 		Claim: e.Claim, Method: e.Method, Cure: cure,
 	}
 }

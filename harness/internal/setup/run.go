@@ -62,7 +62,7 @@ func (o *Options) Start(ctx context.Context, plan Plan) (*runfolder.Folder, erro
 	}
 	id := runfolder.NewID(plan.Started)
 	folder, err := runfolder.Create(cmp.Or(o.Out, filepath.Join(o.Parent, id)), runfolder.Run{
-		ID: id, Started: plan.Started.UTC(), Seed: o.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: o.Target.Labelled(plan.Target), Planned: len(plan.Jobs),
+		ID: id, Started: plan.Started.UTC(), Seed: o.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: o.Target.Labelled(plan.Target), Planned: len(plan.Jobs), HasFindings: true,
 	})
 	if err == nil && plan.AddFiles != nil {
 		if err = plan.AddFiles(folder); err != nil {
@@ -87,13 +87,17 @@ func (o *Options) Budget(target cluster.Target, jobs []run.Job) (*env.Budget, er
 			return nil, err
 		}
 	}
-	if planned := uint64(run.Writes(jobs).Bytes); planned > limit {
+	planned, ofDisk := uint64(run.Writes(jobs).Bytes), o.MaxBytes == 0 && !target.Attached
+	if ofDisk {
+		planned = uint64(run.MostAtOnce(jobs, o.Parallel))
+	}
+	if planned > limit {
 		remedy := "raise --max-bytes"
-		if o.MaxBytes == 0 && !target.Attached {
-			remedy = "that is a quarter of the free disk, so free some space, point KAFKALAB_HOME at another disk, " + remedy
+		if ofDisk {
+			remedy = "that is a quarter of the brokers' free disk, so free some space, point KAFKALAB_HOME or Docker at another disk, " + remedy
 		}
 		return nil, fmt.Errorf("the run would write up to %s, and its limit is %s; %s, or run less (--dry-run shows what writes most)",
 			humanize.Bytes(planned), humanize.Bytes(limit), remedy)
 	}
-	return &env.Budget{Limit: int64(limit)}, nil
+	return &env.Budget{Limit: int64(limit), OfDisk: ofDisk}, nil
 }

@@ -110,15 +110,6 @@ func (t *TargetOptions) Labelled(target cluster.Target) cluster.Target {
 	return target
 }
 
-// CheckVersion is for a dry run, which prepares no backend. It refuses the versions that a run would.
-func (t *TargetOptions) CheckVersion() error {
-	options, err := t.jvmOptions()
-	if err != nil {
-		return err
-	}
-	return options.CheckVersion()
-}
-
 // Recipe is how to boot more clusters like Bundled's.
 func (t *TargetOptions) Recipe() (recipe keeper.Recipe, err error) {
 	if t.ClusterFile != "" {

@@ -81,12 +81,12 @@ timers: {broker.session.timeout.ms: 1234}
 		require.NoError(t, run.Cmd.Process.Kill())
 		usertest.Eventually(t, "the end of the broker and its data", func() bool { return allGone(broker()) && noClusterData(u) })
 	})
-	t.Run("a broker that signals would miss is refused", func(t *testing.T) {
+	t.Run("a broker that leaves its process group ends too", func(t *testing.T) {
 		u := u.In(t)
 		u.Write("lab/jobs.sh", "#!/usr/bin/env bash\nset -m\n./broker --port \"$1\" &\necho $! >pid\nwait\n")
 		u.Write("lab/jobs.yaml", strings.Replace(file, "start.sh", "jobs.sh", 1))
-		require.Contains(t, u.Run(2, "probe", "--cluster", "lab/jobs.yaml").Stderr.String(), "node 0 ran broker outside its process group")
-		usertest.Eventually(t, "the broker's end", func() bool { return allGone(broker()) })
+		u.Run(0, "run", "order/per-key", "--client", "franz-go", "--cluster", "lab/jobs.yaml")
+		require.True(t, allGone(broker()))
 	})
 }
 

@@ -43,13 +43,13 @@ type attempt struct {
 }
 
 func (a attempt) judge(e *lab.Experiment) check.Verdict {
-	return check.Judge(check.NewEvidence(func(yield func(history.Event, error) bool) {
+	return e.Verdict(check.NewEvidence(func(yield func(history.Event, error) bool) {
 		for _, event := range a.events {
 			if !yield(event, nil) {
 				return
 			}
 		}
-	}, a.histograms), e.Judge)
+	}, a.histograms))
 }
 
 // keptFor loads an experiment's history, which must pass, and give the verdict that is kept with it.

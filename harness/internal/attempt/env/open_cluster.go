@@ -160,6 +160,14 @@ func (c *OpenCluster) Claim(kind cleanup.Kind, name string) (string, error) {
 	return name, c.manifest.Note(cleanup.Item{Kind: kind, Name: name})
 }
 
+// ClaimDerived makes the run delete the topics that a user's app names after one of the run's own names.
+func (c *OpenCluster) ClaimDerived(name string) error {
+	if c.manifest == nil {
+		return nil
+	}
+	return c.manifest.Note(cleanup.Item{Kind: cleanup.Derived, Name: name})
+}
+
 // Healthy holds when every broker that Inspect found is in working order.
 func (c *OpenCluster) Healthy(ctx context.Context) error { return c.Admin.Healthy(ctx, c.Brokers) }
 

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +35,13 @@ func ReadYAML(path string) (documents []*yaml.Node, _ error) {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return documents, checkSize(documents)
+			if err := checkSize(documents); err != nil {
+				return nil, err
+			}
+			for _, document := range documents {
+				merge(document)
+			}
+			return documents, nil
 		case err != nil:
 			return nil, NotYAML(strings.TrimPrefix(err.Error(), "yaml: "))
 		case document.Content[0].Tag != "!!null":
@@ -60,4 +67,38 @@ func checkSize(documents []*yaml.Node) error {
 		waiting = append(waiting[:len(waiting)-1], n.Content...)
 	}
 	return nil
+}
+
+// merge writes out each <<, which the library does only when it decodes into values. A mapping's own keys win, and then the earliest source.
+func merge(n *yaml.Node) {
+	for _, child := range n.Content {
+		merge(child) // An anchor comes before its aliases, so it is done first.
+	}
+	if n.Kind != yaml.MappingNode {
+		return
+	}
+	var own, inherited []*yaml.Node
+	for pair := range slices.Chunk(n.Content, 2) {
+		sources := []*yaml.Node{pair[1]}
+		if pair[1].Kind == yaml.SequenceNode {
+			sources = pair[1].Content
+		}
+		if pair[0].Tag != "!!merge" || slices.ContainsFunc(sources, func(s *yaml.Node) bool { return cmp.Or(s.Alias, s).Kind != yaml.MappingNode }) {
+			own = append(own, pair...)
+			continue
+		}
+		for _, source := range sources {
+			inherited = append(inherited, cmp.Or(source.Alias, source).Content...)
+		}
+	}
+	has := map[string]bool{}
+	for pair := range slices.Chunk(own, 2) {
+		has[pair[0].Value] = true
+	}
+	for pair := range slices.Chunk(inherited, 2) {
+		if !has[pair[0].Value] {
+			own, has[pair[0].Value] = append(own, pair...), true
+		}
+	}
+	n.Content = own
 }

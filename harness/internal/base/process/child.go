@@ -56,7 +56,6 @@ func (c *Child) Status() string { return c.cmd.ProcessState.String() }
 // Kill sends SIGKILL.
 func (c *Child) Kill() {
 	_ = c.signal(syscall.SIGKILL) // Fails only if it has already ended.
-	_ = c.cmd.Process.Kill()      // It may have left its group.
 	<-c.exited
 }
 
@@ -99,10 +98,7 @@ func (c *Child) setPaused(ctx context.Context, signal syscall.Signal, paused boo
 		}
 		processes := []*ps.Process{{Pid: int32(c.PID())}}
 		if c.group != nil {
-			// With nobody in the group, the command has left it, and the signal has missed.
-			if members := c.group.members(); len(members) > 0 {
-				processes = members
-			}
+			processes = c.group.members()
 		}
 		for _, p := range processes {
 			status, err := p.StatusWithContext(ctx)

@@ -11,9 +11,12 @@ import (
 )
 
 // The guard waits for the end of its standard input, which comes when the lab
-// closes the family or dies in any way, even by SIGKILL. The second rm catches
+// closes the family or dies in any way, even by SIGKILL. On Linux it also finds the processes with a group's mark.
+// The second rm catches
 // a file that a dying child made during the first.
-const guardScript = `read -r _; kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2" || rm -rf -- "$2"`
+const guardScript = `read -r _; kill -s KILL -- "-$1"
+[ -z "$3" ] || for marked in $(grep -lszxF -- "$3" /proc/[0-9]*/environ); do marked=${marked#/proc/}; kill -s KILL "${marked%/environ}"; done
+[ -z "$2" ] || rm -rf -- "$2" || rm -rf -- "$2"`
 
 // Family is a process group, with a guard outside it that kills the group when
 // the lab is gone. Linux's parent-death signal would do less, and macOS has none.
@@ -25,7 +28,9 @@ type Family struct {
 }
 
 // NewFamily starts a family. Its guard also removes scratch, unless that is empty.
-func NewFamily(scratch string) (*Family, error) {
+func NewFamily(scratch string) (*Family, error) { return newFamily(scratch, "") }
+
+func newFamily(scratch, mark string) (*Family, error) {
 	watched, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -39,7 +44,7 @@ func NewFamily(scratch string) (*Family, error) {
 	}
 	f := &Family{lifeline: lifeline}
 	if f.anchor, err = shell("read -r _", "kafkalab-anchor"); err == nil {
-		f.guard, err = shell(guardScript, "kafkalab-guard", strconv.Itoa(f.anchor.Process.Pid), scratch)
+		f.guard, err = shell(guardScript, "kafkalab-guard", strconv.Itoa(f.anchor.Process.Pid), scratch, mark)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the guard process: %w", err), lifeline.Close())
@@ -54,6 +59,9 @@ func (f *Family) start(cmd *exec.Cmd, own *group) (*Child, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: f.anchor.Process.Pid}
 	if err := cmd.Start(); err != nil {
 		return nil, err
+	}
+	if own != nil {
+		own.adopt(cmd.Process.Pid)
 	}
 	c := &Child{cmd: cmd, exited: make(chan struct{}), group: own}
 	go func() {

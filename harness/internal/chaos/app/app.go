@@ -28,6 +28,8 @@ type Program struct {
 	*scenario.App
 	// Scrub keeps secrets out of its logs.
 	Scrub func(string) string
+	// When spells the present time, for the notes in its logs.
+	When func() string
 }
 
 // Prepare makes one of the app's commands. No shell sees it.

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/chaos/scenario"
@@ -42,7 +44,7 @@ type Instance struct {
 // crashed is told, on another goroutine, and it is started again.
 func (p Program) Start(t *lab.T, setting Setting, crashed func(i *Instance, status string)) *Instance {
 	i := &Instance{t: t, program: p, setting: setting, crashed: crashed}
-	file, err := os.Create(t.File(i.LogFile()))
+	file, err := os.Create(t.File(LogFile(i.Name())))
 	t.Must(err)
 	i.log = &log{file: file, scrub: p.Scrub}
 	t.Cleanup(i.close)
@@ -53,8 +55,8 @@ func (p Program) Start(t *lab.T, setting Setting, crashed func(i *Instance, stat
 // Name is the instance's name in the history.
 func (i *Instance) Name() string { return scenario.InstanceName(i.setting.Instance) }
 
-// LogFile lies beside the history.
-func (i *Instance) LogFile() string { return i.Name() + ".log" }
+// LogFile is an instance's, beside the history.
+func LogFile(instance string) string { return instance + ".log" }
 
 // LastWords is a sentence with the end of the instance's output.
 func (i *Instance) LastWords() string { return i.Name() + " " + i.log.ending() }
@@ -66,20 +68,24 @@ func (i *Instance) Running() bool {
 	return i.current != nil && !i.current.child.Exited()
 }
 
-// Undergo acts on the instance's whole process group.
+// Undergo acts on all of the instance's processes.
 func (i *Instance) Undergo(t *lab.T, action string) {
-	i.log.note("%s, at %.1f s", action, t.Now().Seconds())
+	i.log.note("%s, %s", action, i.program.When())
 	switch cluster.Action(action) {
 	case cluster.Start:
 		i.mu.Lock()
 		defer i.mu.Unlock()
 		t.Must(i.begin())
 	case cluster.Kill:
-		i.release().kill()
+		l := i.release()
+		l.kill()
+		i.requireEnded(t, l)
 	case cluster.Stop:
-		if !i.release().stop(t.Context(), stopGrace) {
+		l := i.release()
+		if !l.stop(t.Context(), stopGrace) {
 			i.log.note("it did not exit within %v of SIGTERM, and was killed", stopGrace)
 		}
+		i.requireEnded(t, l)
 	case cluster.Pause:
 		t.Must(i.signal(t.Context(), (*process.Child).Pause))
 	case cluster.Resume:
@@ -89,12 +95,20 @@ func (i *Instance) Undergo(t *lab.T, action string) {
 	}
 }
 
+// requireEnded keeps a fault that missed from passing: a process that goes on would do the work of the one that was to die.
+func (i *Instance) requireEnded(t *lab.T, l *life) {
+	if l.outlived {
+		(*attempt.Attempt)(t).Abort(attempt.Ending{Status: history.Unreached, Reason: "a process that " + i.Name() + " started survived the fault, " +
+			"and may still be running; start the app in the foreground, as your own user, and without a wrapper that both clears its environment and detaches it"})
+	}
+}
+
 // signal has nothing to say of an instance that has just crashed: its supervisor tells of that.
 func (i *Instance) signal(ctx context.Context, send func(*process.Child, context.Context) error) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if err := send(i.current.child, ctx); err != nil && !errors.Is(err, os.ErrProcessDone) {
-		return fmt.Errorf("a signal did not reach %s: %w; start the app without a wrapper that leaves its process group, such as timeout or setsid", i.Name(), err)
+		return attempt.Ending{Status: history.Unreached, Reason: fmt.Sprintf("a signal did not reach all of %s: %v", i.Name(), err)}
 	}
 	return nil
 }
@@ -130,7 +144,7 @@ func (i *Instance) supervise(l *life) {
 		return
 	}
 	<-l.silent
-	i.log.note("it exited by itself (%s), at %.1f s", l.child.Status(), i.t.Now().Seconds())
+	i.log.note("it exited by itself (%s), %s", l.child.Status(), i.program.When())
 	i.crashed(i, l.child.Status())
 	if !await.Sleep(i.t.Context(), restartPause) {
 		return
@@ -147,7 +161,7 @@ func (i *Instance) supervise(l *life) {
 
 func (i *Instance) close(ctx context.Context) error {
 	if l := i.release(); l != nil {
-		i.log.note("the run is over, at %.1f s", i.t.Now().Seconds())
+		i.log.note("the run is over, %s", i.program.When())
 		l.stop(ctx, lastGrace)
 	}
 	i.supervisor.Wait()

@@ -16,6 +16,8 @@ type life struct {
 	child *process.Child
 	// silent closes once the last of their output has been read.
 	silent chan struct{}
+	// outlived is then set if a process that the lab could not find or end still held the output.
+	outlived bool
 }
 
 // begin starts a command. Its standard error, and its standard output unless that is set, go to follow.
@@ -37,6 +39,8 @@ func begin(cmd *exec.Cmd, follow func(io.Reader)) (*life, error) {
 		defer close(l.silent)
 		defer output.Close()
 		follow(output)
+		_, err := output.Read(make([]byte, 1))
+		l.outlived = errors.Is(err, os.ErrDeadlineExceeded) && isHeld(output)
 	}()
 	go func() {
 		_ = child.Wait(context.Background()) // Status tells how it ended.
@@ -44,6 +48,13 @@ func begin(cmd *exec.Cmd, follow func(io.Reader)) (*life, error) {
 		_ = output.SetReadDeadline(time.Now().Add(time.Second)) // Fails only if it is read to its end.
 	}()
 	return l, nil
+}
+
+// isHeld tells a pipe that somebody can still write to from one whose reader was only slow.
+func isHeld(output *os.File) bool {
+	_ = output.SetReadDeadline(time.Now().Add(time.Second)) // The pipe is open.
+	_, err := io.Copy(io.Discard, output)
+	return err != nil
 }
 
 // stop asks with SIGTERM, and kills what is left after a grace. It is false if that ran out.

@@ -24,7 +24,7 @@ func drawn(t *testing.T, seed int64, duration time.Duration, target Cluster) *Sc
 
 func saved(t *testing.T, s *Scenario) (text string, again *Scenario) {
 	path := filepath.Join(t.TempDir(), "scenario.yaml")
-	content, err := s.Text(filepath.Dir(path))
+	content, err := s.Text(filepath.Dir(path), 7)
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path, content, 0o600))
 	again, err = Read(path, Overrides{})

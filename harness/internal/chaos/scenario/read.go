@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -80,6 +81,7 @@ func (s *Scenario) topFields() fields {
 	return fields{
 		"duration": scalar(&s.Duration, timeUpTo(time.Second, longest)),
 		"drain":    scalar(&s.Drain, timeUpTo(0, longest)),
+		"seed":     scalar(&s.Seed, readSeed),
 		"topic":    func(e yamlfile.Entry) error { return s.read(e.Value, "topic.", s.topicFields()) },
 		"load":     func(e yamlfile.Entry) error { return s.read(e.Value, "load.", s.loadFields()) },
 		"app":      s.readApp,
@@ -110,6 +112,14 @@ func (s *Scenario) loadFields() fields {
 	}
 }
 
+func readSeed(text string) (*int64, error) {
+	seed, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return nil, bad("cannot use %q; give a whole number", text)
+	}
+	return &seed, nil
+}
+
 func readRate(text string) (float64, error) {
 	rate, ok := number(strings.TrimSuffix(text, "/s"))
 	if !ok || rate < 1 || rate > highestRate {
@@ -126,7 +136,14 @@ func readKeys(text string) (int, error) {
 }
 
 func (s *Scenario) readApp(e yamlfile.Entry) error {
-	s.App = &App{Instances: 1, Startup: time.Minute, Settle: DefaultSettle}
+	if from := valueOf(e.Value, "from"); from != nil && e.Value.Kind == yaml.MappingNode {
+		return s.readAppFrom(e, from.Value)
+	}
+	source, err := filepath.Abs(s.file.Path)
+	if err != nil {
+		return err
+	}
+	s.App = &App{Instances: 1, Startup: time.Minute, Settle: DefaultSettle, source: source}
 	if err := s.read(e.Value, "app.", s.appFields()); err != nil {
 		return err
 	}
@@ -137,9 +154,31 @@ func (s *Scenario) readApp(e yamlfile.Entry) error {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(filepath.Dir(s.file.Path), dir)
 	}
-	var err error
 	s.App.Dir, err = filepath.Abs(dir)
 	return err
+}
+
+// readAppFrom takes the app of another scenario, which must describe it itself.
+func (s *Scenario) readAppFrom(e yamlfile.Entry, path string) error {
+	if len(e.Value.Content) != 2 {
+		return bad("from takes the whole app from another scenario; leave the other keys out")
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(s.file.Path), path)
+	}
+	file, err := format.Read(path)
+	if err != nil {
+		return bad("%v. Point from at the scenario that describes the app", err)
+	}
+	other, app := &Scenario{file: file, lines: map[string]int{}}, valueOf(file.Root, "app")
+	if app == nil || valueOf(app, "from") != nil {
+		return bad("%s does not describe an app; point from at the scenario that does", path)
+	}
+	if err := other.read(with(&yaml.Node{Kind: yaml.MappingNode}, "app", app), "", fields{"app": other.readApp}); err != nil {
+		return err
+	}
+	s.App = other.App
+	return other.checkApp()
 }
 
 func (s *Scenario) appFields() fields {

@@ -180,7 +180,7 @@ func FuzzRead(f *testing.F) {
 		}
 		records := NewRecords(s.Load, 1)
 		require.EqualValues(t, 7, records.InValue(records.Value(7)))
-		_, err = s.Text(".")
+		_, err = s.Text(".", 7)
 		require.NoError(t, err)
 	})
 }

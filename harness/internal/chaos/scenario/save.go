@@ -16,9 +16,9 @@ import (
 )
 
 // Text is the scenario as a file in a folder would have it, to run again from there.
-// It leaves out the app's secret variables, which the app then inherits from the environment.
-func (s *Scenario) Text(dir string) ([]byte, error) {
-	root := with(s.file.Root, "duration", plain(s.Duration))
+// An app's arguments and variables may hold secrets, so for the app it only names the user's own file.
+func (s *Scenario) Text(dir string, seed int64) ([]byte, error) {
+	root := with(with(s.file.Root, "duration", plain(s.Duration)), "seed", plain(seed))
 	root.Style = 0
 	if s.Load.Value != "" {
 		// As text, because YAML would not write a bare {id} again.
@@ -26,15 +26,11 @@ func (s *Scenario) Text(dir string) ([]byte, error) {
 	}
 	if s.App != nil {
 		dir, errAbs := filepath.Abs(dir)
-		way, errRel := filepath.Rel(dir, s.App.Dir)
+		way, errRel := filepath.Rel(dir, s.App.source)
 		if err := errors.Join(errAbs, errRel); err != nil {
 			return nil, err
 		}
-		app := with(valueOf(root, "app"), "dir", text(way))
-		if env := valueOf(app, "env"); env != nil {
-			app = with(app, "env", without(env, secret.IsVariable))
-		}
-		root = with(root, "app", app)
+		root = with(root, "app", with(&yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}, "from", text(way)))
 	}
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, f := range s.Faults {
@@ -95,17 +91,6 @@ func with(mapping *yaml.Node, key string, value *yaml.Node) *yaml.Node {
 		}
 	}
 	changed.Content = append(changed.Content, plain(key), value)
-	return &changed
-}
-
-func without(mapping *yaml.Node, unwanted func(key string) bool) *yaml.Node {
-	changed := *mapping
-	changed.Content = nil
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		if !unwanted(pair[0].Value) {
-			changed.Content = append(changed.Content, pair...)
-		}
-	}
 	return &changed
 }
 

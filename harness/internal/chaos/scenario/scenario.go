@@ -6,7 +6,10 @@ import (
 	_ "embed" // For the schema.
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"kafkalab/harness/client"
@@ -25,8 +28,10 @@ type Scenario struct {
 	// Name is the file's, without its folder and ending.
 	Name            string
 	Duration, Drain time.Duration
-	Topic           Topic
-	Load            Load
+	// Seed is nil unless the file has one.
+	Seed  *int64
+	Topic Topic
+	Load  Load
 	// App is nil if the lab's own consumer reads.
 	App *App
 	// Faults are in the order of their times.
@@ -71,6 +76,36 @@ type App struct {
 	// Settle is how long its output must stand still, with all input committed, before what is missing is lost.
 	Settle time.Duration
 	Output Output
+
+	// source is the absolute path of the file that describes it, or empty if there is none.
+	source string
+}
+
+// Name is the program, and the files among its arguments. The other arguments may hold secrets.
+func (a *App) Name() string {
+	words := []string{filepath.Base(a.Command[0])}
+	for _, argument := range a.Command[1:] {
+		if a.isFile(argument) {
+			words = append(words, argument)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (a *App) isFile(argument string) bool {
+	if !filepath.IsAbs(argument) {
+		argument = filepath.Join(a.Dir, argument)
+	}
+	_, err := os.Stat(argument)
+	return err == nil
+}
+
+// Subject names what a scenario tests.
+func (s *Scenario) Subject() string {
+	if s.App == nil {
+		return s.Name
+	}
+	return s.Name + ": " + s.App.Name()
 }
 
 // Output says where a record's id is found, once it has been through the app. The zero value is an unchanged value.

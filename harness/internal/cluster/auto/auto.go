@@ -10,9 +10,15 @@ import (
 	"kafkalab/harness/internal/cluster/docker"
 )
 
+// Choice is a backend to choose from.
+type Choice interface {
+	cluster.Backend
+	cluster.Previewer
+}
+
 // Backend is the jvm backend if this machine has its tools, and else the docker one.
 type Backend struct {
-	JVM, Docker cluster.Backend
+	JVM, Docker Choice
 	// Log is told why Docker was taken.
 	Log func(string)
 
@@ -21,14 +27,23 @@ type Backend struct {
 
 // Prepare makes the choice. It asks Docker nothing while Java will do.
 func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
+	return b.choose(ctx, Choice.Prepare)
+}
+
+// Preview makes it too, though Prepare may still find Maven missing.
+func (b *Backend) Preview(ctx context.Context) (cluster.Target, error) {
+	return b.choose(ctx, Choice.Preview)
+}
+
+func (b *Backend) choose(ctx context.Context, ask func(Choice, context.Context) (cluster.Target, error)) (cluster.Target, error) {
 	b.chosen = b.JVM
-	target, lack := b.JVM.Prepare(ctx)
+	target, lack := ask(b.JVM, ctx)
 	missing, lacksTool := errors.AsType[cluster.MissingTool](lack)
 	if !lacksTool || ctx.Err() != nil {
 		return target, lack
 	}
 	b.chosen = b.Docker
-	target, err := b.Docker.Prepare(ctx)
+	target, err := ask(b.Docker, ctx)
 	switch {
 	case errors.Is(err, docker.ErrNoEngine):
 		return target, fmt.Errorf("%w.\nDocker would do too, but %w", lack, err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -61,7 +62,7 @@ func (m *Manifest) read() error {
 		}
 		var item Item
 		err := json.Unmarshal(line, &item)
-		if err != nil || item.Kind != Topic && item.Kind != Group || !strings.Contains(item.Name, m.Owner.Run) {
+		if err != nil || !slices.Contains([]Kind{Topic, Group, Derived}, item.Kind) || !strings.Contains(item.Name, m.Owner.Run) {
 			return fmt.Errorf("line %d does not name a topic or a group of run %s", i+1, m.Owner.Run)
 		}
 		m.items = append(m.items, item)

@@ -28,6 +28,8 @@ type Kind string
 const (
 	Topic Kind = "topic"
 	Group Kind = "group"
+	// Derived stands for the topics that a user's app makes with this name in theirs, such as NAME-dlt or a changelog.
+	Derived Kind = "derived"
 )
 
 // Item is a topic or a group that the lab made, or was about to.

@@ -20,7 +20,11 @@ func (m *Manifest) find(ctx context.Context, client *admin.Client) (existing, hi
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, item := range m.Items() {
+	items, err := withDerived(ctx, client, m.Items())
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, item := range items {
 		exists, needs := client.TopicExists, []kmsg.Key{kmsg.DeleteTopics}
 		if item.Kind == Group {
 			exists, needs = client.GroupExists, []kmsg.Key{kmsg.DescribeGroups, kmsg.DeleteGroups}
@@ -38,6 +42,28 @@ func (m *Manifest) find(ctx context.Context, client *admin.Client) (existing, hi
 		}
 	}
 	return existing, hidden, nil
+}
+
+// withDerived replaces each Derived item with the topics that it stands for.
+func withDerived(ctx context.Context, client *admin.Client, noted []Item) (items []Item, err error) {
+	var topics []string
+	for _, item := range noted {
+		if item.Kind != Derived {
+			items = append(items, item)
+			continue
+		}
+		if topics == nil {
+			if topics, err = client.Topics(ctx); err != nil {
+				return nil, fmt.Errorf("looking for the topics that the app made: %w", err)
+			}
+		}
+		for _, name := range topics {
+			if derived := (Item{Topic, name}); strings.Contains(name, item.Name) && !slices.Contains(noted, derived) && !slices.Contains(items, derived) {
+				items = append(items, derived)
+			}
+		}
+	}
+	return items, nil
 }
 
 // unseen is the error for items that may still be there, if there are any.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/docker/docker/client"
@@ -42,8 +41,8 @@ type Backend struct {
 // New returns a backend. Nothing is checked before Prepare.
 func New(options Options) *Backend { return &Backend{options: options} }
 
-// Prepare finds the engine, and pulls the image if it is not there.
-func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
+// Preview checks the settings and the version, and finds the engine.
+func (b *Backend) Preview(ctx context.Context) (cluster.Target, error) {
 	settings, err := cluster.Settings(b.options.Timers, b.options.Overrides)
 	if err != nil {
 		return cluster.Target{}, err
@@ -58,26 +57,30 @@ func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 	if b.engine, err = connect(ctx); err != nil {
 		return cluster.Target{}, err
 	}
-	b.image = cmp.Or(b.options.Image, "apache/kafka:"+version)
+	return cluster.Target{
+		Backend: "docker", Product: "Apache Kafka", Version: version, Timers: b.options.Timers,
+		Settings: secret.Hide(settings), Topologies: b.options.Topology.First(), Actions: cluster.Actions, Disposable: true,
+	}, nil
+}
+
+// Prepare also pulls the image if it is not there, and looks inside.
+func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
+	target, err := b.Preview(ctx)
+	if err != nil {
+		return cluster.Target{}, err
+	}
+	b.image = cmp.Or(b.options.Image, "apache/kafka:"+target.Version)
 	id, err := b.ensureImage(ctx)
 	if err != nil {
 		return cluster.Target{}, err
 	}
-	if b.options.Image != "" {
-		if version, err = b.versionInImage(ctx); err != nil {
-			return cluster.Target{}, err
-		}
-	}
+	target.Runtime = fmt.Sprintf("%s (%.19s) %s", b.image, id, strings.Join(cluster.JavaFlags, " "))
 	if reaperIsOff() {
 		b.options.Log("testcontainers' reaper is off, so a kill -9 of the lab would leave its containers, which have the label " + label)
 	}
-	topologies := []cluster.Topology{cluster.Combined, cluster.Split}
-	if b.options.Topology == cluster.Split {
-		slices.Reverse(topologies)
+	inside, err := b.lookInside(ctx)
+	if target.FreeBytes = freeBytesIn(inside); b.options.Image != "" {
+		target.Version, err = b.versionIn(inside, err)
 	}
-	return cluster.Target{
-		Backend: "docker", Product: "Apache Kafka", Version: version, Timers: b.options.Timers,
-		Runtime:  fmt.Sprintf("%s (%.19s) %s", b.image, id, strings.Join(cluster.JavaFlags, " ")),
-		Settings: secret.Hide(settings), Topologies: topologies, Actions: cluster.Actions, Disposable: true,
-	}, nil
+	return target, explainReaper(err)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -129,9 +130,20 @@ func (c *Cluster) SaveLogs(ctx context.Context, dir string) error {
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(filepath.Join(dir, fmt.Sprintf("node-%d.log", n.ID)), log, 0o666)
+		err = os.WriteFile(filepath.Join(dir, fmt.Sprintf("node-%d.log", n.ID)), log, 0o666)
+		for _, name := range fileOnlyLogs {
+			// Another image may not have it, and a broker that is no controller does not.
+			if file, absent := n.container.CopyFileFromContainer(ctx, "/opt/kafka/logs/"+name); absent == nil {
+				log, unread := io.ReadAll(file)
+				err = errors.Join(err, unread, file.Close(), os.WriteFile(filepath.Join(dir, fmt.Sprintf("node-%d-%s", n.ID, name)), log, 0o666))
+			}
+		}
+		return err
 	})
 }
+
+// fileOnlyLogs are those that Kafka's stock logging keeps out of its standard output.
+var fileOnlyLogs = []string{"controller.log", "state-change.log", "log-cleaner.log"}
 
 func readLog(ctx context.Context, engine *client.Client, id, lines string) ([]byte, error) {
 	stream, err := engine.ContainerLogs(ctx, id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: lines})

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/docker/docker/client"
@@ -25,6 +26,8 @@ const (
 	searchTimeout = 10 * time.Second
 )
 
+const socketOverride = "TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE"
+
 // ErrNoEngine is in Prepare's error if Docker cannot be used.
 var ErrNoEngine = errors.New("no Docker engine answers")
 
@@ -39,6 +42,12 @@ func connect(ctx context.Context) (*client.Client, error) {
 	}
 	if !isLocal(host) {
 		return nil, fmt.Errorf("the Docker engine at %s is on another machine, and the brokers listen only on its loopback; point DOCKER_HOST at one on this machine", host)
+	}
+	// The reaper mounts the engine's socket, which has another path inside Colima's virtual machine.
+	if strings.Contains(host, "colima/") && os.Getenv(socketOverride) == "" {
+		if err := os.Setenv(socketOverride, "/var/run/docker.sock"); err != nil {
+			return nil, err
+		}
 	}
 	return client.NewClientWithOpts(client.FromEnv, client.WithHost(host), client.WithAPIVersionNegotiation())
 }

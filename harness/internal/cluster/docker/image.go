@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/containerd/errdefs"
@@ -57,12 +58,24 @@ const libs = "/opt/kafka/libs"
 
 var serverJar = regexp.MustCompile(`(?m)^kafka_2\.\d+-(\d.*)\.jar$`)
 
-// versionInImage looks at the jars, because a tag can say anything.
-func (b *Backend) versionInImage(ctx context.Context) (string, error) {
-	listing, err := b.listJars(ctx)
+// dfLine has the free kilobytes in the output of df -Pk.
+var dfLine = regexp.MustCompile(`(?m)^\S+ +\d+ +\d+ +(\d+) +\d+% `)
+
+// freeBytesIn is the room on the engine's disk, which may be in a virtual machine. It is zero if that is not told.
+func freeBytesIn(listing []byte) uint64 {
+	found := dfLine.FindSubmatch(listing)
+	if found == nil {
+		return 0
+	}
+	kilobytes, _ := strconv.ParseUint(string(found[1]), 10, 54)
+	return kilobytes << 10
+}
+
+// versionIn goes by the jars, because a tag can say anything.
+func (b *Backend) versionIn(listing []byte, err error) (string, error) {
 	jar := serverJar.FindSubmatch(listing)
 	if jar == nil {
-		return "", errors.Join(fmt.Errorf("found no Kafka in %s of %s; --image takes apache/kafka, or an image built from it", libs, b.image), explainReaper(err))
+		return "", errors.Join(fmt.Errorf("found no Kafka in %s of %s; --image takes apache/kafka, or an image built from it", libs, b.image), err)
 	}
 	version := string(jar[1])
 	if b.options.Version != "" && b.options.Version != version {
@@ -72,11 +85,12 @@ func (b *Backend) versionInImage(ctx context.Context) (string, error) {
 	return version, cluster.CheckVersion(release)
 }
 
-func (b *Backend) listJars(ctx context.Context) ([]byte, error) {
+// lookInside lists the image's jars, and its disk.
+func (b *Backend) lookInside(ctx context.Context) ([]byte, error) {
 	ctx, cancel := steady(ctx)
 	defer cancel()
 	lister, err := testcontainers.Run(ctx, b.image,
-		testcontainers.WithEntrypoint("ls"), testcontainers.WithCmd(libs), testcontainers.WithWaitStrategy(wait.ForExit()),
+		testcontainers.WithEntrypoint("sh"), testcontainers.WithCmd("-c", "ls "+libs+"; df -Pk /"), testcontainers.WithWaitStrategy(wait.ForExit()),
 		testcontainers.WithLabels(map[string]string{label: "ls"}), withoutNetwork())
 	var listing []byte
 	if err == nil {

@@ -47,7 +47,12 @@ func (c *Cluster) confirmDeath(ctx context.Context, n *node) error {
 	if !n.isUp() {
 		return nil
 	}
-	if err := c.askWithin(ctx, n, deathlySilence); err != nil {
+	asked := time.Now()
+	err := c.askWithin(ctx, n, deathlySilence)
+	if err != nil && time.Since(asked) > deathlySilence+silence {
+		return nil // It was the lab that stood still. The next check will tell.
+	}
+	if err != nil {
 		return fmt.Errorf("node %d stopped answering at %s, and the lab did not take it down: %w", n.ID, n.Address, err)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"kafkalab/harness/internal/base/home"
@@ -57,9 +56,19 @@ type Backend struct {
 // New returns a backend. Nothing is checked before Prepare.
 func New(options Options) *Backend { return &Backend{options: options} }
 
-// Prepare finds Java and the jars.
-func (b *Backend) Prepare(ctx context.Context) (_ cluster.Target, err error) {
+// Preview checks the settings, the version, Java and the disk.
+func (b *Backend) Preview(ctx context.Context) (_ cluster.Target, err error) {
 	if b.settings, err = cluster.Settings(b.options.Timers, b.options.Overrides); err != nil {
+		return cluster.Target{}, err
+	}
+	version := cmp.Or(b.options.Version, cluster.DefaultVersion)
+	if b.options.KafkaHome == "" {
+		err = cluster.CheckVersion(version)
+	} else {
+		b.jars, err = b.options.installedJars()
+		version = b.jars.version
+	}
+	if err != nil {
 		return cluster.Target{}, err
 	}
 	if b.java, err = findJava(ctx); err != nil {
@@ -69,24 +78,23 @@ func (b *Backend) Prepare(ctx context.Context) (_ cluster.Target, err error) {
 	if err != nil {
 		return cluster.Target{}, err
 	}
-	if err := home.RequireRoom(dir, neededRoom, "KAFKALAB_HOME"); err != nil {
-		return cluster.Target{}, err
-	}
-	if b.jars, err = b.findJars(ctx); err != nil {
-		return cluster.Target{}, err
-	}
-	if b.archive, err = b.classArchive(ctx); err != nil {
-		return cluster.Target{}, err
-	}
-	topologies := []cluster.Topology{cluster.Combined, cluster.Split}
-	if b.options.Topology == cluster.Split {
-		slices.Reverse(topologies)
-	}
 	return cluster.Target{
-		Backend: "jvm", Product: "Apache Kafka", Version: b.jars.version, Timers: b.options.Timers,
-		Runtime: fmt.Sprintf("Java %s %s", b.java.version, strings.Join(b.flags(), " ")), Settings: secret.Hide(b.settings), Topologies: topologies,
+		Backend: "jvm", Product: "Apache Kafka", Version: version, Timers: b.options.Timers,
+		Runtime: fmt.Sprintf("Java %s %s", b.java.version, strings.Join(b.flags(), " ")), Settings: secret.Hide(b.settings), Topologies: b.options.Topology.First(),
 		Disposable: true, CustomSettings: true, PeerProxy: true, Actions: cluster.Actions,
-	}, nil
+	}, home.RequireRoom(dir, neededRoom, "KAFKALAB_HOME")
+}
+
+// Prepare also fetches the jars, and makes their class archive.
+func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
+	target, err := b.Preview(ctx)
+	if err == nil && b.options.KafkaHome == "" {
+		b.jars, err = cachedJars(ctx, target.Version, b.options.Log)
+	}
+	if err == nil {
+		b.archive, err = b.classArchive(ctx)
+	}
+	return target, err
 }
 
 func (b *Backend) flags() []string {
@@ -94,22 +102,6 @@ func (b *Backend) flags() []string {
 		return optimisedFlags
 	}
 	return cluster.JavaFlags
-}
-
-func (b *Backend) findJars(ctx context.Context) (jars, error) {
-	if b.options.KafkaHome == "" {
-		return cachedJars(ctx, cmp.Or(b.options.Version, cluster.DefaultVersion), b.options.Log)
-	}
-	return b.options.installedJars()
-}
-
-// CheckVersion refuses the versions that Prepare would, without fetching or running anything.
-func (o Options) CheckVersion() error {
-	if o.KafkaHome == "" {
-		return cluster.CheckVersion(cmp.Or(o.Version, cluster.DefaultVersion))
-	}
-	_, err := o.installedJars()
-	return err
 }
 
 // Open boots a cluster.

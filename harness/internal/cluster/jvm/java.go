@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -31,7 +32,7 @@ var javaVersion = regexp.MustCompile(`version "((\d+)[^"]*)"`)
 // findJava prefers JAVA_HOME to the path, as Kafka's own scripts and Maven do.
 func findJava(ctx context.Context) (java, error) {
 	name, where := "java", "on the PATH"
-	if javaHome := os.Getenv("JAVA_HOME"); javaHome != "" {
+	if javaHome := cmp.Or(os.Getenv("JAVA_HOME"), homebrewJava(ctx)); javaHome != "" {
 		name, where = filepath.Join(javaHome, "bin", "java"), "in JAVA_HOME ("+javaHome+")"
 	}
 	path, err := exec.LookPath(name)
@@ -48,6 +49,19 @@ func findJava(ctx context.Context) (java, error) {
 	}
 	path, err = filepath.Abs(path)
 	return java{path: path, version: string(version[1])}, err
+}
+
+// homebrewHomes are where `brew install openjdk` puts Java. It is keg-only, so it is not on the path.
+var homebrewHomes = []string{"/opt/homebrew/opt/openjdk", "/usr/local/opt/openjdk", "/home/linuxbrew/.linuxbrew/opt/openjdk"}
+
+// homebrewJava is empty if there is none, or if the path has a Java that works. macOS has a stub there that does not.
+func homebrewJava(ctx context.Context) string {
+	for _, javaHome := range homebrewHomes {
+		if _, err := exec.LookPath(filepath.Join(javaHome, "bin", "java")); err == nil && exec.CommandContext(ctx, "java", "-version").Run() != nil {
+			return javaHome
+		}
+	}
+	return ""
 }
 
 // javaEnvironment lets Java open paths with accents: on Linux it decodes file

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"kafkalab/harness/internal/base/home"
@@ -72,12 +71,6 @@ func (c *Cluster) awaitReady(ctx context.Context) error {
 	if err != nil && ctx.Err() == nil && c.Check(ctx) == nil {
 		log, _ := c.nodes[0].readLog(0)
 		err = fmt.Errorf("%w.\nThe end of node %d's log:%s", err, c.nodes[0].ID, cluster.EndOfLog(log))
-	}
-	for _, n := range c.nodes {
-		if names := n.child.KillStrays(); len(names) > 0 {
-			err = fmt.Errorf("node %d ran %s outside its process group, where the lab's signals would miss it; start it without setsid, timeout or a shell's job control",
-				n.ID, strings.Join(names, ", "))
-		}
 	}
 	return err
 }

@@ -52,13 +52,11 @@ func Expired(root string, retention Retention) (expired []Found, retained int, _
 	if err != nil {
 		return nil, 0, fmt.Errorf("%w; name the folder that holds the runs, such as results", err)
 	}
-	// The baseline may be a link to one of the runs.
-	if baseline, err := os.Stat(filepath.Join(root, baselineName, runFile)); err == nil {
-		runs = slices.DeleteFunc(runs, func(run Found) bool {
-			own, err := os.Stat(filepath.Join(run.Dir, runFile))
-			return err == nil && os.SameFile(own, baseline)
-		})
-	}
+	baselines := baselinesUnder(root)
+	runs = slices.DeleteFunc(runs, func(run Found) bool {
+		own, err := os.Stat(filepath.Join(run.Dir, runFile))
+		return err == nil && slices.ContainsFunc(baselines, func(baseline os.FileInfo) bool { return os.SameFile(own, baseline) })
+	})
 	slices.SortStableFunc(runs, func(a, b Found) int { return a.Started.Compare(b.Started) })
 	for _, run := range runs[:max(0, len(runs)-retention.Newest)] {
 		if !run.Started.After(retention.Since) {
@@ -67,6 +65,20 @@ func Expired(root string, retention Retention) (expired []Found, retained int, _
 		}
 	}
 	return expired, len(runs) - len(expired), nil
+}
+
+// baselinesUnder has the run.json of each baseline, at any depth. A baseline, or its run.json, may be a link to one of the runs.
+func baselinesUnder(root string) (found []os.FileInfo) {
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error { // What cannot be read is no baseline.
+		parts := strings.Split(strings.ToLower(strings.TrimPrefix(path, filepath.Clean(root))), string(filepath.Separator))
+		if slices.Contains(parts, baselineName) {
+			if info, err := os.Stat(filepath.Join(path, runFile)); err == nil {
+				found = append(found, info)
+			}
+		}
+		return nil
+	})
+	return found
 }
 
 func runsIn(dir string, depth int) (runs []Found, _ error) {

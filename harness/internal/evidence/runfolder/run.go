@@ -3,6 +3,7 @@
 package runfolder
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -33,6 +34,8 @@ type Run struct {
 	Target   cluster.Target    `json:"target"`
 	// Boots is how many seconds each cluster took to be ready.
 	Boots []float64 `json:"boot_seconds,omitempty"`
+	// HasFindings is false in a run of a release that looked for none.
+	HasFindings bool `json:"has_findings,omitempty"`
 	// Planned is how many results a finished run has.
 	Planned int `json:"planned"`
 	// Results holds final attempts, and Retried the inconclusive ones before them.
@@ -61,7 +64,9 @@ type Result struct {
 	// Params has the value of each of the experiment's parameters.
 	Params map[string]string `json:"params"`
 	// Variant spells those that a sweep varies.
-	Variant    string   `json:"variant,omitempty"`
+	Variant string `json:"variant,omitempty"`
+	// Subject is what is under test, if that is not the client: a scenario and its service.
+	Subject    string   `json:"subject,omitempty"`
 	Repetition int      `json:"repetition"`
 	Attempt    int      `json:"attempt"`
 	Claim      string   `json:"claim"`
@@ -70,6 +75,8 @@ type Result struct {
 	Seconds    float64  `json:"seconds"`
 	// History is relative to the run folder. The histograms lie beside it.
 	History string `json:"history"`
+	// AppLogs are the logs of the user's program, relative to the run folder.
+	AppLogs []string `json:"app_logs,omitempty"`
 	// Logs is the folder with the logs of the cluster that it ran on.
 	Logs  string `json:"logs,omitempty"`
 	Wrote Writes `json:"wrote"`
@@ -99,8 +106,10 @@ var partFigure = regexp.MustCompile(`^(worker-|fault_)\d+\.`)
 // worker, or a scenario's fault. It is shown in that part's row of a table.
 func OfPart(name string) bool { return partFigure.MatchString(name) }
 
-// Cell is the client, with its variant in a sweep.
-func (r Result) Cell() string { return strings.TrimSpace(r.Client + " " + r.Variant) }
+// Cell is the client or the subject, with its variant in a sweep.
+func (r Result) Cell() string {
+	return strings.TrimSpace(cmp.Or(r.Subject, r.Client) + " " + r.Variant)
+}
 
 // HasClient is false for a check of the protocol, in which no library is under test.
 func (r Result) HasClient() bool { return r.Client != driver.None }
@@ -169,4 +178,29 @@ func (r *Run) Tally() string {
 		}
 	}
 	return tally
+}
+
+// Reported is a finding, with the result that has it.
+type Reported struct {
+	check.Finding
+	Result *Result
+}
+
+// Findings lists those that nothing planned, and the others. Of repetitions, it has the first of each kind.
+func (r *Run) Findings() (unplanned, planned []Reported) {
+	first := map[string]int{}
+	for i, result := range r.Results {
+		for _, f := range result.Findings {
+			key := fmt.Sprint(result.Experiment, result.Cell(), f.Kind, f.Planned)
+			if first[key] = cmp.Or(first[key], result.Repetition); first[key] != result.Repetition {
+				continue
+			}
+			if f.Planned {
+				planned = append(planned, Reported{f, &r.Results[i]})
+			} else {
+				unplanned = append(unplanned, Reported{f, &r.Results[i]})
+			}
+		}
+	}
+	return unplanned, planned
 }

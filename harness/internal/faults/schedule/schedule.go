@@ -21,7 +21,7 @@ import (
 
 // Workload is what a schedule must know of the load that it runs beside.
 type Workload struct {
-	// Began is when the schedule's time starts. No fault is made to last beyond Duration.
+	// Began is when the schedule's time starts. A fault with no length of its own lasts until Duration.
 	Began, Duration time.Duration
 	// Topics are those that a restarted broker must be in sync on. Leader and follower are
 	// roles in a Partition of the first, which is also the one that grows.
@@ -85,8 +85,7 @@ func (f *activeFault) strikeOne() string {
 	defer f.taken.release(victim)
 	if heal := f.inject(victim); heal != nil {
 		f.fired()
-		left := f.Duration - f.At
-		f.t.Elapse(min(cmp.Or(f.For, left), left))
+		f.t.Elapse(cmp.Or(f.For, f.Duration-f.At))
 		heal()
 	}
 	return victim.Name

@@ -126,3 +126,16 @@ func (c *Client) mention(ctx context.Context, name string) error {
 	}
 	return err
 }
+
+// Topics names all that this login may see.
+func (c *Client) Topics(ctx context.Context) ([]string, error) {
+	response, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, c.cluster())
+	if err != nil {
+		return nil, err
+	}
+	names := []string{}
+	for _, topic := range response.Topics {
+		names = append(names, orEmpty(topic.Topic))
+	}
+	return names, nil
+}

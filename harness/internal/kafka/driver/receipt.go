@@ -20,6 +20,8 @@ type Receipt struct {
 	TimedOut bool
 	// Refused means that a transaction is known to be aborted.
 	Refused bool
+	// Inherited means that the error may be an earlier batch's, which the library gave to all that were in flight behind it.
+	Inherited bool
 }
 
 // Status says what a receipt proves. Calling a send rejected when it may have
@@ -31,6 +33,9 @@ func (r Receipt) Status(mayHaveRetried bool) history.Status {
 	}
 	if r.Refused {
 		return history.Rejected
+	}
+	if r.Inherited {
+		return history.Unknown
 	}
 	switch r.Code {
 	case kerr.MessageTooLarge.Code, kerr.RecordListTooLarge.Code, kerr.InvalidRecord.Code,

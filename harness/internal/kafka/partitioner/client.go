@@ -1,7 +1,9 @@
 package partitioner
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -67,6 +69,15 @@ var Clients = []Client{
 	{"kafkajs-legacy", "kafkajs", LegacyMurmur2, NilKey, "kafka.producer({ createPartitioner: Partitioners.LegacyPartitioner })"},
 }
 
+// bindings gives the library behind each name under which people know it. A binding leaves the partitioner to its library.
+// kafka-python and aiokafka are no bindings, but copy Java's.
+var bindings = map[string]string{
+	"confluent-kafka-python": "librdkafka", "confluent-kafka": "librdkafka", "confluent-kafka-go": "librdkafka",
+	"confluent-kafka-dotnet": "librdkafka", "confluent.kafka": "librdkafka", ".net": "librdkafka", "dotnet": "librdkafka",
+	"kcat": "librdkafka", "kafkacat": "librdkafka", "node-rdkafka": "librdkafka", "rust-rdkafka": "librdkafka", "php-rdkafka": "librdkafka",
+	"kafka-python": "java", "aiokafka": "java", "spring-kafka": "java", "kafka-streams": "java", "kafka-clients": "java",
+}
+
 // Usual names the clients that are compared unless the user names others.
 var Usual = []string{"java", "franz-go", "librdkafka", "sarama", "kafka-go-hash", "kafkajs", "kafkajs-legacy"}
 
@@ -83,12 +94,17 @@ func Names(clients []Client) []string {
 func Find(names ...string) ([]Client, error) {
 	var found []Client
 	for _, name := range names {
-		i := slices.IndexFunc(Clients, func(c Client) bool { return strings.EqualFold(c.Name, strings.TrimSpace(name)) })
+		typed := strings.ToLower(strings.TrimSpace(name))
+		library, setting, _ := strings.Cut(typed, ":")
+		model := strings.TrimSuffix(cmp.Or(bindings[library], library)+":"+setting, ":")
+		i := slices.IndexFunc(Clients, func(c Client) bool { return c.Name == model })
 		if i < 0 {
-			return nil, fmt.Errorf("there is no client %q; choose from %s", name, strings.Join(Names(Clients), ", "))
+			return nil, fmt.Errorf("there is no client %q; choose from %s; or name one that is built on these: %s",
+				name, strings.Join(Names(Clients), ", "), strings.Join(slices.Sorted(maps.Keys(bindings)), ", "))
 		}
-		if !slices.Contains(found, Clients[i]) {
-			found = append(found, Clients[i])
+		client := Clients[i]
+		if client.Name = strings.TrimSuffix(typed, ":"); !slices.Contains(found, client) {
+			found = append(found, client)
 		}
 	}
 	return found, nil

@@ -2,6 +2,7 @@ package properties
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -25,13 +26,16 @@ func decode(content []byte) string {
 
 // Settings that only one dialect has, and so give it away.
 var (
-	javaOnly       = regexp.MustCompile(`(?im)^\s*(sasl\.jaas\.config|sasl\.login\.|ssl\.truststore\.|ssl\.keystore\.(type|key|certificate))`)
+	javaOnly       = regexp.MustCompile(`(?im)^\s*([\w.-]+\.)?(sasl\.jaas\.config|sasl\.login\.|ssl\.truststore\.|ssl\.keystore\.(type|key|certificate))`)
 	librdkafkaOnly = regexp.MustCompile(`(?im)^\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password)|sasl\.oauthbearer\.(method|client\.id|client\.secret|extensions)|(ssl|https)\.ca\.|ssl\.certificate\.|ssl\.key\.(location|pem)|enable\.ssl\.)`)
 )
 
 // readSettings reads a file in either dialect. They differ over backslashes:
 // Java's are escapes, and kcat's are literal.
 func readSettings(path string) (map[string]string, error) {
+	if ending := strings.ToLower(filepath.Ext(path)); ending == ".yaml" || ending == ".yml" {
+		return readYAML(path)
+	}
 	content, err := input.ReadFile(path, maxBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w; --config takes a Java or librdkafka client's properties file", path, err)

@@ -27,6 +27,9 @@ func Load(sources Sources) (connection driver.Connection, ignored []string, err 
 	s := newSettings()
 	if sources.File != "" {
 		values, err := readSettings(sources.File)
+		if err == nil {
+			values, err = withoutPrefixes(values, sources.File)
+		}
 		if err != nil {
 			return driver.Connection{}, nil, err
 		}

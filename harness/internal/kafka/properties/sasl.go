@@ -74,13 +74,14 @@ func (s *settings) spreadJAAS() (string, error) {
 	return entry.module[strings.LastIndex(entry.module, ".")+1:], nil
 }
 
+// oauth takes Kafka's, librdkafka's and Strimzi's names. Strimzi's are the JAAS options that begin with "oauth.".
 func (s *settings) oauth() (*driver.SASL, error) {
 	if method := s.take("sasl.oauthbearer.method"); method.value != "" && !strings.EqualFold(method.value, "oidc") {
 		return nil, method.notOneOf("oidc, for the lab gets its tokens with client credentials")
 	}
-	endpoint := s.take(tokenEndpoint)
-	id := s.take("sasl.oauthbearer.client.id", jaasOption+"clientId").value
-	password := s.take("sasl.oauthbearer.client.secret", jaasOption+"clientSecret").value
+	endpoint := s.take(tokenEndpoint, jaasOption+"oauth.token.endpoint.uri")
+	id := s.take("sasl.oauthbearer.client.id", jaasOption+"clientId", jaasOption+"oauth.client.id").value
+	password := s.take("sasl.oauthbearer.client.secret", jaasOption+"clientSecret", jaasOption+"oauth.client.secret").value
 	if endpoint.value == "" || id == "" || password == "" {
 		return nil, errors.New("the lab gets OAUTHBEARER tokens with client credentials; set sasl.oauthbearer.token.endpoint.url, and either sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret, or clientId and clientSecret in sasl.jaas.config")
 	}
@@ -91,12 +92,13 @@ func (s *settings) oauth() (*driver.SASL, error) {
 	if strings.EqualFold(s.take("sasl.oauthbearer.header.urlencode").value, "true") {
 		id, password = url.QueryEscape(id), url.QueryEscape(password)
 	}
-	oauth := driver.OAuth{Endpoint: secret.Text(endpoint.value), Scope: s.take("sasl.oauthbearer.scope", jaasOption+"scope").value}
+	oauth := driver.OAuth{Endpoint: secret.Text(endpoint.value), Scope: s.take("sasl.oauthbearer.scope", jaasOption+"scope", jaasOption+"oauth.scope").value}
 	if oauth.Extensions, err = s.extensions(); err != nil {
 		return nil, err
 	}
-	trusted := s.take("https.ca.pem", "https.ca.location", jaasOption+"ssl.truststore.certificates", jaasOption+"ssl.truststore.location")
-	if oauth.CA, err = authorities(trusted, s.take(jaasOption+"ssl.truststore.password").value); err != nil {
+	trusted := s.take("https.ca.pem", "https.ca.location", jaasOption+"ssl.truststore.certificates", jaasOption+"ssl.truststore.location",
+		jaasOption+"oauth.ssl.truststore.certificates", jaasOption+"oauth.ssl.truststore.location")
+	if oauth.CA, err = authorities(trusted, s.take(jaasOption+"ssl.truststore.password", jaasOption+"oauth.ssl.truststore.password").value); err != nil {
 		return nil, err
 	}
 	return &driver.SASL{Mechanism: driver.OAuthBearer, User: id, Password: secret.Text(password), OAuth: oauth}, nil
@@ -105,8 +107,10 @@ func (s *settings) oauth() (*driver.SASL, error) {
 func (s *settings) extensions() (map[string]string, error) {
 	extensions := map[string]string{}
 	for key := range s.byKey {
-		if name, ok := strings.CutPrefix(key, jaasOption+"extension_"); ok {
-			extensions[name] = s.take(key).value
+		for _, prefix := range []string{"extension_", "oauth.sasl.extension."} {
+			if name, ok := strings.CutPrefix(key, jaasOption+prefix); ok {
+				extensions[name] = s.take(key).value
+			}
 		}
 	}
 	list := s.take("sasl.oauthbearer.extensions")

@@ -151,6 +151,13 @@ func (t *Trap) Answer() (code int16, answered bool) {
 	return t.code, t.answered
 }
 
+// Lost says whether the caught request's connection has ended with no response, as when its broker was killed.
+func (t *Trap) Lost() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.caught != nil && !t.answered && t.pipe.ended.Err() != nil
+}
+
 func (t *Trap) act(action func() error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()

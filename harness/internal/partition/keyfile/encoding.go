@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/google/uuid"
 )
 
 // Encoding is how a key's bytes are written down.
@@ -20,10 +22,12 @@ const (
 	Base64 Encoding = "base64"
 	Int32  Encoding = "int32"
 	Int64  Encoding = "int64"
+	// UUID is the 16 bytes, in the order in which they are written. Java's UUIDSerializer sends the text instead.
+	UUID Encoding = "uuid"
 )
 
 // Encodings lists them all, with the default first.
-var Encodings = []Encoding{Text, Hex, Base64, Int32, Int64}
+var Encodings = []Encoding{Text, Hex, Base64, Int32, Int64, UUID}
 
 // decode appends a key's bytes. Spaces around encoded text are no part of the key.
 func (e Encoding) decode(key, written []byte) (_ []byte, err error) {
@@ -51,6 +55,10 @@ func (e Encoding) decode(key, written []byte) (_ []byte, err error) {
 		var n int64
 		n, err = strconv.ParseInt(string(text), 10, 64)
 		key, wanted = binary.BigEndian.AppendUint64(key, uint64(n)), "a whole number that fits in 64 bits"
+	case UUID:
+		var id uuid.UUID
+		id, err = uuid.ParseBytes(text)
+		key, wanted = append(key, id[:]...), "a UUID"
 	default:
 		key = append(key, written...)
 	}
@@ -73,6 +81,8 @@ func (e Encoding) Spell(key []byte) []byte {
 		return strconv.AppendInt(nil, int64(int32(binary.BigEndian.Uint32(key))), 10)
 	case e == Int64 && len(key) == 8:
 		return strconv.AppendInt(nil, int64(binary.BigEndian.Uint64(key)), 10)
+	case e == UUID && len(key) == len(uuid.UUID{}):
+		return []byte(uuid.UUID(key).String())
 	default:
 		return hex.AppendEncode([]byte("0x"), key)
 	}

@@ -43,6 +43,25 @@ func (r *row) width() int {
 	return n
 }
 
+// swallowedRow finds a line inside a quoted cell that would by itself be a row of a table with that many columns. Many
+// programs write TSV without any quoting, so a stray quote there could take in rows. In CSV, a quote always means one.
+func (r *row) swallowedRow(columns int) []byte {
+	if r.separator != '\t' || !bytes.ContainsAny(r.content, "\r\n") {
+		return nil
+	}
+	for i := range r.ends {
+		lines := bytes.FieldsFunc(r.cell(i), func(c rune) bool { return c == '\r' || c == '\n' })
+		for n, line := range lines {
+			// The last line goes on with the cells behind this one.
+			tabs := bytes.Count(line, []byte{'\t'})
+			if n > 0 && tabs > 0 && (tabs == columns-1 || n == len(lines)-1 && tabs == i) {
+				return line
+			}
+		}
+	}
+	return nil
+}
+
 // split reads the row that starts on a line. A quoted cell may call more, which
 // must overwrite that line with the next.
 func (r *row) split(current *line, more func() bool) error {

@@ -133,6 +133,10 @@ func (r *reader) readTable(lines *lines, h header) error {
 		if err := cells.split(&lines.line, more); err != nil {
 			return fmt.Errorf("line %d: %w", start, err)
 		}
+		if swallowed := cells.swallowedRow(len(h.names)); swallowed != nil {
+			return fmt.Errorf("line %d: a cell opens a quote, and so takes in the lines up to %d, though %s looks like a row of its own; "+
+				"if that quote is part of the text, put quotes around the cell and double the one inside", start, lines.number, excerpt(swallowed))
+		}
 		switch width := cells.width(); {
 		case width == 0 && h.separator != noSeparator:
 			continue

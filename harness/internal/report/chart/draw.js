@@ -114,20 +114,39 @@
     ctx.fill();
   }
 
-  function labelBands(chart, bands) {
-    const { ctx, chartArea: area, width } = chart, rowEnds = [-Infinity, -Infinity];
-    ctx.fillStyle = colour("fail");
-    for (const band of bands) {
+  const labelHeight = 13, reservedRows = 2;
+
+  // Each label takes the lowest row that has room for it.
+  function placeLabels(chart, bands) {
+    const rowEnds = [];
+    return bands.map((band) => {
       const [left] = pixels(chart, band);
-      const textWidth = ctx.measureText(band.label).width, textLeft = Math.min(left + 4, width - textWidth);
-      const row = rowEnds.findIndex((end) => end < textLeft), top = area.top - 13 * (row + 1);
-      const lineTop = textLeft > left ? top : area.top;
+      const textWidth = chart.ctx.measureText(band.label).width, textLeft = Math.min(left + 4, chart.width - textWidth);
+      const row = [...rowEnds, -Infinity].findIndex((end) => end < textLeft);
+      rowEnds[row] = textLeft + textWidth + 6;
+      return { label: band.label, left, textLeft, row };
+    });
+  }
+
+  function labelBands(chart, bands) {
+    const { ctx, chartArea: area } = chart;
+    ctx.fillStyle = colour("fail");
+    for (const { label, left, textLeft, row } of placeLabels(chart, bands)) {
+      const top = area.top - labelHeight * (row + 1), lineTop = textLeft > left ? top : area.top;
       ctx.fillRect(left - 0.75, lineTop, 1.5, area.bottom - lineTop);
-      if (row >= 0) {
-        ctx.fillText(band.label, textLeft, top + 6);
-        rowEnds[row] = textLeft + textWidth + 6;
-      }
+      ctx.fillText(label, textLeft, top + 6);
     }
+  }
+
+  // The page reserves two rows. More depend on the chart's width, which is known only once it is drawn.
+  function makeRoomForLabels(chart, plot, bands) {
+    chart.ctx.font = font;
+    const more = labelHeight * Math.max(0, ...placeLabels(chart, bands).map(({ row }) => row + 1 - reservedRows));
+    plot.dataset.height ??= plot.offsetHeight || parseInt(plot.style.height);
+    plot.style.height = Number(plot.dataset.height) + more + "px";
+    chart.options.layout.padding.top += more;
+    chart.resize();
+    chart.update();
   }
 
   function nameSpans(chart, series, index) {
@@ -178,7 +197,7 @@
     Chart.getChart(canvas)?.destroy();
     Chart.defaults.color = colour("muted");
     Chart.defaults.font = { ...Chart.defaults.font, size: 11, family: "system-ui, sans-serif" };
-    new Chart(canvas, {
+    const chart = new Chart(canvas, {
       data: { datasets: spec.series.map((series, index) => dataset(spec, series, index)) },
       plugins: [overlay(spec)],
       options: {
@@ -200,6 +219,7 @@
         },
       },
     });
+    if (spec.bands) makeRoomForLabels(chart, canvas.parentElement, spec.bands);
   }
 
   // A catalogue has hundreds of charts, so each is drawn when it comes near the screen.

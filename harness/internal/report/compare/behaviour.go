@@ -111,7 +111,7 @@ func (c *Comparison) compareBehaviour(pairs []pair, known *acceptor) *Behaviour 
 		if len(judged(p.base)) > 0 && len(judged(p.next)) > 0 {
 			b.compared++
 		}
-		findings := c.factFindings(p)
+		findings := append(c.newDamage(p), c.factFindings(p)...)
 		if kind, found := c.outcomeKind(p); found {
 			findings = slices.Insert(findings, 0, p.outcomeFinding(kind))
 		}

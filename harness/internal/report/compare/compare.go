@@ -51,12 +51,14 @@ type Comparison struct {
 	Stale []Known `json:"stale_known"`
 
 	sentences []string
+	// only is Options.Experiments.
+	only []string
 }
 
 // Runs compares two runs, which may be the same one if the options name two clients.
 // It fails if they have nothing in common, as an empty comparison would pass any gate.
 func Runs(base, next *runfolder.Folder, options Options) (*Comparison, error) {
-	c := &Comparison{Base: newSide(base), New: newSide(next)}
+	c := &Comparison{Base: newSide(base), New: newSide(next), only: options.Experiments}
 	if len(options.Clients) > 0 {
 		if err := c.takeClients(options.Clients); err != nil {
 			return nil, err

@@ -78,7 +78,7 @@ func (c *Comparison) overviewTables() []table {
 		}
 		conditions.Rows = append(conditions.Rows, r)
 	}
-	return filled(sides, conditions)
+	return append(c.findingsTables(), filled(sides, conditions)...)
 }
 
 // notable is the cells that are shown with their evidence, the gravest first.

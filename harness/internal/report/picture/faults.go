@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kafkalab/harness/check"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/report/chart"
@@ -16,10 +17,12 @@ const mostFaults = 100
 // faults shades each fault that touches a stretch of time, from its start to its
 // cure. A consumer that is killed never returns, so that is only a line. A
 // network fault is one event, which has both its ends.
-func (p *painter) faults(from, to time.Duration) []chart.Band {
+func (p *painter) faults(from, to time.Duration) []chart.Band { return p.faultsIn(p.all, from, to) }
+
+func (p *painter) faultsIn(e *check.Evidence, from, to time.Duration) []chart.Band {
 	var bands []chart.Band
 	uncured := map[string][]int{} // Indexes into bands, by victim.
-	for fault := range p.all.Events(history.Fault) {
+	for fault := range e.Events(history.Fault) {
 		action := cluster.Action(fault.Name)
 		if action.Restores() {
 			for _, i := range uncured[fault.Actor] {

@@ -28,11 +28,22 @@ func (p *painter) groups() {
 	type key struct{ group, topic string }
 	groups := subjects(p.all, func(e history.Event) key { return key{e.Group, e.Topic} }, history.Assign, history.Process)
 	groups = firstOf(p, groups, mostSubjects, "groups")
+	groupOf := map[string]string{} // A fault names only its victim.
+	for e := range p.all.Events() {
+		if e.Group != "" && e.Actor != "" {
+			groupOf[e.Actor] = e.Group
+		}
+	}
 	// Every time axis gets one length, so that the groups can be compared by eye.
 	var longest time.Duration
 	readings := make([]reading, len(groups))
 	for i, group := range groups {
-		readings[i] = newReading(p.all.Group(group.key.group).Where(func(e history.Event) bool { return e.Topic == "" || e.Topic == group.key.topic }))
+		readings[i] = newReading(p.all.Group(group.key.group).Where(func(e history.Event) bool {
+			if e.Type == history.Fault {
+				return cmp.Or(groupOf[e.Actor], group.key.group) == group.key.group && (e.Case == "" || group.first.Case == "" || e.Case == group.first.Case)
+			}
+			return e.Topic == "" || e.Topic == group.key.topic
+		}))
 		longest = max(longest, readings[i].to-readings[i].from)
 	}
 	for i, group := range groups {
@@ -50,12 +61,13 @@ func (p *painter) groups() {
 func (p *painter) group(r reading, length time.Duration) []chart.Chart {
 	ownership, lag := p.ownership(r), r.lag()
 	for _, c := range []*chart.Chart{&ownership, &lag} {
-		c.X, c.Bands = timeAxis(r.from, r.from+length), p.faults(r.from, r.to)
+		c.X, c.Bands = timeAxis(r.from, r.from+length), p.faultsIn(r.Evidence, r.from, r.to)
 	}
 	if r.records > mostRecords {
 		p.gap("There are too many records to draw what became of each.")
 		return []chart.Chart{ownership, lag}
 	}
+	r.Evidence = r.meantForIt()
 	delivery := check.Delivery(r.Evidence)
 	strip := p.strip(r, delivery)
 	if len(ownership.Y.Labels) == 1 { // With one partition, there is little to say about owners.
@@ -85,6 +97,23 @@ func newReading(e *check.Evidence) reading {
 	}
 	r.live = lastDue > firstProcessed
 	return r
+}
+
+// meantForIt leaves out the sends that the group was never to process, which would be drawn as lost: those after
+// it had stopped for good and, under read_committed, those of transactions that did not commit.
+func (r reading) meantForIt() *check.Evidence {
+	committedOnly, lastActive := false, time.Duration(0)
+	committed := map[string]bool{}
+	for e := range r.Events(history.Assign, history.Revoke, history.Lose, history.Process, history.Stumble, history.Transaction) {
+		if e.Type == history.Transaction {
+			committed[e.Txn] = e.Name == "commit" && e.Status == history.Acked
+			continue
+		}
+		committedOnly, lastActive = committedOnly || e.ReadCommitted, max(lastActive, e.T)
+	}
+	return r.Where(func(e history.Event) bool {
+		return e.Type != history.Send || e.Start <= lastActive && (!committedOnly || e.Txn == "" || committed[e.Txn])
+	})
 }
 
 func (p *painter) ownership(r reading) chart.Chart {

@@ -49,10 +49,16 @@ func (p *painter) cells(records []history.Event) chart.Chart {
 	}
 	partitions = distinct(partitions)
 	spans := map[string][]chart.Point{}
+	// With one key, only the records' numbers show their order.
+	oneKey := !slices.ContainsFunc(records, func(r history.Event) bool { return *r.Key != *records[0].Key })
 	for _, r := range records {
-		spans[*r.Key] = append(spans[*r.Key], chart.Span(slices.Index(partitions, r.Partition), float64(r.Offset), float64(r.Offset+1)))
+		name := *r.Key
+		if oneKey && r.ID >= 0 {
+			name = fmt.Sprint("record ", r.ID)
+		}
+		spans[name] = append(spans[name], chart.Span(slices.Index(partitions, r.Partition), float64(r.Offset), float64(r.Offset+1)))
 	}
-	c := chart.Chart{Title: "The log", Caption: "Each record with its key, as it was read back.", X: offsetAxis, Y: chart.Axis{Labels: labelled("partition %d", partitions)}}
+	c := chart.Chart{Title: "The log", Caption: "Each record with its key or, where all have the same, its number, as it was read back.", X: offsetAxis, Y: chart.Axis{Labels: labelled("partition %d", partitions)}}
 	for i, key := range slices.Sorted(maps.Keys(spans)) {
 		c.Add(keyLabel(key), chart.Spans, chart.Nth(i), spans[key])
 	}

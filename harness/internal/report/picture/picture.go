@@ -53,8 +53,9 @@ type painter struct {
 	// end is when the last thing was observed.
 	end time.Duration
 	// completed means that the history is whole, and that every step ran.
-	completed  bool
-	isScenario bool
+	completed bool
+	// origin is when a scenario's load began. Its pictures count from there, as its text does. It is zero for anything else.
+	origin time.Duration
 }
 
 // Tell draws what can be read of a result's evidence. It does not fail.
@@ -66,7 +67,7 @@ func Tell(folder *runfolder.Folder, r runfolder.Result) Story {
 	p.load(folder.Path(r.History))
 	p.all = inMemory(p.events)
 	histograms := p.loadHistograms(filepath.Dir(folder.Path(r.History)))
-	if p.isScenario {
+	if p.origin > 0 {
 		p.scenario(folder.Path(r.History))
 	}
 	p.latencyOverTime(histograms)
@@ -77,6 +78,7 @@ func Tell(folder *runfolder.Folder, r runfolder.Result) Story {
 	p.groups()
 	p.keys()
 	p.logs()
+	p.countFromOrigin()
 	return p.Story
 }
 
@@ -106,8 +108,8 @@ func (p *painter) load(path string) {
 			ended, p.completed = true, e.Status == history.Completed
 		case e.Type == history.Stall: // The verdict tells of those that matter.
 		case e.Type == history.Load:
-			p.isScenario = true
-		case p.isScenario && fates.IsRange(e):
+			p.origin = e.T
+		case p.origin > 0 && fates.IsRange(e):
 		case e.Type == history.Step, e.Type == history.Settings, e.Type == history.Timer:
 			p.Setup = append(p.Setup, e)
 		default:
@@ -203,10 +205,12 @@ func titled[K comparable](title string, s subject[K], among []subject[K], name s
 
 func caseOf(e history.Event, otherwise string) string { return cmp.Or(e.Case, otherwise) }
 
+const secondsTitle = "seconds"
+
 func timeAxis(from, to time.Duration) chart.Axis {
 	// The margin keeps the last event off the edge.
 	to += max((to-from)/50, time.Millisecond)
-	return chart.Axis{Title: "seconds", Range: []chart.Number{chart.Number(from.Seconds()), chart.Number(to.Seconds())}}
+	return chart.Axis{Title: secondsTitle, Range: []chart.Number{chart.Number(from.Seconds()), chart.Number(to.Seconds())}}
 }
 
 func labelled[T any](format string, items []T) []string {

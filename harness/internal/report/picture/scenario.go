@@ -33,10 +33,9 @@ func (p *painter) scenario(path string) {
 
 // fateTimeline has the same axis as the latency over time, which is drawn below it.
 func (p *painter) fateTimeline(y *fates.Tally) chart.Chart {
-	began := chart.Number(y.Began.Seconds())
 	c := chart.Chart{
 		Title: "What became of the records", Caption: "Each at the time when it was due.",
-		X: timeAxis(0, p.end), Bands: append([]chart.Band{{Label: "load begins", From: began, To: began}}, p.faults(0, p.end)...),
+		X: timeAxis(0, p.end), Bands: p.faults(0, p.end),
 	}
 	for row, fate := range []struct {
 		name string
@@ -56,4 +55,29 @@ func (p *painter) fateTimeline(y *fates.Tally) chart.Chart {
 		c.Add(fmt.Sprint(y.Counts[fate.name], " ", y.Word(fate.name)), chart.Spans, fate.look, chart.Join(spans))
 	}
 	return c
+}
+
+// countFromOrigin moves the zero of every time axis, and of the steps, to the start of the load.
+func (p *painter) countFromOrigin() {
+	origin := chart.Number(p.origin.Seconds())
+	for i := range p.Setup {
+		p.Setup[i].T -= p.origin
+	}
+	for i := range p.Charts {
+		c := &p.Charts[i]
+		if origin == 0 || c.X.Title != secondsTitle {
+			continue
+		}
+		c.X.Title, c.X.Range = "seconds into the load", []chart.Number{0, c.X.Range[1] - origin}
+		for j := range c.Bands {
+			c.Bands[j].From, c.Bands[j].To = c.Bands[j].From-origin, c.Bands[j].To-origin
+		}
+		for _, series := range c.Series {
+			for _, point := range series.Points {
+				if point[0] -= origin; series.Shape == chart.Spans {
+					point[2] -= origin
+				}
+			}
+		}
+	}
 }

@@ -10,7 +10,7 @@ import (
 	"kafkalab/harness/internal/report/chart"
 )
 
-const mostCommitsInLane = 25
+const mostCommitsInRow = 25
 
 // strip shows what became of each record, if a consumer suffered a fault or any
 // record was not processed exactly once.
@@ -69,7 +69,7 @@ func (p *painter) strip(r reading, delivery *check.Deliveries) chart.Chart {
 	if len(partitions) == 1 {
 		addWorkers(&c, r, delivery.Workers())
 	}
-	if len(commits) > min(mostCommitsInLane*len(partitions), chart.MostPoints) {
+	if len(commits) > min(mostCommitsInRow*len(partitions), chart.MostPoints) {
 		c.Caption += " There are too many commits to mark."
 	} else if len(commits) > 0 {
 		if len(partitions) == 1 { // There is room for a row of their own, where they hide nothing.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/dustin/go-humanize/english"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/evidence/runfolder"
@@ -29,13 +31,22 @@ func Verdicts(out io.Writer, style Style, run *runfolder.Run) {
 		if r.Reason != "" {
 			fmt.Fprintf(out, "    %s\n", text.Plain(r.Reason))
 		}
+		for _, f := range r.Findings {
+			if f.Planned {
+				fmt.Fprintf(out, "    as planned: %s\n", text.Plain(f.Text))
+			}
+		}
 		for _, line := range request.Failed(run.Target, r) {
 			fmt.Fprintf(out, "    %-9s %s\n", line.Name+":", text.Plain(line.Value))
 		}
 		if r.Outcome != check.Pass && r.Outcome != check.Skip {
 			fmt.Fprintf(out, "    evidence: %s\n", text.Plain(r.History))
 		}
+		if len(r.AppLogs) > 0 {
+			fmt.Fprintf(out, "    app's log: %s\n", text.Plain(strings.Join(r.AppLogs, ", ")))
+		}
 	}
+	printFindings(out, style, run)
 	fmt.Fprintf(out, "\n%s, in %.1f s\n", text.Plain(run.Target.String()), run.Seconds)
 	for _, r := range run.Results {
 		if r.Outcome != check.Pass && r.Outcome != check.Skip {
@@ -43,6 +54,21 @@ func Verdicts(out io.Writer, style Style, run *runfolder.Run) {
 		}
 	}
 	fmt.Fprintln(out, style.Bold(run.Tally()))
+}
+
+// printFindings opens the summary with what happened to records, which a pass does not tell.
+func printFindings(out io.Writer, style Style, run *runfolder.Run) {
+	unplanned, planned := run.Findings()
+	if len(unplanned)+len(planned) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\n%s\n", style.Bold("Findings"))
+	for _, f := range unplanned {
+		fmt.Fprintf(out, "  %s %s: %s\n", style.Bold("!"), text.Plain(f.Result.Title()), text.Plain(f.String()))
+	}
+	if len(planned) > 0 {
+		fmt.Fprintf(out, "  Controls showed the damage that they are there to show: %s, above and in the report.\n", english.Plural(len(planned), "finding", ""))
+	}
 }
 
 // isBrief is for the many checks of the protocol: among other results, those that need no attention get one line.
@@ -74,7 +100,14 @@ func printChecks(out io.Writer, v check.Verdict) {
 			continue
 		}
 		shown[c.Name] = true
-		fmt.Fprintf(table, "    %s\t%s\texpected %s\tobserved %s\n", mark, text.Plain(c.Name), text.Plain(c.Expected), text.Plain(c.Observed))
+		line := []string{"    " + mark, c.Title(), "expected " + c.Spelled().Expected, "observed " + c.Spelled().Observed}
+		if c.Title() != c.Name {
+			line = append(line, "["+c.Name+"]")
+		}
+		for i := range line {
+			line[i] = text.Plain(line[i])
+		}
+		fmt.Fprintln(table, strings.Join(line, "\t"))
 	}
 	_ = table.Flush()
 

@@ -41,7 +41,7 @@ func judge(folder *runfolder.Folder, result *runfolder.Result, experiments catal
 	if err != nil {
 		return fmt.Errorf("the evidence is unreadable: %w", err)
 	}
-	result.Verdict, result.Revision = check.Judge(evidence, experiment.Judge), experiment.Revision
+	result.Verdict, result.Revision = experiment.Verdict(evidence), experiment.Revision
 	return nil
 }
 

@@ -70,7 +70,9 @@ func (w *writer) ended(r *kgo.Record, err error) {
 	if span := (traffic.Span{Stamp: traffic.StampOf(r.Value), Count: 1}); err == nil {
 		w.source.Acked(span)
 	} else {
-		w.source.Failed(ReceiptOf(err), true, span)
+		receipt := ReceiptOf(err)
+		receipt.Inherited = w.passesErrorsOn()
+		w.source.Failed(receipt, true, span)
 	}
 	w.records.put(r)
 }

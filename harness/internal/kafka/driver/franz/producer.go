@@ -3,6 +3,7 @@ package franz
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -17,6 +18,8 @@ type producer struct {
 	settings client.Producer
 	// session is nil unless the producer is a relay's.
 	session *kgo.GroupTransactSession
+	// open counts the sends that have not ended.
+	open atomic.Int64
 }
 
 var requiredAcks = map[client.Acks]kgo.Acks{
@@ -75,11 +78,20 @@ func (p *producer) Connect(ctx context.Context, topic string) error {
 
 // Send goes through Produce even for a record that is awaited: ProduceSync skips the linger.
 func (p *producer) Send(ctx context.Context, r driver.Record, done func(driver.Receipt)) {
+	behindOthers := p.open.Add(1) > 1
 	p.client.Produce(ctx, &kgo.Record{Topic: r.Topic, Key: r.Key, Value: r.Value, Timestamp: r.Time}, func(sent *kgo.Record, err error) {
 		receipt := ReceiptOf(err)
 		receipt.Partition, receipt.Offset = sent.Partition, sent.Offset
+		receipt.Inherited = behindOthers && p.passesErrorsOn()
+		p.open.Add(-1)
 		done(receipt)
 	})
+}
+
+// passesErrorsOn says whether a batch that was written can get an error. When one batch fails, franz-go fails all those behind
+// it in its partition. With idempotence, the broker refuses those too.
+func (p *producer) passesErrorsOn() bool {
+	return p.settings.NoIdempotence && driver.InFlight(p.settings) > 1
 }
 
 // ReceiptOf says what one of franz-go's errors means for a send.

@@ -1,0 +1,61 @@
+package chaos
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/evidence/fates"
+)
+
+// findDamage gives a finding for each count of damage. What the scenario allows for, with a limit above zero, is planned.
+func findDamage(e *check.Evidence, v *check.Verdict, y *fates.Tally) {
+	hasApp := e.Actor(appActor).Count(history.Settings) > 0
+	for _, damage := range []struct {
+		count, what string
+		kind        check.Anomaly
+	}{
+		{fates.Lost, "never arrived, though acknowledged", check.Lost},
+		{fates.Duplicated, "arrived again", check.Duplicate},
+		{fates.Reordered, "arrived behind a later one with the same key", check.KeyReordered},
+	} {
+		n, blame, keep := y.Counts[damage.count], check.BlameUnknown, v.Found
+		if n == 0 || y.Word(damage.count) == fates.Lag {
+			continue
+		}
+		// The input has them, and the app's group has committed past them.
+		if damage.count == fates.Lost && hasApp && y.LostByKafka == 0 {
+			blame = check.BlameApp
+		}
+		if slices.ContainsFunc(y.Limits, func(limit history.Event) bool { return limit.Name == damage.count && float64(n) <= limit.Value }) {
+			keep = v.Shown
+		}
+		keep(damage.kind, n, blame, "%s, %s %s: %s.", around(y, damage.count), english.Plural(n, "record", ""), damage.what, y.Describe(damage.count))
+	}
+}
+
+// around names the faults that were near when a count's records fell due.
+func around(y *fates.Tally, count string) string {
+	const mostNamed = 3
+	var near []string
+	for _, f := range y.Faults {
+		for from, to := range y.Records[count].Ranges() {
+			if y.Due(int64(from)) <= f.To+fates.Margin && f.From-fates.Margin <= y.Due(int64(to)) {
+				near = append(near, fmt.Sprintf("%s at %.1f s", f.Planned, (f.From-y.Began).Seconds()))
+				break
+			}
+		}
+	}
+	switch {
+	case len(near) == 0:
+		return "With no fault near"
+	case len(near) > mostNamed:
+		return fmt.Sprintf("Around %s and %d more faults", strings.Join(near[:mostNamed], ", "), len(near)-mostNamed)
+	default:
+		return "Around " + english.WordSeries(near, "and")
+	}
+}
