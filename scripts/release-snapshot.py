@@ -20,11 +20,11 @@ PUBLIC = re.compile(r"module|kafkalab/(harness|experiments)/[^/]+\.x")
 MOST_BYTES = 12_000
 
 
-def run(checkout, *command):
+def run(checkout: Path, *command: str | Path) -> str:
     return subprocess.run(command, cwd=checkout, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
-def write_api(checkout, apidiff, work):
+def write_api(checkout: Path, apidiff: Path, work: Path) -> None:
     run(checkout, apidiff, "-m", "-w", work / "api.zip", "kafkalab")
     folders = [str(checkout), *run(checkout, "go", "env", "GOMODCACHE", "GOCACHE", "GOROOT").splitlines()]
     with zipfile.ZipFile(work / "api.zip") as whole, zipfile.ZipFile(TESTDATA / "api.zip", "w") as public:
@@ -36,14 +36,14 @@ def write_api(checkout, apidiff, work):
             public.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
-def write_commands(checkout, work):
+def write_commands(checkout: Path, work: Path) -> None:
     test = "harness/cli/released_test.go"
     (work / "overlay.json").write_text(json.dumps({"Replace": {str(checkout / test): str(ROOT / test)}}))
     run(checkout, "go", "test", "-vet=off", "-overlay", work / "overlay.json", "./harness/cli", "-run", "TestReleased",
         "-args", "-write-commands", TESTDATA / "commands.txt")
 
 
-def copy_small_results(source, to):
+def copy_small_results(source: Path, to: Path) -> None:
     stored = json.loads((source / "run.json").read_text())
     if stored["state"] != "finished":
         sys.exit(f"release-snapshot: {source} is not a finished run")
@@ -58,12 +58,12 @@ def copy_small_results(source, to):
     (to / "run.json").write_text(json.dumps(stored, indent=1))
 
 
-def write_stored(checkout, source, work):
+def write_stored(checkout: Path, source: Path | None, work: Path) -> None:
     lab, stored = checkout / "bin/kafkalab", work / "stored"
     if not source:
         source = work / "all"
         run(work, lab, "run", "--suite", "all", "--out", source)
-    copy_small_results(Path(source).resolve(), stored / "catalogue")
+    copy_small_results(source.resolve(), stored / "catalogue")
     run(stored, lab, *"bench --backend kfake --records 200 --client batch,franz-go --out bench".split())
     (work / "scenario.yaml").write_text("duration: 3s\nload: {rate: 50}\nfaults: [{at: 1s, do: drop-response, who: load}]\n")
     run(work, lab, "chaos", "scenario.yaml", "--backend", "kfake", "--out", stored / "chaos")
@@ -72,7 +72,7 @@ def write_stored(checkout, source, work):
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(checkout / name, copy)
 
-    def without_owner_or_reports(entry):
+    def without_owner_or_reports(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
         entry.uid, entry.gid, entry.uname, entry.gname, entry.mtime = 0, 0, "", "", 0
         return None if Path(entry.name).name in ("report.html", "report.md", "junit.xml", "logs") else entry
 
@@ -81,11 +81,11 @@ def write_stored(checkout, source, work):
         archive.add(stored, ".", filter=without_owner_or_reports)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("apidiff", type=Path)
     parser.add_argument("--checkout", type=Path, default=ROOT, help="the release, with bin/kafkalab built (default this one)")
-    parser.add_argument("--run", help="its run of the whole catalogue (default a new one)")
+    parser.add_argument("--run", type=Path, help="its run of the whole catalogue (default a new one)")
     args = parser.parse_args()
     checkout = args.checkout.resolve()
     with tempfile.TemporaryDirectory() as work:

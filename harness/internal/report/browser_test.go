@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"kafkalab/harness/check"
+
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -148,5 +150,30 @@ func TestInABrowser(t *testing.T) {
 			require.Empty(t, complaints)
 			require.Equal(t, []string{"file://" + path}, requests)
 		})
+	}
+}
+
+func TestTheOverviewFoldsPlainPassesAndCanBeFiltered(t *testing.T) {
+	found := result("a/finding", check.Pass)
+	found.Found(check.Lost, 1, check.BlameClient, "One is lost.")
+	other := result("a/differs", check.Pass)
+	other.Client = "librdkafka"
+	other.Fact("order", "reversed")
+	folder := finished(t, result("a/plain", check.Pass), result("b/plain", check.Pass), result("a/differs", check.Pass), other, found, result("b/fails", check.Fail))
+	require.NoError(t, Write(folder))
+	b := newBrowser(t)
+	require.NoError(t, chromedp.Do(b.ctx, chromedp.Navigate("file://"+folder.Path(HTMLFile))))
+	shownAfter := func(script string) string {
+		shown, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](script+
+			`; [...document.querySelectorAll("tr[data-section]")].filter((row) => row.checkVisibility()).map((row) => row.cells[0].textContent).sort().join()`))
+		require.NoError(t, err)
+		return shown
+	}
+	require.Equal(t, "a/differs clients differ,a/finding,b/fails", strings.ReplaceAll(shownAfter(""), "? ", ""))
+	require.Equal(t, "b/fails,b/plain", shownAfter(`document.querySelector("#filters input").value = "B/"; filters.dispatchEvent(new Event("input"))`))
+	for _, name := range []string{HTMLFile, "report.md"} {
+		page := read(t, folder.Path(name))
+		require.Less(t, strings.Index(page, "One is lost."), strings.Index(page, "b/fails"), "findings come first in %s", name)
+		require.Contains(t, page, "One is lost.")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -153,4 +154,24 @@ func TestABacklogOfRefusedRecordsEnds(t *testing.T) {
 		return usertest.AnswerAll(request, kerr.InvalidRecord.Code)
 	})
 	runBench(usertest.New(t), 1, d, "--rate 1000 --backlog 10KB --duration 100ms --client franz-go")
+}
+
+// franz-go gives a refused batch's error to those in flight behind it, which the broker may have written.
+func TestARecordThatWasWrittenIsNeverCalledRejected(t *testing.T) {
+	d := usertest.NewDouble(t)
+	requests, written := 0, atomic.Int64{}
+	usertest.On(d, kmsg.Produce, func(request *kmsg.ProduceRequest) kmsg.Response {
+		time.Sleep(5 * time.Millisecond) // A slow broker, behind which requests queue.
+		if requests++; requests%5 == 0 {
+			return usertest.AnswerAll(request, kerr.MessageTooLarge.Code)
+		}
+		var batch kmsg.RecordBatch
+		assert.NoError(t, batch.ReadFrom(request.Topics[0].Partitions[0].Records))
+		written.Add(int64(batch.NumRecords))
+		return nil
+	})
+	results, _ := runBench(usertest.New(t), 0, d, "--client franz-go --acks 1 --partitions 1 --rate 2k --linger 0 --records 2000")
+	counts := results[0].Counts
+	require.Greater(t, int(written.Load()), counts["acked"], "the library must have passed an error on")
+	require.LessOrEqual(t, int(written.Load()), counts["acked"]+counts["unknown"])
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -44,6 +45,11 @@ func beApp(behaviour string) {
 		kgo.MetadataMinAge(100*time.Millisecond), kgo.MetadataMaxAge(time.Second), kgo.FetchMaxWait(100*time.Millisecond),
 	)
 	exitOn(err)
+	if behaviour == "makes topics" {
+		_, err := kadm.NewClient(client).CreateTopics(context.Background(), 1, 1, nil, os.Getenv("KAFKALAB_INPUT")+"-dlt", os.Getenv("KAFKALAB_GROUP")+"-counts-changelog")
+		exitOn(err)
+		fmt.Println("made its topics")
+	}
 	for ctx := context.Background(); ; client.AllowRebalance() {
 		batch := client.PollFetches(ctx).Records()
 		var results []*kgo.Record

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"kafkalab/harness/tests/usertest"
 )
@@ -155,6 +157,58 @@ func TestARandomScheduleIsSavedAndRunsAgain(t *testing.T) {
 	history := "/" + u.Stored("out").Results[0].History
 	require.NotEmpty(t, planned.FindAllString(u.Read("out"+history), -1))
 	require.Equal(t, planned.FindAllString(u.Read("out"+history), -1), planned.FindAllString(u.Read("again"+history), -1))
+	require.EqualValues(t, 3, u.Stored("again").Seed)
+}
+
+func TestAKillReachesAnAppBehindTimeout(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t)
+	wrapped := strings.Replace(app(t, "forks", ""), "command: [", "command: [timeout, 600, ", 1)
+	result := runChaos(u, 0, "duration: 2s\n"+orders+wrapped+"faults: [{at: 500ms, do: kill, who: app, for: 200ms}]", "--backend", "kfake")
+	children := regexp.MustCompile(`child (\d+)`).FindAllStringSubmatch(appLog(u, result, 1), -1)
+	require.Len(t, children, 2)
+	for _, child := range children {
+		requireGone(t, child[1])
+	}
+}
+
+func TestAFaultThatAProcessSurvivesIsInconclusive(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t)
+	// It has no parent, group or variable to be known by, and ends by itself once nobody reads it.
+	u.Write("scenarios/hide.sh", "#!/bin/sh\n(env -i setsid sh -c 'while echo; do sleep 1; done' &)\nexec \"$@\"\n")
+	hidden := strings.Replace(app(t, "relays", ""), "command: [", "command: [./hide.sh, ", 1)
+	result := runChaos(u, 3, "duration: 2s\n"+orders+hidden+"faults: [{at: 500ms, do: kill, who: app}]", "--backend", "kfake")
+	require.Contains(t, result.Reason, "a process that app-1 started survived the fault")
+}
+
+func TestAFaultLastsAsLongAsItsFileSays(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t)
+	result := runChaos(u, 0, "duration: 1s\n"+orders+app(t, "relays", "")+"faults: [{at: 500ms, do: kill, who: app, for: 3s}]", "--backend", "kfake")
+	restarted := regexp.MustCompile(`start, ([\d.]+) s into the load`).FindStringSubmatch(appLog(u, result, 1))
+	require.NotNil(t, restarted)
+	seconds, err := strconv.ParseFloat(restarted[1], 64)
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, seconds, 3.5)
+}
+
+func TestAVerdictNamesTheScenarioTheServiceAndItsLog(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t)
+	u.Write("billing.yaml", "duration: 2s\ndrain: 4s\n"+orders+app(t, "stores", `output: {command: [sh, -c, 'test -n "$0" && cat "$1"', "{output}", "{dir}/store"]}`))
+	said := u.Run(1, "chaos", "billing.yaml", "--backend", "kfake").Stdout.String()
+	require.Contains(t, said, "FAIL chaos/scenario (billing: chaos.test)")
+	require.Contains(t, said, "app's log: chaos/scenario/franz-go-1/app-1.log")
+	require.Regexp(t, `Findings\n.*With no fault near, 20 records never arrived, though acknowledged.* To blame: the app\.`, said)
+}
+
+func TestTheTopicsThatAnAppNamesAfterTheRunsAreDeleted(t *testing.T) {
+	t.Parallel()
+	u, d := usertest.New(t), usertest.NewDouble(t, kfake.SeedTopics(1, "orders-dlt"), kfake.GroupMinSessionTimeout(time.Second))
+	result := runChaos(u, 0, "duration: 1s\n"+orders+app(t, "makes topics", ""), d.Args()...)
+	require.Contains(t, appLog(u, result, 1), "made its topics")
+	require.Equal(t, []string{"orders-dlt"}, d.Holds())
 }
 
 func TestAMistakeInAScenarioStopsItBeforeAnythingBoots(t *testing.T) {

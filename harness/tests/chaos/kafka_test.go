@@ -73,3 +73,16 @@ func TestTheCarelessExamplesAreCaughtAndTheCarefulOnesPass(t *testing.T) {
 		})
 	}
 }
+
+func TestAResponseIsDroppedThoughAKillEndsTheConnectionThatWasCaught(t *testing.T) {
+	usertest.NeedsKafka(t)
+	t.Parallel()
+	result := runChaos(usertest.New(t), 0, `
+duration: 8s
+load: {keys: 1}
+faults:
+  - {at: 2s, do: kill, who: leader, for: 3s}
+  - {at: 2s, do: drop-response, who: load}
+`, "--backend", "jvm")
+	assert.Positive(t, result.Counts["acked"])
+}

@@ -3,11 +3,15 @@ package clusters
 // What goes wrong around the lab; docs/limits.md has the table.
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/tests/usertest"
 )
@@ -67,4 +71,33 @@ func TestTwoLabsShareAHomeAndATargetButNoFolder(t *testing.T) {
 	first.Exits(0)
 	second.Exits(0)
 	require.Empty(t, d.Holds())
+}
+
+func TestAClosedTerminalCleansUpUnlessNohupProtectsTheRun(t *testing.T) {
+	for wrapper, want := range map[string]string{"env": "interrupted", "nohup": "finished"} {
+		t.Run(wrapper, func(t *testing.T) {
+			t.Parallel()
+			u, d := usertest.New(t), usertest.NewDouble(t)
+			var run atomic.Pointer[os.Process]
+			// The second hang-up, which is the shell's, comes while the lab cleans up.
+			for _, key := range []kmsg.Key{kmsg.Produce, kmsg.DeleteTopics} {
+				usertest.On(d, key, func(kmsg.Request) kmsg.Response { _ = run.Load().Signal(syscall.SIGHUP); return nil })
+			}
+			started := u.Command(wrapper, d.Args(usertest.Program(t), "run", "order/per-key", "--repeat", "3", "--jobs", "1", "--out", "out")...).Start()
+			run.Store(started.Cmd.Process)
+			_ = started.Cmd.Wait()
+			require.Equal(t, want, u.Stored("out").State, "%s", &started.Stderr)
+			require.Empty(t, d.Holds())
+		})
+	}
+}
+
+func TestRunningOutOfFilesIsTheLabsOwnTrouble(t *testing.T) {
+	t.Parallel()
+	u, d := usertest.New(t), usertest.NewDouble(t)
+	run := u.Command("sh", d.Args("-c", `ulimit -n 48 && exec "$@"`, "sh", usertest.Program(t), "run", "order/per-key", "--client", "franz-go", "--repeat", "16", "--jobs", "16", "--out", "out")...).Start().Exits(2)
+	said := run.Stdout.String() + run.Stderr.String()
+	require.Contains(t, said, "the lab itself ran out of open files, of which it may have 48")
+	require.NotContains(t, said, "the target is gone")
+	require.NotContains(t, said, "FAIL")
 }

@@ -7,17 +7,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"kafkalab/experiments/compaction"
 	"kafkalab/experiments/delivery"
 	"kafkalab/experiments/group"
 	"kafkalab/experiments/order"
+	"kafkalab/experiments/replication"
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 )
 
+// withClients is the catalogue, but for the checks of the protocol.
+var withClients = slices.Concat(compaction.All, delivery.All, group.All, order.All, replication.All)
+
 func experiment(name string) *lab.Experiment {
-	all := slices.Concat(delivery.All, group.All, order.All)
-	return all[slices.IndexFunc(all, func(e *lab.Experiment) bool { return e.Name == name })]
+	return withClients[slices.IndexFunc(withClients, func(e *lab.Experiment) bool { return e.Name == name })]
 }
 
 // ofLibrdkafka is a history of librdkafka 2.14, with its defects.
@@ -66,14 +70,14 @@ func TestALibrarysDefectIsAFindingAndItsFixPasses(t *testing.T) {
 			for _, a := range []attempt{today, today.edited(removed(of(history.Trait)))} {
 				v := a.judge(e)
 				require.Equal(t, check.Pass, v.Outcome, v.Reason)
-				require.Len(t, v.Findings, defect.findings)
-				for _, found := range v.Findings {
+				require.Len(t, v.Unplanned(), defect.findings)
+				for _, found := range v.Unplanned() {
 					require.Equal(t, check.Finding{Kind: defect.kind, Count: 1, Blame: check.BlameClient, Text: found.Text}, found)
 				}
 			}
 			v := today.edited(defect.fix...).judge(e)
 			require.Equal(t, check.Pass, v.Outcome, v.Reason)
-			require.Empty(t, v.Findings)
+			require.Empty(t, v.Unplanned())
 		})
 	}
 }

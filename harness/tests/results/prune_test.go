@@ -103,12 +103,17 @@ func TestPruneTakesOnlyRunsThatAreOver(t *testing.T) {
 	require.NoDirExists(t, u.Path("results/live"))
 }
 
-func TestPruneKeepsTheRunThatTheBaselineLinksTo(t *testing.T) {
-	u := usertest.New(t)
-	oldRun(u, "results/a", "finished", 50)
-	require.NoError(t, os.Symlink("a", u.Path("results/baseline")))
-	u.Run(0, "prune", "--keep", "0")
-	require.FileExists(t, u.Path("results/a/run.json"))
+func TestPruneKeepsTheRunThatABaselineLinksTo(t *testing.T) {
+	for link, to := range map[string]string{"baseline": "a", "team/baseline": "../a", "team/baseline/run.json": "../../a/run.json", "baseline/docker": "../a"} {
+		u := usertest.New(t)
+		oldRun(u, "results/a", "finished", 50)
+		oldRun(u, "results/b", "finished", 50)
+		require.NoError(t, os.MkdirAll(filepath.Dir(u.Path("results/"+link)), 0o700))
+		require.NoError(t, os.Symlink(to, u.Path("results/"+link)))
+		u.Run(0, "prune", "--keep", "0")
+		require.FileExists(t, u.Path("results/a/run.json"), link)
+		require.NoDirExists(t, u.Path("results/b"), link)
+	}
 }
 
 func TestPruneRefusesWhatIsUnclear(t *testing.T) {

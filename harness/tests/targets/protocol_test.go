@@ -29,8 +29,9 @@ func TestTheProtocolChecksRunOnceAndLeaveNothingBehind(t *testing.T) {
 	require.Len(t, outcomes, len(u.Stored("run").Results))
 	require.Greater(t, len(outcomes), 40)
 	for name, outcome := range outcomes {
-		// kfake's own defect: it answers GROUP_ID_NOT_FOUND.
-		require.Equal(t, map[bool]string{true: "fail", false: "pass"}[name == "protocol/offset-fetch-none none"], outcome, name)
+		// kfake's own defects.
+		fails := name == "protocol/offset-fetch-none none" || name == "protocol/produce-log-append-time none"
+		require.Equal(t, map[bool]string{true: "fail", false: "pass"}[fails], outcome, name)
 	}
 	require.Contains(t, output, "PASS protocol/produce-null-key: differs from Kafka; error: no error, where Kafka gives INVALID_RECORD (87)\n")
 	require.NotContains(t, u.Run(1, "verify", "run").Stdout.String(), "the history gives")

@@ -3,6 +3,7 @@ package usage
 import (
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -92,4 +93,27 @@ func TestASeedIsRandomUnlessItIsGiven(t *testing.T) {
 	}
 	require.Zero(t, seed("zero", "--seed", "0"))
 	require.NotEqual(t, seed("first"), seed("second"))
+}
+
+func TestADryRunRefusesWhatTheRunWould(t *testing.T) {
+	usertest.NeedsKafka(t)
+	u := usertest.New(t)
+	for _, args := range []string{
+		"--broker-set listeners=PLAINTEXT://0.0.0.0:9092", "--backend jvm --kafka 4.1", "--kafka-home nowhere", "--config nowhere", "--cluster nowhere.yaml",
+		"--bootstrap 127.0.0.1:1 --faults nowhere.yaml", "replication/leader-kill --backend kfake",
+	} {
+		u.Run(2, strings.Fields("run --dry-run "+args)...)
+	}
+}
+
+func TestADryRunFetchesAndBootsNothing(t *testing.T) {
+	usertest.NeedsKafka(t)
+	u, home := usertest.New(t), t.TempDir()
+	u.Env = []string{"KAFKALAB_HOME=" + home}
+	u.Write("s.yaml", "faults: [{at: 1s, do: kill, who: leader}]")
+	for _, command := range []string{"run --suite all", "chaos s.yaml", "chaos s.yaml --random", "bench"} {
+		u.Run(0, strings.Fields(command+" --dry-run --backend jvm")...)
+	}
+	require.NoDirExists(t, filepath.Join(home, "kafka"))
+	require.NoDirExists(t, filepath.Join(home, "clusters"))
 }

@@ -9,6 +9,7 @@ import (
 	"testing/iotest"
 
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 )
 
 func fileOf(t *testing.T, text string) string {
@@ -52,4 +53,14 @@ func TestYAMLIsMeasuredThroughItsAliases(t *testing.T) {
 		require.ErrorAs(t, err, new(TooLarge))
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestYAMLMergesAsTheLibraryDoes(t *testing.T) {
+	const text = "a: &a {x: 1, y: 1}\nb: &b {<<: *a, y: 2, z: 2}\nc: {x: 3, <<: [*b, *a, {w: 4}]}\n"
+	documents, err := ReadYAML(fileOf(t, text))
+	require.NoError(t, err)
+	written, err := yaml.Marshal(documents[0])
+	require.NoError(t, err)
+	require.NotContains(t, string(written), "<<")
+	require.YAMLEq(t, text, string(written))
 }

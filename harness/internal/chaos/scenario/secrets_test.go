@@ -8,16 +8,33 @@ import (
 	"kafkalab/harness/internal/base/secret"
 )
 
-func TestASavedScenarioHasNoSecrets(t *testing.T) {
+func TestASavedScenarioHasNothingOfTheAppAndRunsItUnchanged(t *testing.T) {
 	s := mustRead(t, `
 app:
   command: [sh, --key, s3cret-one, "postgres://app:s3cret-two@db/orders"] # s3cret-three
-  env: {DB_PASSWORD: s3cret-four, LEVEL: debug}
+  env: {WALLET: s3cret-four, PARTITION_KEY: customer}
 `)
-	s.Hide([]secret.Text{"s3cret-one"})
 	text, again := saved(t, s)
 	assert.NotContains(t, text, "s3cret")
-	assert.Equal(t, map[string]string{"LEVEL": "debug"}, again.App.Env)
+	assert.Equal(t, s.App, again.App)
+	assert.EqualValues(t, 7, *again.Seed)
+}
+
+func TestWhatAnAppIsGivenIsHiddenInItsLogWhateverItsName(t *testing.T) {
+	scrub := mustRead(t, `
+app:
+  command: [sh, --db=s3cret01, -p, s3cret02, "{bootstrap}"]
+  env:
+    URL: "jdbc:postgresql://localhost/app?user=app&pw=s3cret03"
+    DSN: "postgres://app:with/s3cret04@localhost/app"
+    STRIPE: s3cret05
+    JAVA_OPTS: "-Xmx1g -Dtrust=s3cret06"
+    BATCH: "512"
+`).Scrubber()
+	for _, secret := range []string{"s3cret01", "s3cret02", "s3cret03", "with/s3cret04", "s3cret05", "s3cret06"} {
+		assert.Equal(t, "cannot log in with [hidden]", scrub("cannot log in with "+secret))
+	}
+	assert.Equal(t, "offset 512", scrub("offset 512"))
 }
 
 func TestAShortPasswordIsHiddenInLogsAndLeavesTheFileWhole(t *testing.T) {
@@ -37,7 +54,7 @@ func TestALoginIsHiddenWholeInEachLine(t *testing.T) {
 }
 
 func TestAPasswordThatIsAWordLeavesAFileThatOpensAndSaysWhatIsMissing(t *testing.T) {
-	s := mustRead(t, "app: {command: [sh, billing.sh]}\nfaults: [{at: 1s, do: kill, who: leader}]")
+	s := mustRead(t, "load: {template: billing-{id}}\napp: {command: [sh]}\nfaults: [{at: 1s, do: kill, who: leader}]")
 	s.Hide([]secret.Text{"command", "leader"})
 	text, again := saved(t, s)
 	assert.NotContains(t, text, secret.Hidden)

@@ -72,3 +72,12 @@ func TestFind(t *testing.T) {
 	_, err = Find("kafka-go")
 	require.ErrorContains(t, err, "kafka-go-hash")
 }
+
+func TestABindingHasItsLibrarysPartitioner(t *testing.T) {
+	for name, library := range map[string]string{"confluent-kafka-python": "librdkafka", ".NET": "librdkafka", "kcat:murmur2_random": "librdkafka:murmur2_random", "kafka-python": "java"} {
+		found, err := Find(name, library)
+		require.NoError(t, err)
+		found[0].Name = library
+		require.Equal(t, found[1], found[0], name)
+	}
+}

@@ -85,6 +85,9 @@ func TestCellsSurviveWhatEncodingCSVWrites(t *testing.T) {
 		return text
 	}
 	for _, separator := range ",;\t" {
+		if separator == '\t' { // A tab behind a line end in one cell is what stray quotes give, and is refused.
+			pieces = slices.DeleteFunc(pieces, func(piece string) bool { return piece == "\t" })
+		}
 		var file bytes.Buffer
 		writer := csv.NewWriter(&file)
 		writer.Comma = separator
@@ -257,4 +260,21 @@ func TestAHeaderPastTheLimitIsNamedAsSuch(t *testing.T) {
 	require.Equal(t, []string{"k"}, keys)
 	_, _, err = readAll(strings.NewReader(header+",a\nk\n"), Options{Column: "key"})
 	require.ErrorIs(t, err, errManyCells)
+}
+
+func TestStrayQuotesInATSVDoNotSwallowRows(t *testing.T) {
+	_, _, err := readAll(strings.NewReader("id\tnote\n1\t\"Big sale\n2\tplain\n3\ttv 55\"\n4\tx\n"), Options{Column: "id"})
+	require.ErrorContains(t, err, "line 2: a cell opens a quote, and so takes in the lines up to 4")
+
+	keys, _, err := readAll(strings.NewReader("id\tnote\n1\t\"two\nlines\"\n2\ttv 55\"\n3\t\"a\tb\"\n"), Options{Column: "id"})
+	require.NoError(t, err)
+	require.Equal(t, []string{"1", "2", "3"}, keys)
+}
+
+func TestAUUIDIsItsSixteenBytes(t *testing.T) {
+	const id = "00010203-0405-0607-0809-0a0b0c0d0e0f"
+	keys, _, err := readAll(strings.NewReader(id+"\n{"+strings.ToUpper(id)+"}\n"), Options{Encoding: UUID})
+	require.NoError(t, err)
+	require.Equal(t, slices.Repeat([]string{"\x00\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f"}, 2), keys)
+	require.Equal(t, id, string(UUID.Spell([]byte(keys[0]))))
 }

@@ -214,3 +214,23 @@ func TestFailuresWithoutChecksDifferByWhatTheyAwaited(t *testing.T) {
 		require.Equal(t, want, findings(compared(t, base, expired(reason), defaults)), reason)
 	}
 }
+
+func TestANewUnplannedFindingIsADifference(t *testing.T) {
+	with := func(found ...check.Finding) *runfolder.Folder {
+		run := runOf(kafka, repetitions("pass")...)
+		run.HasFindings, run.Results[1].Findings = true, found
+		return run
+	}
+	lost, shown := check.Finding{Kind: check.Lost, Count: 1, Text: "One is lost."}, check.Finding{Kind: check.Lost, Count: 1, Planned: true}
+	c := compared(t, with(shown), with(lost), defaults)
+	require.Equal(t, "finding.lost differs", findings(c))
+	require.Equal(t, check.Fail, c.Outcome)
+	require.Equal(t, []string{"group/kill (franz-go)", "One is lost."}, c.overviewTables()[0].Rows[0].Cells)
+
+	released := runOf(kafka, repetitions("pass")...)
+	for name, sides := range map[string][2]*runfolder.Folder{
+		"planned": {with(), with(shown)}, "in both": {with(lost), with(lost)}, "gone": {with(lost), with()}, "a base that looked for none": {released, with(lost)},
+	} {
+		require.Equal(t, check.Pass, compared(t, sides[0], sides[1], defaults).Outcome, name)
+	}
+}
