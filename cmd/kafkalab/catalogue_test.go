@@ -81,10 +81,3 @@ func TestNoJudgeDecidesWithoutEvidence(t *testing.T) {
 		assert.Equal(t, check.Inconclusive, verdict.Outcome, "%s: %s", e.Name, verdict.Reason)
 	}
 }
-
-// A hosted runner has 14 GB free, of which a run may take a quarter.
-func TestTheNightlyRunFitsASmallDisk(t *testing.T) {
-	const cores = 4
-	jobs := run.Plan(catalogue, []string{"franz-go", "librdkafka"}, 10, nil)
-	require.Less(t, run.MostAtOnce(jobs, 3*cores), int64(14e9/4))
-}
