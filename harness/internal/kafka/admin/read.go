@@ -64,7 +64,7 @@ func (c *Client) Advance(ctx context.Context, w *Window, visit func(driver.Recor
 		if empty == mostEmptyFetches {
 			return 0, defect(kmsg.Fetch, "at offset %d of partition %d brings nothing, %d times in a row, though the partition ends at %d", w.Next, w.Number, empty, w.End)
 		}
-		if batches, err = c.fetch(ctx, w.Partition, w.Next, time.Second, fetchBytes); err != nil {
+		if batches, err = c.fetch(ctx, w.Partition, w.Next, time.Second, 1, fetchBytes); err != nil {
 			return 0, err
 		}
 		fetched, after = decode(w.Partition, batches, w.Next, func(batch kgo.FetchBatchMetrics) {
@@ -102,16 +102,17 @@ func endOfRecords(p Partition, answer *kmsg.FetchResponseTopicPartition, from in
 	return after
 }
 
-// glance is a fetch that hardly waits, for the offsets in its answer. Some brokers look for no records if they may not wait at all.
+// glance is a fetch for the offsets in its answer. It needs no bytes, so Kafka answers at once. It still
+// allows a wait, without which some brokers look for no records.
 func (c *Client) glance(ctx context.Context, p Partition, offset int64) (*kmsg.FetchResponseTopicPartition, error) {
-	return c.fetch(ctx, p, offset, 5*time.Millisecond, 64<<10)
+	return c.fetch(ctx, p, offset, 5*time.Millisecond, 0, 64<<10)
 }
 
-func (c *Client) fetch(ctx context.Context, p Partition, offset int64, wait time.Duration, bytes int32) (*kmsg.FetchResponseTopicPartition, error) {
+func (c *Client) fetch(ctx context.Context, p Partition, offset int64, wait time.Duration, least, bytes int32) (*kmsg.FetchResponseTopicPartition, error) {
 	wanted := kmsg.NewFetchRequestTopicPartition()
 	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = p.Number, offset, bytes
 	request := kmsg.NewPtrFetchRequest()
-	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), 1, bytes
+	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), least, bytes
 	request.IsolationLevel = p.isolation()
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: p.Topic, TopicID: p.topicID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
 	response, err := request.RequestWith(ctx, c.broker(p.Leader))

@@ -20,9 +20,9 @@ type sharer struct {
 }
 
 func newSharer(connection driver.Connection, m driver.Membership) (_ driver.Consumer, err error) {
-	s := &sharer{consumer: consumer{membership: m}}
+	s := &sharer{consumer: consumer{membership: m, hangUps: new(HangUps)}}
 	options := []kgo.Opt{
-		kgo.ShareGroup(m.Group), kgo.ConsumeTopics(m.Topics...), kgo.FetchMaxWait(driver.FetchWait),
+		kgo.ShareGroup(m.Group), kgo.ConsumeTopics(m.Topics...), kgo.FetchMaxWait(driver.FetchWait), kgo.WithHooks(s.hangUps),
 		kgo.ShareAckCallback(func(_ *kgo.Client, results kgo.ShareAckResults) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
