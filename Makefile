@@ -68,8 +68,8 @@ lint: $(GOLANGCI) $(ACTIONLINT)
 	go vet ./...
 	$(GOLANGCI) run
 	for module in scripts/oracles/go examples/labtest; do (cd $$module && go vet ./... && "$(CURDIR)/$(GOLANGCI)" run) || exit; done
-	tools=$$(scripts/python-env.sh) && python="examples/chaos/python scripts/*.py" && \
-		"$$tools/ruff" check --no-cache $$python && "$$tools/mypy" --strict --cache-dir /dev/null $$python
+	tools=$$(scripts/python-env.sh) && for folder in examples/chaos/python scripts; do \
+		(cd $$folder && "$$tools/ruff" check --no-cache . && "$$tools/mypy" --strict --cache-dir /dev/null .) || exit; done
 	shellcheck -x .ci/run scripts/*.sh
 	$(ACTIONLINT)
 

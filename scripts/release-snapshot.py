@@ -64,7 +64,7 @@ def write_stored(checkout: Path, source: Path | None, work: Path) -> None:
         source = work / "all"
         run(work, lab, "run", "--suite", "all", "--out", source)
     copy_small_results(source.resolve(), stored / "catalogue")
-    run(stored, lab, *"bench --backend kfake --records 200 --client batch,franz-go --out bench".split())
+    run(stored, lab, "bench", "--backend", "kfake", "--records", "200", "--client", "batch,franz-go", "--out", "bench")
     (work / "scenario.yaml").write_text("duration: 3s\nload: {rate: 50}\nfaults: [{at: 1s, do: drop-response, who: load}]\n")
     run(work, lab, "chaos", "scenario.yaml", "--backend", "kfake", "--out", stored / "chaos")
     for name in run(checkout, "git", "ls-files", "examples/chaos/*.yaml", "examples/faults", "results/baseline").splitlines():

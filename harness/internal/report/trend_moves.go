@@ -32,7 +32,7 @@ func (t trend) Moves() (moves []move) {
 			before.Value = slices.Sorted(slices.Values(values))[len(values)/2]
 			if change := m.Value/before.Value - 1; before.Value != 0 && math.Abs(change) >= leastMove {
 				moves = append(moves, move{
-					m.experiment, m.metric, m.cell, before.String(), m.Metric.String(), fmt.Sprintf("%+.0f%%", 100*change), change > 0 == (m.Better == "lower"), math.Abs(change),
+					m.experiment, m.metric, m.cell, before.String(), m.String(), fmt.Sprintf("%+.0f%%", 100*change), change > 0 == (m.Better == "lower"), math.Abs(change),
 				})
 			}
 		}

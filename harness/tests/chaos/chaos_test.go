@@ -36,8 +36,8 @@ func runChaos(u *usertest.User, status int, scenario string, flags ...string) us
 	return u.Stored("out").Results[0]
 }
 
-func appLog(u *usertest.User, r usertest.StoredResult, instance int) string {
-	return u.Read(path.Join("out", path.Dir(r.History), fmt.Sprintf("app-%d.log", instance)))
+func appLog(u *usertest.User, r usertest.StoredResult) string {
+	return u.Read(path.Join("out", path.Dir(r.History), "app-1.log"))
 }
 
 func TestChaosTellsLossFromAllElse(t *testing.T) {
@@ -93,7 +93,7 @@ func TestTheLoadWaitsForTheWholeWarmUp(t *testing.T) {
 	t.Parallel()
 	u := usertest.New(t)
 	result := runChaos(u, 0, "duration: 1s\n"+orders+patientApp(t, "starts slowly"), "--backend", "kfake")
-	assert.Contains(t, appLog(u, result, 1), "the load began before the warm-up ended: false")
+	assert.Contains(t, appLog(u, result), "the load began before the warm-up ended: false")
 }
 
 func TestAShortDrainDoesNotCutTheSettlingShort(t *testing.T) {
@@ -106,7 +106,7 @@ func TestChaosEndsTheAppsWholeGroupAndKeepsItsOutput(t *testing.T) {
 	t.Parallel()
 	u := usertest.New(t)
 	result := runChaos(u, 0, "duration: 2s\n"+orders+app(t, "forks", "")+"faults: [{at: 500ms, do: kill, who: app, for: 200ms}]", "--backend", "kfake")
-	log := appLog(u, result, 1)
+	log := appLog(u, result)
 	require.Equal(t, 2, strings.Count(log, "instance 1 logs in with [hidden]"), log)
 	children := regexp.MustCompile(`child (\d+)`).FindAllStringSubmatch(log, -1)
 	require.Len(t, children, 2)
@@ -140,7 +140,7 @@ func TestTheAppDoesNotOutliveTheLab(t *testing.T) {
 			usertest.Eventually(t, "the app is paused", func() bool { return strings.Contains(run.Stderr.String(), "1 s  acked") })
 			require.NoError(t, run.Cmd.Process.Signal(signal))
 			_ = run.Cmd.Wait()
-			log := appLog(u, usertest.StoredResult{History: "chaos/scenario/franz-go-1/history.jsonl"}, 1)
+			log := appLog(u, usertest.StoredResult{History: "chaos/scenario/franz-go-1/history.jsonl"})
 			requireGone(t, regexp.MustCompile(`child (\d+)`).FindStringSubmatch(log)[1])
 		})
 	}
@@ -165,7 +165,7 @@ func TestAKillReachesAnAppBehindTimeout(t *testing.T) {
 	u := usertest.New(t)
 	wrapped := strings.Replace(app(t, "forks", ""), "command: [", "command: [timeout, 600, ", 1)
 	result := runChaos(u, 0, "duration: 2s\n"+orders+wrapped+"faults: [{at: 500ms, do: kill, who: app, for: 200ms}]", "--backend", "kfake")
-	children := regexp.MustCompile(`child (\d+)`).FindAllStringSubmatch(appLog(u, result, 1), -1)
+	children := regexp.MustCompile(`child (\d+)`).FindAllStringSubmatch(appLog(u, result), -1)
 	require.Len(t, children, 2)
 	for _, child := range children {
 		requireGone(t, child[1])
@@ -186,7 +186,7 @@ func TestAFaultLastsAsLongAsItsFileSays(t *testing.T) {
 	t.Parallel()
 	u := usertest.New(t)
 	result := runChaos(u, 0, "duration: 1s\n"+orders+app(t, "relays", "")+"faults: [{at: 500ms, do: kill, who: app, for: 3s}]", "--backend", "kfake")
-	restarted := regexp.MustCompile(`start, ([\d.]+) s into the load`).FindStringSubmatch(appLog(u, result, 1))
+	restarted := regexp.MustCompile(`start, ([\d.]+) s into the load`).FindStringSubmatch(appLog(u, result))
 	require.NotNil(t, restarted)
 	seconds, err := strconv.ParseFloat(restarted[1], 64)
 	require.NoError(t, err)
@@ -207,7 +207,7 @@ func TestTheTopicsThatAnAppNamesAfterTheRunsAreDeleted(t *testing.T) {
 	t.Parallel()
 	u, d := usertest.New(t), usertest.NewDouble(t, kfake.SeedTopics(1, "orders-dlt"), kfake.GroupMinSessionTimeout(time.Second))
 	result := runChaos(u, 0, "duration: 1s\n"+orders+app(t, "makes topics", ""), d.Args()...)
-	require.Contains(t, appLog(u, result, 1), "made its topics")
+	require.Contains(t, appLog(u, result), "made its topics")
 	require.Equal(t, []string{"orders-dlt"}, d.Holds())
 }
 

@@ -56,7 +56,7 @@ timers: {broker.session.timeout.ms: 1234}
 		u.Run(0, "run", "order/per-key", "--client", "franz-go", "--cluster", "lab/broker.yaml", "--out", "first")
 		require.True(t, allGone(broker()))
 		require.Contains(t, u.Read("first/logs/cluster-1/node-0.log"), "the licence is [hidden], and [hidden]\nmy id is 0")
-		require.NoError(t, filepath.WalkDir(u.Path("first"), func(path string, entry fs.DirEntry, err error) error {
+		require.NoError(t, filepath.WalkDir(u.Path("first"), func(path string, _ fs.DirEntry, err error) error {
 			content, _ := os.ReadFile(path)
 			require.NotContains(t, string(content), "hunter2", path)
 			return err

@@ -115,7 +115,7 @@ func TestAMistakeNamesItsLineAndRemedy(t *testing.T) {
 		"start: [sh, '{port.raft}']":                    "{port.raft}: there is no port of that name; add it, as in ports: [raft]",
 		"start: [sh, '{node.2.port}']":                  "there is no such node; write it as in {node.1.port}, with one of the ids [1]",
 		"start: [sh, '{file.x}']":                       "{file.x}: files has no such entry",
-		least + "strat: [sh]":                           `line 2: unknown key "strat"; the keys here are name,`,
+		least + "launch: [sh]":                          `line 2: unknown key "launch"; the keys here are name,`,
 		least + "Start: [sh]":                           "line 2: start is already on line 1",
 		least + "name: [a]":                             "line 2: the name must be one line",
 		least + "nodes: 0":                              "line 2: nodes must be the number of brokers, from 1 to 20",

@@ -46,8 +46,10 @@ func boot(t *testing.T, proxied bool, ids ...int32) *trial {
 	var err error
 	c.Cluster, err = Boot(t.Context(), Plan{
 		Nodes: brokers(ids...), Proxied: proxied,
-		Listeners: func(cluster.Node) []Listener { return []Listener{{"clients", ForClients}, {"peers", ForPeers}, {"metrics", Direct}} },
-		Ready:     func(context.Context, driver.Connection, func(context.Context) error) error { return nil },
+		Listeners: func(cluster.Node) []Listener {
+			return []Listener{{"clients", ForClients}, {"peers", ForPeers}, {"metrics", Direct}}
+		},
+		Ready: func(context.Context, driver.Connection, func(context.Context) error) error { return nil },
 		Install: func(_ context.Context, added, all []*Node) error {
 			c.seen = nil
 			for _, n := range all {

@@ -14,11 +14,12 @@ import (
 
 const mostFaults = 100
 
-// faults shades each fault that touches a stretch of time, from its start to its
+// faults shades the faults of the whole history.
+func (p *painter) faults() []chart.Band { return p.faultsIn(p.all, 0, p.end) }
+
+// faultsIn shades each fault that touches a stretch of time, from its start to its
 // cure. A consumer that is killed never returns, so that is only a line. A
 // network fault is one event, which has both its ends.
-func (p *painter) faults(from, to time.Duration) []chart.Band { return p.faultsIn(p.all, from, to) }
-
 func (p *painter) faultsIn(e *check.Evidence, from, to time.Duration) []chart.Band {
 	var bands []chart.Band
 	uncured := map[string][]int{} // Indexes into bands, by victim.

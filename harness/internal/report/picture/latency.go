@@ -99,7 +99,7 @@ func (p *painter) percentiles(histograms []histogram) {
 // latencyOverTime shows each send where the history has it. Bulk load records
 // ranges, which have no latency of their own, so that is drawn from the histograms.
 func (p *painter) latencyOverTime(histograms []histogram) {
-	c := chart.Chart{Title: "Latency over time", X: timeAxis(0, p.end), Y: latencyAxis, Bands: p.faults(0, p.end)}
+	c := chart.Chart{Title: "Latency over time", X: timeAxis(0, p.end), Y: latencyAxis, Bands: p.faults()}
 	single := p.all.Where(func(e history.Event) bool { return e.Records() == 1 })
 	acked := single.Where(func(e history.Event) bool { return e.Status == history.Acked })
 	failed := single.Where(func(e history.Event) bool { return e.Status != history.Acked })

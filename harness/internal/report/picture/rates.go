@@ -11,7 +11,7 @@ import (
 // rates draws the measures that a benchmark takes each second.
 func (p *painter) rates() {
 	const suffix = "_per_second"
-	c := chart.Chart{Title: "Records over time", X: timeAxis(0, p.end), Y: chart.Axis{Title: "records/s"}, Bands: p.faults(0, p.end)}
+	c := chart.Chart{Title: "Records over time", X: timeAxis(0, p.end), Y: chart.Axis{Title: "records/s"}, Bands: p.faults()}
 	perSecond := p.all.Where(func(e history.Event) bool { return strings.HasSuffix(e.Name, suffix) })
 	for i, measure := range subjects(perSecond, func(e history.Event) string { return e.Name }, history.Measure) {
 		var points []chart.Point

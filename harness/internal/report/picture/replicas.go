@@ -14,7 +14,7 @@ func (p *painter) replicas() {
 		watched := p.all.Where(func(e history.Event) bool { return e.Topic == topic.key && e.Partition == topic.first.Partition })
 		roles, watermark := p.roles(check.Replication(watched)), p.watermark(watched)
 		for _, c := range []chart.Chart{roles, watermark} {
-			c.Title, c.X, c.Bands = titled(c.Title, topic, topics, topic.key), timeAxis(0, p.end), p.faults(0, p.end)
+			c.Title, c.X, c.Bands = titled(c.Title, topic, topics, topic.key), timeAxis(0, p.end), p.faults()
 			p.show(c)
 		}
 	}

@@ -35,7 +35,7 @@ func (p *painter) scenario(path string) {
 func (p *painter) fateTimeline(y *fates.Tally) chart.Chart {
 	c := chart.Chart{
 		Title: "What became of the records", Caption: "Each at the time when it was due.",
-		X: timeAxis(0, p.end), Bands: p.faults(0, p.end),
+		X: timeAxis(0, p.end), Bands: p.faults(),
 	}
 	for row, fate := range []struct {
 		name string
