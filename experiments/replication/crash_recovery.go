@@ -86,6 +86,7 @@ func judgeCrashRecovery(e *check.Evidence, v *check.Verdict) {
 	e.Require(history.Fault, "kill")
 	crashed, before := e.Marked("all down"), check.Offsets(e, "before")
 	v.Given("records acknowledged before the crash", check.Sends(e.Case("before")).Acked, atRisk)
+	v.GivenAtLeast("records processed before the crash", e.Count(history.Process), atRisk)
 	v.Given("offsets committed before the crash", before, []int{atRisk})
 
 	log := expectIntact(e, v)
