@@ -17,7 +17,7 @@ var latestPerKey = &lab.Experiment{
 	Run:      runLatestPerKey,
 	Judge:    judgeLatestPerKey,
 	Revision: 1,
-	Labels:   map[string]string{"written": "records written", "remaining_offsets": "offsets left in the log", "tombstone_offsets": "offsets of tombstones"},
+	Labels:   map[string]string{"written": "records written", "remaining_offsets": "offsets left in the log", "tombstone_offsets": "offsets of tombstones", "keys_changed": "records whose key changed"},
 }
 
 func runLatestPerKey(t *lab.T) {

@@ -50,7 +50,7 @@ func runTombstoneExpiry(t *lab.T) {
 
 	// An expired tombstone starts no cleaning: only new records in a closed segment do.
 	t.Step("keep writing until the tombstone is gone")
-	filler := producer.Start(t, load.Spec{Every: 400 * time.Millisecond, Key: load.Cycle(rollingKey)})
+	filler := producer.Start(t.Case("filler"), load.Spec{Every: 400 * time.Millisecond, Key: load.Cycle(rollingKey)})
 	t.Within("k9 is gone", table.Lacks("k9"))
 	t.Mark("gone")
 	filler.Stop()
@@ -69,6 +69,9 @@ func judgeTombstoneExpiry(e *check.Evidence, v *check.Verdict) {
 
 	v.Expect("prompt_reader_has_k9", lastOfK9(e.Group("prompt")), "deleted")
 	v.Expect("slow_reader_has_k9", lastOfK9(e.Group("slow")), "its old value")
+	if lastOfK9(e.Group("slow")) != "deleted" {
+		v.Shown(check.Lost, 1, check.BlameSettings, "After an absence beyond delete.retention.ms, a group never got the tombstone of k9, and kept its old value.")
+	}
 	keys := map[string]bool{}
 	for _, r := range after.Records {
 		keys[*r.Key] = true

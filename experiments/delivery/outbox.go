@@ -131,6 +131,7 @@ func judgeOutbox(e *check.Evidence, v *check.Verdict) {
 		orders, log := rows(e.Case(name)), check.Log(e.Case(name), "final")
 		announced := log.Numbers()
 		v.Expect(name+"_orders", orders, "0-99")
+		v.Count(name+"_requests_repeated", len(check.Delivery(e.Group(name)).Duplicated()))
 		unannounced = slices.DeleteFunc(slices.Clone(orders), func(id int64) bool { return slices.Contains(announced, id) })
 		return unannounced, len(log.Duplicated())
 	}

@@ -72,7 +72,7 @@ func runOffsetExpiry(t *lab.T) {
 	earliest.Start("earliest-after")
 	returned := latest.Start("latest-after")
 	// A stream, because nothing shows when a consumer has looked up the end that it starts from.
-	later := producer.Start(t, load.Spec{Every: 50 * time.Millisecond})
+	later := producer.Start(t.Case("filler"), load.Spec{Every: 50 * time.Millisecond})
 	t.Within("the latest group reads", returned.Processed(1))
 	later.Stop()
 	for _, group := range []*worker.Group{present, earliest, latest} {

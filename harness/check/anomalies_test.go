@@ -132,7 +132,7 @@ func TestExpectAnomalies(t *testing.T) {
 
 	v := judged(found, kinds{check.Lost}, kinds{check.ConflictingOffset, check.Duplicate})
 	require.Equal(t, []check.Check{{
-		Kind: check.Expectation, Name: "anomalies", Held: true, Expected: "lost (tolerating conflicting_offset, duplicate)",
+		Kind: check.Expectation, Name: "anomalies", Label: "anomalies", Held: true, Expected: "lost (tolerating conflicting_offset, duplicate)",
 		Observed: `9 lost (record 0 at offset 0 of t/0 was acknowledged at 1ms, but pass "final" did not find it); ` +
 			`1 conflicting_offset (offset 0 of t/0 has both record 0 (acknowledged) and record 9 (acknowledged and read))`,
 	}}, v.Checks)

@@ -21,7 +21,7 @@ import (
 func conducting(t *testing.T, w Workload, body func(*conductor, chan<- remote.News)) (events []history.Event) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
-		ctx, environment, news := t.Context(), &env.Env{Note: func(string) {}}, make(chan remote.News, w.Workers)
+		ctx, environment, news := t.Context(), &env.Env{Note: func(string) {}, Usage: new(env.Usage)}, make(chan remote.News, w.Workers)
 		require.NoError(t, attempt.Run(ctx, attempt.Options{Env: environment, Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 			body(newConductor(newStage((*lab.T)(a), w), news), news)
 		}))

@@ -28,8 +28,8 @@ func TestTheCheckersFindingsAreReportedAndDecideNothing(t *testing.T) {
 		found map[check.Anomaly]int
 	}{
 		"clean":                    {func(*tracker) {}, map[check.Anomaly]int{}},
-		"read again in a new pass": {func(l *tracker) { read(l, "b", end-1, end-1) }, map[check.Anomaly]int{}},
-		"the reader goes back":     {func(l *tracker) { read(l, "a", end-1, end-1) }, map[check.Anomaly]int{check.PollBackwards: 1}},
+		"read again in a new pass": {func(l *tracker) { read(l, "b", end-1, end-1) }, map[check.Anomaly]int{check.Duplicate: 1}},
+		"the reader goes back":     {func(l *tracker) { read(l, "a", end-1, end-1) }, map[check.Anomaly]int{check.Duplicate: 1, check.PollBackwards: 1}},
 		"written twice":            {func(l *tracker) { read(l, "a", warmUps, end) }, map[check.Anomaly]int{check.Duplicate: 1}},
 		"acks=0 names no offset": {
 			func(l *tracker) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/internal/evidence/runfolder"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
@@ -157,9 +158,14 @@ func TestTheOverviewFoldsPlainPassesAndCanBeFiltered(t *testing.T) {
 	found := result("a/finding", check.Pass)
 	found.Found(check.Lost, 1, check.BlameClient, "One is lost.")
 	other := result("a/differs", check.Pass)
-	other.Client = "librdkafka"
+	other.Client, other.Reason, found.Reason = "librdkafka", "", ""
 	other.Fact("order", "reversed")
-	folder := finished(t, result("a/plain", check.Pass), result("b/plain", check.Pass), result("a/differs", check.Pass), other, found, result("b/fails", check.Fail))
+	plain := func(name string) runfolder.Result {
+		r := result(name, check.Pass)
+		r.Reason = ""
+		return r
+	}
+	folder := finished(t, plain("a/plain"), plain("b/plain"), plain("a/differs"), other, found, result("b/fails", check.Fail))
 	require.NoError(t, Write(folder))
 	b := newBrowser(t)
 	require.NoError(t, chromedp.Do(b.ctx, chromedp.Navigate("file://"+folder.Path(HTMLFile))))

@@ -80,7 +80,7 @@ func TestReportsShowTheVerdictsAndTheRun(t *testing.T) {
 		require.Contains(t, got.html, text)
 		require.Contains(t, got.markdown, text)
 	}
-	require.Contains(t, got.html, "✗&nbsp;lost<td>0<td>17")
+	require.Contains(t, got.html, "✗&nbsp;records lost <code class=\"muted\">lost</code><td>0<td>17")
 	require.Contains(t, got.markdown, "| ✗ no | lost | 0 | 17 |")
 
 	require.NoError(t, folder.Save())

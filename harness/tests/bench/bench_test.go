@@ -22,6 +22,7 @@ type benchResult struct {
 	Outcome, Reason, History string
 	Params                   map[string]string
 	Counts                   map[string]int
+	Client                   string
 	Metrics                  map[string]struct{ Value float64 }
 }
 
@@ -84,7 +85,11 @@ func TestRefusedSendsAreErrorsAndNoThroughput(t *testing.T) {
 	})
 	results, _ := runBench(usertest.New(t), 1, d, "--records 100 --client batch,franz-go,librdkafka --idempotence off")
 	for _, r := range results {
-		require.Equal(t, []int{0, 100, 0}, []int{r.Counts["acked"], r.Counts["failed"], r.Counts["lost"]})
+		refused := "failed"
+		if r.Client == "franz-go" { // Without idempotence, its error may be another batch's.
+			refused = "unknown"
+		}
+		require.Equal(t, []int{0, 100, 0}, []int{r.Counts["acked"], r.Counts[refused], r.Counts["lost"]}, r.Client)
 		require.Empty(t, r.Metrics)
 		require.Contains(t, strings.ToLower(r.Reason), "record")
 	}
@@ -170,7 +175,7 @@ func TestARecordThatWasWrittenIsNeverCalledRejected(t *testing.T) {
 		written.Add(int64(batch.NumRecords))
 		return nil
 	})
-	results, _ := runBench(usertest.New(t), 0, d, "--client franz-go --acks 1 --partitions 1 --rate 2k --linger 0 --records 2000")
+	results, _ := runBench(usertest.New(t), 1, d, "--client franz-go --acks 1 --partitions 1 --rate 2k --linger 0 --records 2000")
 	counts := results[0].Counts
 	require.Greater(t, int(written.Load()), counts["acked"], "the library must have passed an error on")
 	require.LessOrEqual(t, int(written.Load()), counts["acked"]+counts["unknown"])

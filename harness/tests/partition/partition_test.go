@@ -92,7 +92,7 @@ func TestPartitionRefusals(t *testing.T) {
 		"a --partitions 0":                        "from 1 to",
 		"a --partitions 3 --to 0":                 "--to must be",
 		"--partitions 3":                          "give keys",
-		"a --partitions 3 --clients kcat":         "choose from java",
+		"a --partitions 3 --clients curl":         "choose from java",
 		"a --partitions 3 --column id":            "needs --keys",
 		"a --partitions 3 --backend kfake":        "needs --live or --topic",
 		"a --partitions 3 --live --clients java":  "put one of them in --clients",

@@ -65,13 +65,13 @@ func TestABaselineAndKnownDifferencesGateANewRun(t *testing.T) {
 	withEachRelease(t, func(t *testing.T, u *usertest.User) {
 		u.Run(0, "report", "baseline", "catalogue")
 		u.Run(0, "compare", "baseline", "baseline", "--gate", "behaviour")
-		// kfake skips replication/acks, which passed in the baseline.
-		u.Run(0, "run", "order/per-key", "replication/acks", "--backend", "kfake", "--out", "new")
-		gate := []string{"compare", "baseline", "new", "--gate", "behaviour", "--only", "order/per-key,replication/acks"}
+		// kfake fails compaction/latest-per-key, which passed in the baseline.
+		u.Run(1, "run", "order/per-key", "compaction/latest-per-key", "--backend", "kfake", "--out", "new")
+		gate := []string{"compare", "baseline", "new", "--gate", "behaviour", "--only", "order/per-key,compaction/latest-per-key"}
 		u.Run(1, gate...)
 		said := u.Run(0, append(gate, "--known", "known.yaml")...).Stdout.String()
 		require.Contains(t, said, "2 same")
-		require.Contains(t, said, "accepted: kfake has no replication")
+		require.Contains(t, said, "accepted: kfake drops the tombstone")
 	})
 }
 

@@ -36,9 +36,11 @@ func validator(t *testing.T) func(text string) error {
 
 func TestTheSchemaHasTheReadersKeys(t *testing.T) {
 	s := &Scenario{App: &App{}}
+	app := s.appFields()
+	app["from"] = nil // It is read before the others, in their place.
 	for path, known := range map[string]fields{
 		"properties": s.topFields(), "properties.topic.properties": s.topicFields(), "properties.load.properties": s.loadFields(),
-		"properties.app.properties": s.appFields(), "properties.app.properties.output.anyOf.1.properties": s.outputFields(),
+		"properties.app.properties": app, "properties.app.properties.output.anyOf.1.properties": s.outputFields(),
 		"properties.faults.items.properties": faultFields(new(faults.Fault)), "properties.expect.properties": s.expectFields(),
 	} {
 		assert.Equal(t, slices.Sorted(maps.Keys(known)), slices.Sorted(maps.Keys(gjson.Get(Schema, path).Map())), path)

@@ -54,7 +54,7 @@ func TestALoginIsHiddenWholeInEachLine(t *testing.T) {
 }
 
 func TestAPasswordThatIsAWordLeavesAFileThatOpensAndSaysWhatIsMissing(t *testing.T) {
-	s := mustRead(t, "load: {template: billing-{id}}\napp: {command: [sh]}\nfaults: [{at: 1s, do: kill, who: leader}]")
+	s := mustRead(t, "load: {template: 'billing-{id}'}\napp: {command: [sh]}\nfaults: [{at: 1s, do: kill, who: leader}]")
 	s.Hide([]secret.Text{"command", "leader"})
 	text, again := saved(t, s)
 	assert.NotContains(t, text, secret.Hidden)

@@ -123,7 +123,7 @@ const RetryMark = "-attempt-"
 
 // Begin makes the folder for a result's evidence, and sets its History.
 func (f *Folder) Begin(r *Result) (dir string, err error) {
-	name := fmt.Sprintf("%s-%d", strings.NewReplacer(" ", "-", ":", "-").Replace(r.Cell()), r.Repetition)
+	name := fmt.Sprintf("%s-%d", strings.NewReplacer(" ", "-", ":", "-").Replace(strings.TrimSpace(r.Client+" "+r.Variant)), r.Repetition)
 	if r.Attempt > 1 {
 		name += fmt.Sprint(RetryMark, r.Attempt)
 	}

@@ -39,7 +39,7 @@ func (p *painter) groups() {
 	readings := make([]reading, len(groups))
 	for i, group := range groups {
 		readings[i] = newReading(p.all.Group(group.key.group).Where(func(e history.Event) bool {
-			if e.Type == history.Fault {
+			if e.Type == history.Fault || e.Type == history.Mark {
 				return cmp.Or(groupOf[e.Actor], group.key.group) == group.key.group && (e.Case == "" || group.first.Case == "" || e.Case == group.first.Case)
 			}
 			return e.Topic == "" || e.Topic == group.key.topic
@@ -99,9 +99,12 @@ func newReading(e *check.Evidence) reading {
 	return r
 }
 
-// meantForIt leaves out the sends that the group was never to process, which would be drawn as lost: those after
-// it had stopped for good and, under read_committed, those of transactions that did not commit.
+// meantForIt leaves out what no judge counts: all after the mark "end", and the sends that the group was never to process, which would be drawn
+// as lost. Those are the case "filler", those after it had stopped for good and, under read_committed, those of transactions that did not commit.
 func (r reading) meantForIt() *check.Evidence {
+	if end, marked := r.First(history.Mark, "end"); marked {
+		r.Evidence = r.Between(0, end.T)
+	}
 	committedOnly, lastActive := false, time.Duration(0)
 	committed := map[string]bool{}
 	for e := range r.Events(history.Assign, history.Revoke, history.Lose, history.Process, history.Stumble, history.Transaction) {
@@ -112,7 +115,7 @@ func (r reading) meantForIt() *check.Evidence {
 		committedOnly, lastActive = committedOnly || e.ReadCommitted, max(lastActive, e.T)
 	}
 	return r.Where(func(e history.Event) bool {
-		return e.Type != history.Send || e.Start <= lastActive && (!committedOnly || e.Txn == "" || committed[e.Txn])
+		return e.Type != history.Send || e.Case != "filler" && e.Start <= lastActive && (!committedOnly || e.Txn == "" || committed[e.Txn])
 	})
 }
 

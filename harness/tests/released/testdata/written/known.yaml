@@ -3,3 +3,4 @@
 - {experiment: replication/min-isr, client: librdkafka, fact: error_code, value: 7, reason: a value}
 - {experiment: group/scaling, params: {partitions: 30}, fact: lost, absent: true, reason: a fact that is gone}
 - {experiment: replication/batching, metric: p99, reason: a metric}
+- {experiment: compaction/latest-per-key, reason: kfake drops the tombstone}
