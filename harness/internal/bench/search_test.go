@@ -34,7 +34,7 @@ func TestColdBrokersAreSuspectedOnlyIfTheGoalKeptTheRateLow(t *testing.T) {
 				}
 				return figures{offered: w.Rate, limitReached: flag(w.Rate > 100*firstRate)}, map[string]time.Duration{"publish_p99": p99}
 			}
-			ctx, environment := t.Context(), &env.Env{OpenCluster: &env.OpenCluster{Target: cluster.Target{Attached: true}}, Note: func(string) {}}
+			ctx, environment := t.Context(), &env.Env{Usage: new(env.Usage), OpenCluster: &env.OpenCluster{Target: cluster.Target{Attached: true}}, Note: func(string) {}}
 			require.NoError(t, attempt.Run(ctx, attempt.Options{Env: environment, Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 				search((*lab.T)(a), Workload{Goals: []Goal{{Percentile: "p99", Limit: 20 * time.Millisecond}}}, runTrial)
 			}))

@@ -36,7 +36,7 @@ func TestNewBrokersAreWarmedUntilTheyMeetTheGoal(t *testing.T) {
 				}
 				return figures{lost: c.lost}, map[string]time.Duration{"publish_p99": p99}
 			}
-			ctx, environment := t.Context(), &env.Env{OpenCluster: &env.OpenCluster{Target: c.target}, Note: func(text string) { note = text }}
+			ctx, environment := t.Context(), &env.Env{Usage: new(env.Usage), OpenCluster: &env.OpenCluster{Target: c.target}, Note: func(text string) { note = text }}
 			require.NoError(t, attempt.Run(ctx, attempt.Options{Env: environment, Dir: t.TempDir(), Cleanup: ctx}, func(a *attempt.Attempt) {
 				brokers := new(warmth)
 				goOn = brokers.warm((*lab.T)(a), Workload{Goals: c.goals}, runTrial)

@@ -81,7 +81,7 @@ func TestReportsShowTheVerdictsAndTheRun(t *testing.T) {
 		require.Contains(t, got.markdown, text)
 	}
 	require.Contains(t, got.html, "✗&nbsp;records lost <code class=\"muted\">lost</code><td>0<td>17")
-	require.Contains(t, got.markdown, "| ✗ no | lost | 0 | 17 |")
+	require.Contains(t, got.markdown, "| ✗ no | records lost (lost) | 0 | 17 |")
 
 	require.NoError(t, folder.Save())
 	reopened, err := runfolder.Open(folder.Dir)

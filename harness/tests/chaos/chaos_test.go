@@ -153,7 +153,7 @@ func TestARandomScheduleIsSavedAndRunsAgain(t *testing.T) {
 	u.Run(0, "chaos", "out/scenario.yaml", "--backend", "kfake", "--out", "again")
 	require.Contains(t, u.Read("out/scenario.yaml"), "- {at: ")
 	require.Equal(t, u.Read("out/scenario.yaml"), u.Read("again/scenario.yaml"))
-	planned := regexp.MustCompile(`"type":"scheduled","actor":"[^"]*","name":"[^"]+"`)
+	planned := regexp.MustCompile(`"type":"scheduled","case":"[^"]*","actor":"[^"]*","name":"[^"]+"`)
 	history := "/" + u.Stored("out").Results[0].History
 	require.NotEmpty(t, planned.FindAllString(u.Read("out"+history), -1))
 	require.Equal(t, planned.FindAllString(u.Read("out"+history), -1), planned.FindAllString(u.Read("again"+history), -1))
