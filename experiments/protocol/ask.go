@@ -115,22 +115,33 @@ var (
 	unauthorized  = []*kerr.Error{kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.TransactionalIDAuthorizationFailed, kerr.ClusterAuthorizationFailed}
 	againstPolicy = []*kerr.Error{kerr.PolicyViolation, kerr.ThrottlingQuotaExceeded, kerr.TopicDeletionDisabled}
 	// busy errors pass by themselves. A leader gives NOT_ENOUGH_REPLICAS also while it cannot verify a transaction.
-	busy = []*kerr.Error{kerr.CoordinatorLoadInProgress, kerr.CoordinatorNotAvailable, kerr.ConcurrentTransactions, kerr.NotEnoughReplicas}
+	busy = []*kerr.Error{kerr.CoordinatorLoadInProgress, kerr.CoordinatorNotAvailable, kerr.ConcurrentTransactions, kerr.NotEnoughReplicas, kerr.LeaderNotAvailable}
 	// moved errors send a client to look for the broker again.
 	moved = []*kerr.Error{kerr.NotCoordinator, kerr.NotLeaderForPartition}
 )
 
 // ask gives the first answer that an ordinary client would act on.
-func ask[R kmsg.Response](s *script, to *route, request kmsg.Request) (response R) {
-	s.await("the broker is ready for "+kmsg.NameForKey(request.Key()), func() bool {
-		response = s.send(to, request)().(R)
-		if to.find != nil && s.code.isAny(moved...) {
-			to.address = ""
-			return false
-		}
-		return !s.code.isAny(busy...)
-	})
-	return response
+func ask[R kmsg.Response](s *script, to *route, request kmsg.Request) R {
+	return askAhead[R](s, to, request)()
+}
+
+// askAhead is ask for a request that the broker may hold: it sends now, and waits for the answer later.
+func askAhead[R kmsg.Response](s *script, to *route, request kmsg.Request) (finish func() R) {
+	receive := s.send(to, request)
+	return func() (response R) {
+		s.await("the broker is ready for "+kmsg.NameForKey(request.Key()), func() bool {
+			if receive == nil {
+				receive = s.send(to, request)
+			}
+			response, receive = receive().(R), nil
+			if to.find != nil && s.code.isAny(moved...) {
+				to.address = ""
+				return false
+			}
+			return !s.code.isAny(busy...)
+		})
+		return response
+	}
 }
 
 // tell is ask for a request of whose answer only the error matters.

@@ -218,8 +218,8 @@ func (m *member) joined(answer *kmsg.JoinGroupResponse) *kmsg.JoinGroupResponse 
 
 // startJoin is a join that does not wait for the group.
 func (m *member) startJoin() (finish func() *kmsg.JoinGroupResponse) {
-	receive := m.s.send(m.coordinator, m.joinRequest())
-	return func() *kmsg.JoinGroupResponse { return m.joined(receive().(*kmsg.JoinGroupResponse)) }
+	receive := askAhead[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
+	return func() *kmsg.JoinGroupResponse { return m.joined(receive()) }
 }
 
 // assignment is what any leader gives this member: no partitions, and its id to tell it by.
@@ -233,9 +233,9 @@ func (m *member) startSync(members ...*member) (finish func() []byte) {
 	for _, other := range members {
 		request.GroupAssignment = append(request.GroupAssignment, kmsg.SyncGroupRequestGroupAssignment{MemberID: other.id, MemberAssignment: other.assignment()})
 	}
-	receive := m.s.send(m.coordinator, request)
+	receive := askAhead[*kmsg.SyncGroupResponse](m.s, m.coordinator, request)
 	return func() []byte {
-		answer := receive().(*kmsg.SyncGroupResponse)
+		answer := receive()
 		m.s.succeeded()
 		return answer.MemberAssignment
 	}

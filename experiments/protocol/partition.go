@@ -156,17 +156,22 @@ func (p *partition) consume(request *kmsg.FetchRequest, answer *kmsg.FetchRespon
 	return f
 }
 
-// read fetches from the start until the log ends or gives no more, since one answer need not hold it all.
+// read fetches from the start until the log ends, since one answer need not hold it all, or anything.
 func (p *partition) read(isolation int8) (all records) {
-	const mostFetches = 20 // No check writes as many batches.
-	for offset, i := int64(0), 0; i < mostFetches; i++ {
+	const mostFetches, mostEmpty = 20, 3 // No check writes as many batches.
+	for offset, i, empty := int64(0), 0, 0; i < mostFetches && empty < mostEmpty; i++ {
 		request := p.fetchRequest(offset)
 		request.IsolationLevel = isolation
 		f := p.fetch(request)
-		if all = append(all, f.records...); f.next <= offset || f.next >= f.HighWatermark {
+		if all = append(all, f.records...); f.next >= f.HighWatermark {
 			break
 		}
-		offset = f.next
+		if f.next <= offset {
+			if empty++; isolation != uncommitted && offset >= f.LastStableOffset {
+				break
+			}
+		}
+		offset = max(offset, f.next)
 	}
 	return all
 }

@@ -107,3 +107,10 @@ func TestOneRoundOfStridesGivesEveryID(t *testing.T) {
 		require.LessOrEqual(t, len(e.Strides), len(round))
 	}
 }
+
+func TestAFindingCountsRecordsAndSaysWhatTheScenarioAllows(t *testing.T) {
+	verdict := judged(t, map[string]float64{"duplicated": 5}, "", relay(warmUps, warmUps, warmUps, warmUps))
+	at := slices.IndexFunc(verdict.Findings, func(f check.Finding) bool { return f.Kind == check.Duplicate })
+	require.GreaterOrEqual(t, at, 0)
+	assert.Contains(t, verdict.Findings[at].Text, "1 record arrived again, 3 times in all, as the scenario allows")
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -27,28 +28,45 @@ func findDamage(e *check.Evidence, v *check.Verdict, y *fates.Tally) {
 		if n == 0 || y.Word(damage.count) == fates.Lag {
 			continue
 		}
-		// The input has them, and the app's group has committed past them.
-		if damage.count == fates.Lost && hasApp && y.LostByKafka == 0 {
+		near := faultsNear(y, damage.count)
+		// The input has them, and the app's group has committed past them. But a broker's fault may have taken them from an output topic.
+		onBroker := func(f fates.Fault) bool { return e.Case(f.Case).Where(isOnBroker).Count(history.Fault) > 0 }
+		if damage.count == fates.Lost && hasApp && y.LostByKafka == 0 && (!y.HasOffsets() || !slices.ContainsFunc(near, onBroker)) {
 			blame = check.BlameApp
 		}
-		if slices.ContainsFunc(y.Limits, func(limit history.Event) bool { return limit.Name == damage.count && float64(n) <= limit.Value }) {
-			keep = v.Shown
+		records, more := int(y.Records[damage.count].GetCardinality()), ""
+		if n > records {
+			more = fmt.Sprintf(", %d times in all", n)
 		}
-		keep(damage.kind, n, blame, "%s, %s %s: %s.", around(y, damage.count), english.Plural(n, "record", ""), damage.what, y.Describe(damage.count))
+		if slices.ContainsFunc(y.Limits, func(limit history.Event) bool { return limit.Name == damage.count && float64(n) <= limit.Value }) {
+			keep, more = v.Shown, more+", as the scenario allows"
+		}
+		keep(damage.kind, records, blame, "%s, %s %s%s: %s.", around(near, y.Began), english.Plural(records, "record", ""), damage.what, more, y.Describe(damage.count))
 	}
 }
 
-// around names the faults that were near when a count's records fell due.
-func around(y *fates.Tally, count string) string {
-	const mostNamed = 3
-	var near []string
+func isOnBroker(e history.Event) bool {
+	return strings.Contains(e.Actor, "broker-") || strings.Contains(e.Actor, "controller-")
+}
+
+// faultsNear lists the faults that were near when a count's records fell due.
+func faultsNear(y *fates.Tally, count string) (near []fates.Fault) {
 	for _, f := range y.Faults {
 		for from, to := range y.Records[count].Ranges() {
 			if y.Due(int64(from)) <= f.To+fates.Margin && f.From-fates.Margin <= y.Due(int64(to)) {
-				near = append(near, fmt.Sprintf("%s at %.1f s", f.Planned, (f.From-y.Began).Seconds()))
+				near = append(near, f)
 				break
 			}
 		}
+	}
+	return near
+}
+
+func around(faults []fates.Fault, began time.Duration) string {
+	const mostNamed = 3
+	var near []string
+	for _, f := range faults {
+		near = append(near, fmt.Sprintf("%s at %.1f s", f.Planned, (f.From-began).Seconds()))
 	}
 	switch {
 	case len(near) == 0:

@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/markup"
@@ -17,7 +19,11 @@ func drawMarkdown(out io.Writer, folder *runfolder.Folder) error {
 	var md markdown
 	run, experiments := &folder.Run, experimentsOf(folder.Results)
 	md.block("# %s", title(run))
-	md.block("**%s %s**: %s, in %s s.", markup.Symbol(run.Outcome()), string(run.Outcome()), run.Tally(), fmt.Sprintf("%.1f", run.Seconds))
+	tally := run.Tally()
+	if found, _ := run.Findings(); len(found) > 0 {
+		tally += ", with " + english.Plural(len(found), "finding", "")
+	}
+	md.block("**%s %s**: %s, in %s s.", markup.Symbol(run.Outcome()), string(run.Outcome()), tally, fmt.Sprintf("%.1f", run.Seconds))
 	if warning := unfinished(run); warning != "" {
 		md.block("> %s", warning)
 	}
@@ -31,7 +37,11 @@ func drawMarkdown(out io.Writer, folder *runfolder.Folder) error {
 		for _, c := range e.Cells {
 			for _, r := range c.Examples() {
 				row := []string{markup.Symbol(r.Outcome) + " " + c.Share(r.Outcome), e.Name, c.Name(), brief(r.Reason)}
-				if needsAttention(r) {
+				found := r.Unplanned()
+				if len(found) > 0 && r.Outcome == check.Pass {
+					row[0], row[3] = row[0]+", with a finding", brief(found[0].Text)
+				}
+				if needsAttention(r) || len(found) > 0 {
 					grave = append(grave, row)
 				} else {
 					others = append(others, row)

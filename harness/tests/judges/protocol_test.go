@@ -60,6 +60,17 @@ func reencoded(edit func(kmsg.Response)) func(*history.Event) {
 	}
 }
 
+// emptied makes the log empty. An answer that only lacks its records would be asked for again.
+func emptied(which func(kmsg.Key, string, any) spoiling) spoiling {
+	records, end := which(kmsg.Fetch, "RecordBatches", nil), which(kmsg.Fetch, "HighWatermark", 0)
+	both := records
+	both.apply = func(a *attempt) {
+		records.apply(a)
+		end.apply(a)
+	}
+	return both
+}
+
 func TestProtocol(t *testing.T) {
 	last := func(key kmsg.Key, field string, value any) spoiling {
 		return lastChanged(answersTo(key), "with another "+field, with(field, value))
@@ -69,7 +80,7 @@ func TestProtocol(t *testing.T) {
 	}
 	accepts := func(key kmsg.Key) spoiling { return every(key, "ErrorCode", 0) }
 	refuses := func(key kmsg.Key) spoiling { return last(key, "ErrorCode", kerr.UnknownServerError.Code) }
-	loses, showsAborted := every(kmsg.Fetch, "RecordBatches", nil), every(kmsg.Fetch, "AbortedTransactions", nil)
+	loses, showsAborted := emptied(every), every(kmsg.Fetch, "AbortedTransactions", nil)
 
 	table := rows{}
 	for name, own := range map[string][]spoiling{
@@ -104,7 +115,7 @@ func TestProtocol(t *testing.T) {
 		"fetch-unknown-partition": {accepts(kmsg.Fetch)},
 		"fetch-leader-epoch":      {loses},
 		"fetch-session":           {loses},
-		"fetch-versions":          {last(kmsg.Fetch, "RecordBatches", nil)},
+		"fetch-versions":          {emptied(last)},
 		"fetch-topic-id":          {last(kmsg.Fetch, "ErrorCode", kerr.UnknownTopicID.Code)},
 
 		"list-offsets-empty":         {last(kmsg.ListOffsets, "Offset", -1)},

@@ -2,6 +2,7 @@ package targets
 
 import (
 	"errors"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -74,4 +75,27 @@ func TestABadAnswerIsAFailThatNamesTheRequest(t *testing.T) {
 		u.Run(1, d.Args("run", "protocol/delete-records", "--out", "run")...)
 		require.Equal(t, "DeleteRecords v1, answer: expected one that is well-formed, observed "+observed, u.Stored("run").Results[0].Reason)
 	}
+}
+
+func TestAnAnswerThatClientsRetryFailsNoCheck(t *testing.T) {
+	t.Parallel()
+	u, d := usertest.New(t), usertest.NewDouble(t)
+	var answered atomic.Int32
+	// The double drops a control once it has answered.
+	d.ControlKey(kmsg.SyncGroup.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		response := request.ResponseKind().(*kmsg.SyncGroupResponse)
+		response.ErrorCode = kerr.NotCoordinator.Code
+		answered.Add(1)
+		return response, nil, true
+	})
+	d.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		response := request.ResponseKind().(*kmsg.FetchResponse)
+		response.Topics = []kmsg.FetchResponseTopic{{
+			Topic: request.(*kmsg.FetchRequest).Topics[0].Topic, Partitions: []kmsg.FetchResponseTopicPartition{{HighWatermark: 4, LastStableOffset: 4}},
+		}}
+		answered.Add(1)
+		return response, nil, true
+	})
+	u.Run(0, d.Args("run", "protocol/group-join", "protocol/produce-compressed")...)
+	require.EqualValues(t, 2, answered.Load())
 }

@@ -7,8 +7,9 @@ import (
 )
 
 var (
-	secretVariable = regexp.MustCompile(`(?i)token|passwd|_(pass|pwd|key)$`)
+	secretVariable = regexp.MustCompile(`(?i)token|passwd|passphrase|apikey|_(pass|pwd|key)$|(^|_)(auth|dsn)$`)
 	urlPassword    = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s"]+@`)
+	namedValue     = regexp.MustCompile(`(?i)((?:password|passwd|passphrase|secret)=["']?)[^\s&;"']+`)
 )
 
 // IsVariable says whether an environment variable with this name holds a secret.
@@ -42,8 +43,11 @@ func ByLine(secrets []Text) (lines []Text) {
 	return lines
 }
 
-// ScrubURLs hides the password in each URL that has one.
+// ScrubURLs hides the password in each URL or connection string that has one.
 func ScrubURLs(text string) string {
+	if strings.Contains(text, "=") {
+		text = namedValue.ReplaceAllString(text, "${1}"+Hidden)
+	}
 	if !strings.Contains(text, "://") {
 		return text
 	}

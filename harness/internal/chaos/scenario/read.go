@@ -79,6 +79,7 @@ func parse(file *yamlfile.File, overrides Overrides) (*Scenario, error) {
 
 func (s *Scenario) topFields() fields {
 	return fields{
+		"name":     verbatim(&s.Name),
 		"duration": scalar(&s.Duration, timeUpTo(time.Second, longest)),
 		"drain":    scalar(&s.Drain, timeUpTo(0, longest)),
 		"seed":     scalar(&s.Seed, readSeed),

@@ -18,7 +18,7 @@ import (
 // Text is the scenario as a file in a folder would have it, to run again from there.
 // An app's arguments and variables may hold secrets, so for the app it only names the user's own file.
 func (s *Scenario) Text(dir string, seed int64) ([]byte, error) {
-	root := with(with(s.file.Root, "duration", plain(s.Duration)), "seed", plain(seed))
+	root := with(with(with(s.file.Root, "name", text(s.Name)), "duration", plain(s.Duration)), "seed", plain(seed))
 	root.Style = 0
 	if s.Load.Value != "" {
 		// As text, because YAML would not write a bare {id} again.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"kafkalab/harness/internal/base/secret"
 )
@@ -18,8 +19,11 @@ func (s *Scenario) Scrubber() func(string) string {
 	return scrubber(secret.ByLine(append(s.secrets(), s.App.given()...)))
 }
 
-// fileScrubber leaves a password such as "test" alone: it may be part of any word, and the file must still run.
-func (s *Scenario) fileScrubber() func(string) string { return scrubber(secret.Telling(s.secrets())) }
+// fileScrubber hides only the login: the file has nothing of the app, and a variable such as ROUTING_KEY may have a word of the
+// load for its value. It leaves a password such as "test" alone: it may be part of any word, and the file must still run.
+func (s *Scenario) fileScrubber() func(string) string {
+	return scrubber(secret.Telling(secret.ByLine(s.login)))
+}
 
 func scrubber(secrets []secret.Text) func(string) string {
 	return func(text string) string { return secret.ScrubURLs(secret.Scrub(text, secrets...)) }
@@ -35,8 +39,12 @@ func (s *Scenario) secrets() []secret.Text {
 	return secret.ByLine(append(secret.InEnvironment(entries), s.login...))
 }
 
-// inner finds the values inside a value: after an = or a colon, and a URL's password.
-var inner = regexp.MustCompile(`=([^=&;,\s]+)|:([^:@\s]+)@`)
+var (
+	// inner finds the values inside a value: after an = or a colon, a URL's password, and after a flag of one letter.
+	inner = regexp.MustCompile(`=["']?([^=&;,\s"']+)|:([^:@\s]+)@|^-\w(\w+)$`)
+	// word finds the other pieces of a value. One with a digit is no plain word, and so may be a token.
+	word = regexp.MustCompile(`[^\s"'=&;,:@/{}]*\d[^\s"'=&;,:@/{}]*`)
+)
 
 // given is all that the file tells the app in its variables and arguments. Any of it may be a secret, whatever its name. It
 // leaves out the names of flags and files, the text around placeholders that is too short to tell, and what the lab fills in.
@@ -57,9 +65,20 @@ func (a *App) given() (texts []secret.Text) {
 		for _, part := range anyMark.Split(value, -1) {
 			texts = append(texts, secret.Text(part))
 			for _, found := range inner.FindAllStringSubmatch(part, -1) {
-				texts = append(texts, secret.Text(found[1]+found[2]))
+				texts = append(texts, secret.Text(found[1]+found[2]+found[3]))
+			}
+			for _, found := range word.FindAllString(part, -1) {
+				if strings.ContainsFunc(found, unicode.IsLetter) {
+					texts = append(texts, secret.Text(found))
+				}
 			}
 		}
 	}
-	return secret.Telling(secret.ByLine(texts))
+	texts = secret.Telling(secret.ByLine(texts))
+	for name, value := range a.Env {
+		if secret.IsName(name) { // However short it is.
+			texts = append(texts, secret.Text(value))
+		}
+	}
+	return texts
 }

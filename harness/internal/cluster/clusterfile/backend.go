@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
@@ -28,7 +29,12 @@ type Backend struct {
 func New(file *File, log func(string)) *Backend { return &Backend{file, log} }
 
 // Prepare says what the file describes. It runs nothing.
-func (b *Backend) Prepare(context.Context) (cluster.Target, error) { return b.file.target(), nil }
+func (b *Backend) Prepare(context.Context) (cluster.Target, error) {
+	if b.file.durable && b.file.ignoresDir {
+		b.log("the cluster file never gives a broker {dir}, so runs may share its data; have it write there, or say durable: false")
+	}
+	return b.file.target(), nil
+}
 
 func (f *File) target() cluster.Target {
 	target := cluster.Target{
@@ -103,7 +109,7 @@ func (c *Cluster) install(ctx context.Context, added, all []*local.Node) error {
 		if programs[i], err = (scope{file: c.file, clusterID: c.id, node: n, all: all}).fillProgram(); err != nil {
 			return err
 		}
-		secrets = append(secrets, valuesToHide(programs[i].env)...)
+		secrets = append(secrets, valuesToHide(programs[i].env, c.file.programOf(n.Node).env)...)
 	}
 	for i, n := range added {
 		n.Command, n.Secrets = programs[i].start, secret.ByLine(secrets)
@@ -114,9 +120,15 @@ func (c *Cluster) install(ctx context.Context, added, all []*local.Node) error {
 	return nil
 }
 
-// valuesToHide leaves out a value such as "1" or "true", unless its name says that it is a secret.
-func valuesToHide(env map[string]string) (values []secret.Text) {
+// ownValue matches a template that has nothing but the lab's own folder or address.
+var ownValue = regexp.MustCompile(`^(\{dir\}|((127\.0\.0\.1|localhost):)?\{(port|advertised)(\.\w+)?\})$`)
+
+// valuesToHide leaves out the lab's own values, and one such as "1" or "true", unless its name says that it is a secret.
+func valuesToHide(env map[string]string, written map[string]template) (values []secret.Text) {
 	for name, value := range env {
+		if ownValue.MatchString(written[name].text) {
+			continue
+		}
 		lines := secret.ByLine([]secret.Text{secret.Text(value)})
 		if !secret.IsVariable(name) {
 			lines = secret.Telling(lines)

@@ -55,6 +55,7 @@ func (f *File) rehearse() error {
 		if n.Broker && f.peerPorts != nil && !s.used["advertised"] {
 			return f.source.ErrorAt(f.lines["peer_ports"], "with peer_ports, the proxy may be in front of the broker; have it advertise {advertised}, and listen on {port}")
 		}
+		f.ignoresDir = f.ignoresDir || n.Broker && !s.used["dir"]
 		// Prepare may be what builds the broker.
 		first := p.start[0]
 		if p.prepare != nil {

@@ -23,6 +23,8 @@ type File struct {
 	controller *program
 
 	fastTimers, durable, replicates bool
+	// ignoresDir means that a broker is never told its own folder.
+	ignoresDir bool
 	// lines has the line of each key at the top.
 	lines map[string]int
 }

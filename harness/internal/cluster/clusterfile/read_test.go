@@ -94,8 +94,10 @@ func TestEveryKeyHoweverItIsSaved(t *testing.T) {
 func TestTheDefaults(t *testing.T) {
 	f, err := Read(write(t, t.TempDir(), least))
 	require.NoError(t, err)
-	target, err := New(f, nil).Prepare(context.Background())
+	var warning string
+	target, err := New(f, func(line string) { warning = line }).Prepare(context.Background())
 	require.NoError(t, err)
+	require.Contains(t, warning, "never gives a broker {dir}")
 	require.Equal(t, "broker (cluster file)", target.String())
 	require.Equal(t, []cluster.Node{{ID: 1, Broker: true}}, target.Nodes)
 	require.True(t, target.Can(cluster.Kill) && target.Timers == cluster.Stock)

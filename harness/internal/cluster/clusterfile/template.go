@@ -28,6 +28,8 @@ type template struct {
 // braces matches a shell's ${NAME}, a literal {{name}}, and a placeholder.
 var braces = regexp.MustCompile(`\$\{\w+\}|\{\{[A-Za-z][\w.-]*\}\}|\{[A-Za-z][\w.-]*\}`)
 
+const placeholders = "{id}, {dir}, {port}, {advertised}, {port.NAME}, {advertised.NAME}, {cluster_id}, {file.NAME}, {list.NAME} and {node.ID.…}"
+
 // In a node's folder, the data has a folder to itself: a broker may insist that it starts empty.
 const dataDir, filesDir = "data", "files"
 
@@ -59,7 +61,7 @@ func (s scope) fill(t template) (string, error) {
 			value, err = s.value(strings.ToLower(inner))
 		}
 		if err != nil && t.variable != "" {
-			return "", s.file.source.ErrorAt(t.line, "the value of %s has a word in braces that is not a placeholder of this file; correct it, or double the braces", t.variable)
+			return "", s.file.source.ErrorAt(t.line, "the value of %s has a word in braces that is not a placeholder of this file; correct it, or double the braces. The placeholders are %s", t.variable, placeholders)
 		}
 		if err != nil {
 			return "", s.file.errorIn(t, at[0], fmt.Errorf("%s: %w", found, err))
@@ -116,8 +118,7 @@ func (s scope) value(placeholder string) (string, error) {
 	case kind == "node":
 		return s.ofNode(name)
 	}
-	return "", fmt.Errorf("unknown placeholder; the known ones are {id}, {dir}, {port}, {advertised}, {port.NAME}, {advertised.NAME}, " +
-		"{cluster_id}, {file.NAME}, {list.NAME} and {node.ID.…}. For the text itself, double the braces")
+	return "", fmt.Errorf("unknown placeholder; the known ones are %s. For the text itself, double the braces", placeholders)
 }
 
 func notAmong(key string, known map[string]template) error {

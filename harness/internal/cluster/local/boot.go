@@ -32,7 +32,7 @@ func Boot(ctx context.Context, plan Plan) (*Cluster, error) {
 		case !errors.Is(err, syscall.EADDRINUSE):
 			return c, err
 		case boots == mostBoots:
-			return nil, fmt.Errorf("%w, in each of %d boots; stop whatever takes ports from 20000 to 29999", err, boots)
+			return nil, fmt.Errorf("%w, in each of %d boots; stop whatever takes ports from 20000 to 29999 or, if a cluster file gives one {port} to two listeners, name another under ports", err, boots)
 		}
 		plan.Log(fmt.Sprintf("%v; booting again on other ports", err))
 	}

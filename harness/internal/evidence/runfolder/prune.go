@@ -72,8 +72,10 @@ func baselinesUnder(root string) (found []os.FileInfo) {
 	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error { // What cannot be read is no baseline.
 		parts := strings.Split(strings.ToLower(strings.TrimPrefix(path, filepath.Clean(root))), string(filepath.Separator))
 		if slices.Contains(parts, baselineName) {
-			if info, err := os.Stat(filepath.Join(path, runFile)); err == nil {
-				found = append(found, info)
+			for _, file := range []string{path, filepath.Join(path, runFile)} {
+				if info, err := os.Stat(file); err == nil {
+					found = append(found, info)
+				}
 			}
 		}
 		return nil

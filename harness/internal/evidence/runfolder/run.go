@@ -186,7 +186,8 @@ type Reported struct {
 	Result *Result
 }
 
-// Findings lists those that nothing planned, and the others. Of repetitions, it has the first of each kind.
+// Findings lists those that need attention, and those that a control planned. What a scenario allows is no control's.
+// Of repetitions, it has the first of each kind.
 func (r *Run) Findings() (unplanned, planned []Reported) {
 	first := map[string]int{}
 	for i, result := range r.Results {
@@ -195,7 +196,7 @@ func (r *Run) Findings() (unplanned, planned []Reported) {
 			if first[key] = cmp.Or(first[key], result.Repetition); first[key] != result.Repetition {
 				continue
 			}
-			if f.Planned {
+			if f.Planned && result.Subject == "" {
 				planned = append(planned, Reported{f, &r.Results[i]})
 			} else {
 				unplanned = append(unplanned, Reported{f, &r.Results[i]})

@@ -73,7 +73,7 @@ var Clients = []Client{
 // kafka-python and aiokafka are no bindings, but copy Java's.
 var bindings = map[string]string{
 	"confluent-kafka-python": "librdkafka", "confluent-kafka": "librdkafka", "confluent-kafka-go": "librdkafka",
-	"confluent-kafka-dotnet": "librdkafka", "confluent.kafka": "librdkafka", ".net": "librdkafka", "dotnet": "librdkafka",
+	"confluent-kafka-javascript": "librdkafka", "confluent-kafka-dotnet": "librdkafka", "confluent.kafka": "librdkafka", ".net": "librdkafka", "dotnet": "librdkafka",
 	"kcat": "librdkafka", "kafkacat": "librdkafka", "node-rdkafka": "librdkafka", "rust-rdkafka": "librdkafka", "php-rdkafka": "librdkafka",
 	"kafka-python": "java", "aiokafka": "java", "spring-kafka": "java", "kafka-streams": "java", "kafka-clients": "java",
 }
@@ -96,7 +96,7 @@ func Find(names ...string) ([]Client, error) {
 	for _, name := range names {
 		typed := strings.ToLower(strings.TrimSpace(name))
 		library, setting, _ := strings.Cut(typed, ":")
-		model := strings.TrimSuffix(cmp.Or(bindings[library], library)+":"+setting, ":")
+		model := strings.TrimSuffix(cmp.Or(bindings[strings.ReplaceAll(library, "_", "-")], library)+":"+setting, ":")
 		i := slices.IndexFunc(Clients, func(c Client) bool { return c.Name == model })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no client %q; choose from %s; or name one that is built on these: %s",

@@ -144,6 +144,8 @@ func TestMistakesAreNamedWithoutSecrets(t *testing.T) {
 		{"bootstrap.servers=b:1\nsecurity.protocol=SSL\\\nssl.key.password:" + marker, "it must be PLAINTEXT"},
 		{"bootstrap.servers=ann:" + marker + "@b:1", "a value with an @"},
 		{"bootstrap.servers={{ BROKER_ENDPOINT }}", "unfilled placeholder {{ BROKER_ENDPOINT }}"},
+		{plainJava + `username="${kafka.user}" password="` + marker + `";`, "is an unfilled placeholder"},
+		{"kafka.bootstrap.servers=localhost:9092\n%prod.kafka.security.protocol=SSL", "without the prefix %prod"},
 		{"bootstrap.servers=<host>:9092", "unfilled placeholder <host>"},
 		{"bootstrap.servers=a:1\nmetadata.broker.list=b:1", "disagrees with bootstrap.servers"},
 		{"bootstrap.servers=b:1\nsecurity.protocol=TLS", "PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL"},

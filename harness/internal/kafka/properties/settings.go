@@ -47,6 +47,9 @@ func (s *settings) add(values map[string]string, file string) {
 		key := strings.ToLower(strings.TrimSpace(name))
 		key = cmp.Or(aliases[key], key)
 		added := setting{name: name, value: strings.TrimSpace(values[name]), file: file}
+		if profile, rest, _ := strings.Cut(key, "."); strings.HasPrefix(profile, "%") && strings.HasPrefix(rest, "kafka.") {
+			s.err = cmp.Or(s.err, added.errorf("is for one of Quarkus's profiles, and the lab cannot tell which you mean; copy that profile's lines to a file of their own, without the prefix %s", profile))
+		}
 		if earlier, ok := s.byKey[key]; ok && earlier.file == file && earlier.value != added.value && settingName.MatchString(key) {
 			s.err = cmp.Or(s.err, added.errorf("disagrees with %s, which means the same; keep one of them", earlier.name))
 		}
@@ -55,7 +58,7 @@ func (s *settings) add(values map[string]string, file string) {
 }
 
 // A placeholder is a whole value, for a real password may hold any of these signs.
-var placeholder = regexp.MustCompile(`^(\{\{[\w .-]+\}\}|<[A-Za-z][A-Za-z _-]*>|\$\{([A-Z_][A-Z\d_]+|\w+:.+)\})(:\d+)?$`)
+var placeholder = regexp.MustCompile(`^(\{\{[\w .-]+\}\}|<[A-Za-z][A-Za-z _-]*>|\$\{([A-Z_][A-Z\d_]+|[\w.-]+:.+|[\w-]+(\.[\w-]+)+)\})(:\d+)?$`)
 
 // take returns the strongest of some alternatives: the command line's, or else the first with a value.
 func (s *settings) take(keys ...string) setting {

@@ -41,7 +41,7 @@ func (c *Comparison) newDamage(p pair) (findings []Finding) {
 func (c *Comparison) findingsTables() []table {
 	t := table{Title: "Findings on the new side", Header: []string{"Experiment", "What happened"}}
 	unplanned, _ := (&runfolder.Run{Results: c.New.results}).Findings()
-	for _, found := range unplanned {
+	for _, found := range slices.DeleteFunc(unplanned, func(f runfolder.Reported) bool { return f.Planned }) {
 		r := row{Cells: []string{found.Result.Title(), found.String()}, Label: "new", Look: check.Fail}
 		if slices.ContainsFunc(c.Base.results, func(base runfolder.Result) bool {
 			sameClient := base.Client == found.Result.Client || c.Base.Client != ""

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/report/markup"
 )
 
@@ -94,6 +95,9 @@ func (r Result) words() (words string, look check.Outcome) {
 	words = string(r.Outcome)
 	if r.Times < r.Repetitions {
 		words += fmt.Sprintf(" in %d of %d", r.Times, r.Repetitions)
+	}
+	if r.Outcome == check.Pass && r.Client == driver.None && r.Reason != "" { // A check of the protocol that passes gives no other reason.
+		words += ", differs"
 	}
 	if r.Outcome != check.Pass || len(r.Findings) == 0 {
 		return words, r.Outcome

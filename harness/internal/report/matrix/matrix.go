@@ -4,6 +4,8 @@ package matrix
 
 import (
 	"cmp"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +30,7 @@ type Target struct {
 
 // Claim is a row.
 type Claim struct {
-	// Experiment is followed by its variant, in a sweep.
+	// Experiment is followed by its variant in a sweep, and by the parameters in which runs differ.
 	Experiment string `json:"experiment"`
 	Claim      string `json:"claim"`
 	// Cells has one for each target, which is empty if the experiment was not run there.
@@ -55,16 +57,19 @@ func Of(runs []*runfolder.Folder) *Matrix {
 		if at < 0 {
 			at, m.Targets, pooled = len(m.Targets), append(m.Targets, Target{Name: run.Target.String(), Clients: []string{}}), append(pooled, &runfolder.Run{})
 		}
+		if slices.ContainsFunc(m.Targets[at].Runs, func(dir string) bool { return filepath.Clean(dir) == filepath.Clean(run.Dir) }) {
+			continue
+		}
 		m.Targets[at].Runs = append(m.Targets[at].Runs, run.Dir)
 		pooled[at].Results, pooled[at].Planned = append(pooled[at].Results, run.Results...), pooled[at].Planned+run.Planned
 	}
 
-	rows, folders := map[string]int{}, map[string]int{}
+	rows, folders, rowOf := map[string]int{}, map[string]int{}, rowNames(pooled)
 	for at, run := range pooled {
 		target := &m.Targets[at]
 		target.Tally = run.Tally()
 		for _, r := range run.Results {
-			name := strings.TrimSpace(r.Experiment + " " + cmp.Or(r.Params["scenario"], r.Variant))
+			name := rowOf(r)
 			if _, seen := rows[name]; !seen {
 				rows[name], m.Claims = len(m.Claims), append(m.Claims, Claim{Experiment: name, Claim: r.Claim, Cells: slices.Repeat([][]Result{{}}, len(pooled))})
 				folders[folder(name)] = cmp.Or(folders[folder(name)], len(m.Claims))
@@ -78,6 +83,32 @@ func Of(runs []*runfolder.Folder) *Matrix {
 	}
 	slices.SortStableFunc(m.Claims, func(a, b Claim) int { return folders[folder(a.Experiment)] - folders[folder(b.Experiment)] })
 	return m
+}
+
+// rowNames keeps results with other parameters out of one row, and names the parameters that differ.
+func rowNames(runs []*runfolder.Run) func(runfolder.Result) string {
+	stem := func(r runfolder.Result) string {
+		return strings.TrimSpace(r.Experiment + " " + cmp.Or(r.Params["scenario"], r.Variant))
+	}
+	first, differs := map[[2]string]string{}, map[[2]string]bool{}
+	for _, run := range runs {
+		for _, r := range run.Results {
+			for param, value := range r.Params {
+				key := [2]string{stem(r), param}
+				first[key] = cmp.Or(first[key], value)
+				differs[key] = differs[key] || first[key] != value
+			}
+		}
+	}
+	return func(r runfolder.Result) string {
+		name := stem(r)
+		for _, param := range slices.Sorted(maps.Keys(r.Params)) {
+			if differs[[2]string{stem(r), param}] {
+				name += " " + param + "=" + r.Params[param]
+			}
+		}
+		return name
+	}
 }
 
 func folder(experiment string) string {
@@ -105,6 +136,10 @@ func with(cell []Result, r runfolder.Result) []Result {
 	return cell
 }
 
+// graver puts a skip last: it says nothing against a pass.
 func graver(a, b check.Outcome) bool {
+	if a == check.Skip || b == check.Skip {
+		return a != check.Skip
+	}
 	return slices.Index(runfolder.Outcomes, a) < slices.Index(runfolder.Outcomes, b)
 }

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"crypto/rand"
 	"strings"
 	"testing"
 
@@ -17,7 +18,7 @@ func result(experiment, client string, outcome check.Outcome, reason string, fin
 }
 
 func runOn(label string, results ...runfolder.Result) *runfolder.Folder {
-	return &runfolder.Folder{Run: runfolder.Run{Target: cluster.Target{Label: label}, Results: results, Planned: len(results)}}
+	return &runfolder.Folder{Dir: rand.Text(), Run: runfolder.Run{Target: cluster.Target{Label: label}, Results: results, Planned: len(results)}}
 }
 
 func TestACellNamesItsClientsOnlyWhereTheyDiffer(t *testing.T) {
@@ -44,6 +45,23 @@ func TestACellNamesItsClientsOnlyWhereTheyDiffer(t *testing.T) {
 	}, l.claimRows())
 	assert.Equal(t, []*note{{1, "A", lost.Text, []string{"b/split"}}, {2, "B", lost.Text, []string{"b/split"}}, {3, "B", "too slow", []string{"b/split"}}}, l.Notes)
 	assert.Equal(t, []*note{{4, "B", "no groups", []string{"a/same", "a/late"}}}, l.Skips)
+}
+
+func TestRunsThatShareAColumnHideNothingOfEachOther(t *testing.T) {
+	on := func(partitions string) runfolder.Result {
+		r := result("a/set", "x", check.Pass, "")
+		r.Params = map[string]string{"partitions": partitions, "consumers": "3"}
+		return r
+	}
+	first := runOn("A", result("a/blocked", "x", check.Skip, "blocked"), on("6"), result("b/raw", "none", check.Pass, "differs from Kafka"))
+	l := Of([]*runfolder.Folder{first, first, runOn("A", result("a/blocked", "x", check.Pass, ""), on("2"))}).layout()
+	assert.Equal(t, [][]string{
+		{"Claim", "A"},
+		{"a/blocked", "✓ pass in 1 of 2"},
+		{"a/set partitions=6", "✓ pass"},
+		{"a/set partitions=2", "✓ pass"},
+		{"b/raw", "✓ pass, differs (1)"},
+	}, l.claimRows())
 }
 
 func TestARunThatWasCutShortSaysSo(t *testing.T) {

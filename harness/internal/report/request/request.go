@@ -27,7 +27,7 @@ func Failed(target cluster.Target, r runfolder.Result) (lines []Line) {
 	return slices.Concat([]Line{{"steps", r.Method}}, lines, []Line{{"repeat", command(target, r.Experiment)}})
 }
 
-// command runs an experiment again on the same target. A run folder has no login, so for that it names the usual file.
+// command runs an experiment again on the same target. A run folder has neither a login nor a cluster file, so for those it gives the usual names.
 func command(target cluster.Target, experiment string) string {
 	words := []string{"kafkalab", "run", experiment}
 	switch {
@@ -36,6 +36,8 @@ func command(target cluster.Target, experiment string) string {
 		if target.Protocol != "" && target.Protocol != "PLAINTEXT" {
 			words = append(words, "--config", "client.properties")
 		}
+	case target.Backend == cluster.FromFile:
+		words = append(words, "--cluster", "cluster.yaml")
 	case target.InProcess:
 		words = append(words, "--backend", target.Backend)
 	default:
