@@ -122,7 +122,7 @@ func EndOfLog(log []byte) string {
 		return " it is empty."
 	}
 	const shownLines, longestLine = 20, 300
-	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
+	lines := slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	// Stack frames and a dying broker's orderly shutdown would bury the cause.
 	serious := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
 		return strings.Contains(line, "] INFO ") || strings.HasPrefix(line, "\t")

@@ -41,7 +41,7 @@ func TestAClusterThatIsUp(t *testing.T) {
 	t.Run("runs use it, and measure the reference facts", func(t *testing.T) {
 		u := u.In(t)
 		run := u.Run(0, "run", "order/repartition", "delivery/commit-before", "compaction/latest-per-key", "replication/high-watermark", "--out", "a run", "--seed", "7")
-		require.Regexp(t, `moved_keys +expected 534 +observed 534`, run.Stdout.String())
+		require.Regexp(t, `expected 534 +observed 534 +\[moved_keys\]`, run.Stdout.String())
 		require.NotContains(t, run.Stderr.String(), "\x1b", "a pipe gets plain lines")
 		stored := u.Stored("a run")
 		require.Equal(t, "4.1.2", stored.Target.Version)
@@ -62,7 +62,7 @@ func TestAClusterThatIsUp(t *testing.T) {
 		const file = "a run/delivery/commit-before/librdkafka-1/history.jsonl"
 		whole := u.Read(file)
 		u.Write(file, regexp.MustCompile(`(?m)^.*"type":"process".*"offset":77,.*\n`).ReplaceAllString(whole, ""))
-		require.Regexp(t, `lost_records +expected 35-39 +observed 35-39, 77`, u.Run(1, "verify", "a run").Stdout.String())
+		require.Regexp(t, `expected 35-39 +observed 35-39, 77 +\[lost_records\]`, u.Run(1, "verify", "a run").Stdout.String())
 		u.Write(file, whole[:len(whole)/2])
 		u.Run(2, "verify", "a run")
 	})

@@ -113,7 +113,7 @@ func TestAFullHomeStopsARunBeforeItWrites(t *testing.T) {
 	u, d := usertest.New(t), usertest.NewDouble(t)
 	smallDisk(t, u.Home, 1)()
 	for _, args := range [][]string{d.Args("run", "order/per-key"), {"run", "order/per-key", "--backend", "kfake"}} {
-		require.Regexp(t, `free some space.*KAFKALAB_HOME or Docker at another disk`, u.Run(2, args...).Stderr.String())
+		require.Regexp(t, `free some space.*KAFKALAB_HOME (or Docker )?at another disk`, u.Run(2, args...).Stderr.String())
 	}
 	require.Empty(t, d.Holds())
 	require.Contains(t, u.Run(0, d.Args("clean")...).Stdout.String(), "nothing to clean")
@@ -153,7 +153,7 @@ func TestKafkaLosesAPortAndThenItsDisk(t *testing.T) {
 	stored := u.Stored("out")
 	require.Equal(t, "pass", stored.Results[0].Outcome)
 	require.Equal(t, "error", stored.Results[1].Outcome)
-	require.Regexp(t, `the disk is full.*point KAFKALAB_HOME or Docker at another disk`, stored.Results[1].Reason)
+	require.Regexp(t, `the disk is full.*point KAFKALAB_HOME at another disk`, stored.Results[1].Reason)
 	require.True(t, allGone(children))
 	require.NoError(t, os.Remove(filepath.Join(u.Home, "clusters", "filler")))
 	require.True(t, noClusterData(u))
