@@ -53,9 +53,9 @@ var classicGroups = []protocolCheck{{
 		if a.LeaderID == second.id {
 			leader, follower = second, first
 		}
-		waiting := follower.startSync()
+		// Either may come first, and only this order can be made certain.
 		leader.sync(leader, follower)
-		s.must("the follower gets its assignment", bytes.Equal(waiting(), follower.assignment()), true)
+		s.must("the follower gets its assignment", bytes.Equal(follower.sync(), follower.assignment()), true)
 	},
 }, {
 	name:   "group-stale-generation",
@@ -227,21 +227,16 @@ func (m *member) assignment() []byte {
 	return (&kmsg.ConsumerMemberAssignment{UserData: []byte(m.id)}).AppendTo(nil)
 }
 
-// startSync sends SyncGroup. A leader names the members to whom it hands out assignments.
-func (m *member) startSync(members ...*member) (finish func() []byte) {
+// sync sends SyncGroup. A leader names the members to whom it hands out assignments.
+func (m *member) sync(members ...*member) []byte {
 	request := &kmsg.SyncGroupRequest{Group: m.group, Generation: m.generation, MemberID: m.id, InstanceID: m.instance}
 	for _, other := range members {
 		request.GroupAssignment = append(request.GroupAssignment, kmsg.SyncGroupRequestGroupAssignment{MemberID: other.id, MemberAssignment: other.assignment()})
 	}
-	receive := askAhead[*kmsg.SyncGroupResponse](m.s, m.coordinator, request)
-	return func() []byte {
-		answer := receive()
-		m.s.succeeded()
-		return answer.MemberAssignment
-	}
+	answer := ask[*kmsg.SyncGroupResponse](m.s, m.coordinator, request)
+	m.s.succeeded()
+	return answer.MemberAssignment
 }
-
-func (m *member) sync(members ...*member) []byte { return m.startSync(members...)() }
 
 // settled makes m the one member of a stable group.
 func (m *member) settled() *member {

@@ -43,7 +43,7 @@ func runCrashRecovery(t *lab.T) {
 
 	awaitRetry := func() {}
 	if network.CanLink(t) {
-		awaitRetry = leaveOneUnanswered(t.Case("retry"), payments).Stop
+		awaitRetry = leaveOneUnanswered(t.Case("retry"), payments)
 	} else {
 		t.Mark("no proxy")
 	}
@@ -70,8 +70,9 @@ func runCrashRecovery(t *lab.T) {
 	topic.Read(t, payments, "final")
 }
 
-// leaveOneUnanswered has the broker write a record whose producer does not know that. The retry stays in the proxy until its broker dies.
-func leaveOneUnanswered(t *lab.T, to *topic.Topic) *load.Stream {
+// leaveOneUnanswered has the broker write a record whose producer does not know that. The producer is then cut off until
+// the cluster has recovered: a broker that has just started may not know the topic yet, and a library may give up on that.
+func leaveOneUnanswered(t *lab.T, to *topic.Topic) (awaitRetry func()) {
 	t.Step("drop one more record's response, and hold its retry")
 	link := network.NewLink(t)
 	producer := load.NewProducer(link.Through(t), to, client.Producer{DeliveryTimeout: 5 * time.Minute})
@@ -79,7 +80,11 @@ func leaveOneUnanswered(t *lab.T, to *topic.Topic) *load.Stream {
 	sending := producer.Offer(t, onePayment)
 	first.DropResponse()
 	t.Reach("the producer tries again", retry.Caught)
-	return sending
+	cut := network.Cut(t, link.Traffic())
+	return func() {
+		cut.Heal()
+		sending.Stop()
+	}
 }
 
 func judgeCrashRecovery(e *check.Evidence, v *check.Verdict) {

@@ -27,9 +27,9 @@ func (b Broker) Undergo(t *lab.T, name string) {
 		if !slices.Contains(r.Faults, action) {
 			t.Must(fmt.Errorf("to %s a broker, list that in the experiment's Needs.Faults", action))
 		}
-		t.Cleanup(func(ctx context.Context) error { return r.Cluster.Do(ctx, cluster.Heal, int32(b)) })
+		t.Cleanup(func(ctx context.Context) error { return r.Do(ctx, cluster.Heal, int32(b)) })
 	}
-	err := r.Cluster.Do(t.Context(), action, int32(b))
+	err := r.Do(t.Context(), action, int32(b))
 	if errors.Is(err, cluster.ErrMissed) {
 		(*attempt.Attempt)(t).Abort(attempt.Ending{Status: history.Unreached, Reason: err.Error()})
 	}

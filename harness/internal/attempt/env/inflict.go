@@ -1,6 +1,7 @@
 package env
 
 import (
+	"context"
 	"time"
 
 	"kafkalab/harness/history"
@@ -24,4 +25,22 @@ func Inflict[T recorder](t T, v victim[T], action cluster.Action) {
 	start := t.Now()
 	v.Undergo(t, string(action))
 	t.Record(history.Event{Type: history.Fault, Name: string(action), Actor: v.Name(), Start: start})
+}
+
+// Do acts on a broker. Under ZooKeeper, one that starts before the session of its killed self has expired
+// finds its id taken, and exits. No request tells that while all brokers are down, so this waits for the timer.
+func (c *OpenCluster) Do(ctx context.Context, action cluster.Action, id int32) error {
+	if killed, was := c.killed.Load(id); was && action.Restores() {
+		// The server expires sessions once a tick, and a session has two at least.
+		select {
+		case <-time.After(time.Until(killed.(time.Time).Add(c.Timers[zooKeeperSession] * 3 / 2))):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	err := c.Cluster.Do(ctx, action, id)
+	if action == cluster.Kill {
+		c.killed.Store(id, time.Now())
+	}
+	return err
 }

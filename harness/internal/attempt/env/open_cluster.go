@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -37,7 +38,9 @@ type OpenCluster struct {
 	NoHealth Lack
 
 	learned
-	names Names
+	// killed has when each broker was last killed, by its id.
+	killed sync.Map
+	names  Names
 	// manifest is nil on a cluster that ends with the run.
 	manifest *cleanup.Manifest
 }
