@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"slices"
 	"strings"
 
 	"kafkalab/harness/check"
@@ -65,6 +66,8 @@ func judgeFencing(e *check.Evidence, v *check.Verdict) {
 	fenced, visible := olderCommit("same_id")
 	v.Expect("older_committed", fenced.Status == history.Acked, false)
 	v.Expect("committed_records", visible, "5-9")
+	older := slices.DeleteFunc(slices.Clone(visible), func(id int64) bool { return id >= 5 })
+	v.Found(check.AbortedRead, len(older), check.BlameBroker, "After a producer was replaced in mid-transaction, read_committed shows its records %v.", older)
 	v.ExpectThat("older_is_told", strings.Contains(strings.ToLower(fenced.Error), "fenced"), "that it is fenced", fenced.Error)
 	v.Fact("older_is_told", fenced.Error)
 
