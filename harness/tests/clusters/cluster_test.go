@@ -38,6 +38,10 @@ func TestAClusterThatIsUp(t *testing.T) {
 	require.Len(t, nodes, 4)
 	require.True(t, nodes[3].Controller && !nodes[3].Broker && !nodes[0].Controller)
 
+	t.Run("a run comes back to it from a cluster with another layout", func(t *testing.T) {
+		u.In(t).Run(0, "run", "order/per-key", "replication/acks", "replication/follower-stop", "--client", "franz-go")
+	})
+
 	t.Run("runs use it, and measure the reference facts", func(t *testing.T) {
 		u := u.In(t)
 		run := u.Run(0, "run", "order/repartition", "delivery/commit-before", "compaction/latest-per-key", "replication/high-watermark", "--out", "a run", "--seed", "7")

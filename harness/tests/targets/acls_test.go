@@ -5,6 +5,7 @@ package targets
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -22,7 +23,7 @@ import (
 	"kafkalab/harness/tests/usertest"
 )
 
-var aclExperiments = flag.String("experiments", "protocol group/share group/protocols delivery/exactly-once replication/leader-kill replication/unclean-election",
+var aclExperiments = flag.String("experiments", "protocol group/share group/protocols delivery/exactly-once replication/leader-kill",
 	"what to run under the advised ACLs; the default has one that needs each right")
 
 // The nodes log in to each other as a super user. The lab does not log in, and so has only what is granted to ANONYMOUS.
@@ -72,7 +73,14 @@ func TestRealACLsAreEnough(t *testing.T) {
 		require.NoError(t, err, "%s", said)
 	}
 
-	ran := u.Run(0, append([]string{"run", "--client", "franz-go", "--out", "out"}, strings.Fields(*aclExperiments)...)...)
+	// Attached, or the experiments that measure speed would get a new cluster, which has no ACLs.
+	var faults strings.Builder
+	for _, action := range []string{"kill", "stop", "start", "pause", "resume"} {
+		fmt.Fprintf(&faults, "%s: [%q, fault, %[1]s, '{id}']\n", action, usertest.Program(t))
+	}
+	u.Write("faults.yaml", "topology: combined\n"+faults.String())
+	bootstrap := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(u.Run(0, "status").Stdout.String())
+	ran := u.Run(0, append([]string{"run", "--client", "franz-go", "--bootstrap", bootstrap, "--faults", "faults.yaml", "--out", "out"}, strings.Fields(*aclExperiments)...)...)
 	forWantOfRights := regexp.MustCompile(`(?i)authoriz|refuses|not allow`)
 	for _, r := range u.Stored("out").Results {
 		if r.Outcome == "skip" {

@@ -8,6 +8,7 @@ import (
 	"net/rpc"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -28,6 +29,7 @@ type Client struct {
 	// Status is as it was on connecting.
 	Status Status
 	inUse  *flock.Flock
+	closed atomic.Bool
 }
 
 // Connect finds the keeper, or returns ErrDown.
@@ -101,7 +103,7 @@ func (c *Client) claim(try func(*flock.Flock) (bool, error), refusal string) err
 // Open returns the cluster that is up, or boots one like it for a layout that it does not have.
 func (c *Client) Open(ctx context.Context, layout cluster.Layout) (cluster.Cluster, error) {
 	if !c.Status.Target.Boots(layout) {
-		return c, nil
+		return c.reopened(ctx)
 	}
 	spare, err := c.Status.Recipe.backend()
 	if err != nil {
@@ -111,6 +113,21 @@ func (c *Client) Open(ctx context.Context, layout cluster.Layout) (cluster.Clust
 		return nil, err
 	}
 	return spare.Open(ctx, layout)
+}
+
+// reopened connects and claims anew if need be: a run closes the cluster while it uses one with another layout.
+func (c *Client) reopened(ctx context.Context) (cluster.Cluster, error) {
+	if !c.closed.Load() {
+		return c, nil
+	}
+	again, err := Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := again.Prepare(ctx); err != nil {
+		return nil, errors.Join(err, again.Close())
+	}
+	return again, nil
 }
 
 // Connection is how to reach the brokers.
@@ -148,6 +165,7 @@ func (c *Client) SaveLogs(ctx context.Context, dir string) error {
 
 // Close leaves the cluster running.
 func (c *Client) Close() error {
+	c.closed.Store(true)
 	_ = c.rpc.Close() // Fails only if it is closed already.
 	if c.inUse != nil {
 		return c.inUse.Unlock()
