@@ -68,8 +68,9 @@ func judgeTombstoneExpiry(e *check.Evidence, v *check.Verdict) {
 	e.Actor("slow-after").Require(history.Process, "")
 
 	v.Expect("prompt_reader_has_k9", lastOfK9(e.Group("prompt")), "deleted")
-	v.Expect("slow_reader_has_k9", lastOfK9(e.Group("slow")), "its old value")
-	if lastOfK9(e.Group("slow")) != "deleted" {
+	slow := lastOfK9(e.Group("slow"))
+	v.Expect("slow_reader_has_k9", slow, "its old value")
+	if slow != "deleted" {
 		v.Shown(check.Lost, 1, check.BlameSettings, "After an absence beyond delete.retention.ms, a group never got the tombstone of k9, and kept its old value.")
 	}
 	keys := map[string]bool{}

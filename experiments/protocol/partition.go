@@ -166,12 +166,14 @@ func (p *partition) read(isolation int8) (all records) {
 		if all = append(all, f.records...); f.next >= f.HighWatermark {
 			break
 		}
-		if f.next <= offset {
-			if empty++; isolation != uncommitted && offset >= f.LastStableOffset {
-				break
-			}
+		switch {
+		case f.next > offset:
+			offset = f.next
+		case isolation != uncommitted && offset >= f.LastStableOffset:
+			return all
+		default:
+			empty++
 		}
-		offset = max(offset, f.next)
 	}
 	return all
 }

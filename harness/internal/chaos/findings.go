@@ -45,9 +45,7 @@ func findDamage(e *check.Evidence, v *check.Verdict, y *fates.Tally) {
 	}
 }
 
-func isOnBroker(e history.Event) bool {
-	return strings.Contains(e.Actor, "broker-") || strings.Contains(e.Actor, "controller-")
-}
+func isOnBroker(e history.Event) bool { return strings.Contains(e.Actor, "broker-") }
 
 // faultsNear lists the faults that were near when a count's records fell due.
 func faultsNear(y *fates.Tally, count string) (near []fates.Fault) {

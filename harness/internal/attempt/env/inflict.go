@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/cluster"
 )
 
@@ -32,9 +33,7 @@ func Inflict[T recorder](t T, v victim[T], action cluster.Action) {
 func (c *OpenCluster) Do(ctx context.Context, action cluster.Action, id int32) error {
 	if killed, was := c.killed.Load(id); was && action.Restores() {
 		// The server expires sessions once a tick, and a session has two at least.
-		select {
-		case <-time.After(time.Until(killed.(time.Time).Add(c.Timers[zooKeeperSession] * 3 / 2))):
-		case <-ctx.Done():
+		if expired := killed.(time.Time).Add(c.Timers[zooKeeperSession] * 3 / 2); !await.Sleep(ctx, time.Until(expired)) {
 			return ctx.Err()
 		}
 	}
