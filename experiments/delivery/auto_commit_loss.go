@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"kafkalab/harness/check"
@@ -18,8 +19,8 @@ var autoCommitLoss = &lab.Experiment{
 	Name:  "delivery/auto-commit-loss",
 	Claim: "Auto-commit loses whatever it commits before the handler has finished it; committing only what was marked as processed loses nothing.",
 	Method: "Of 100 records, a handler blocks on record 35 until the 5 s timer has fired, and gets kill -9; a successor finishes. Each library polls as " +
-		"is usual for it: all that it has, or one record. The modes are the default with processing handed to a queue, that queue with marked offsets, " +
-		"a greedy one where the library has it, and the plain default. What that loses is a finding.",
+		"is usual for it: all that it has, or one record. The modes are the default with processing handed to a queue, that queue with marked offsets " +
+		"and a greedy one, each where the library has it, and the plain default. What that loses is a finding.",
 	Cure:     []lab.Remedy{commitAfterProcessing},
 	Takes:    14 * time.Second,
 	Needs:    lab.Needs{Groups: true},
@@ -44,7 +45,10 @@ type commitMode struct {
 const libraryDecides = -1
 
 func commitModes(has func(client.Trait) bool) []commitMode {
-	modes := []commitMode{{"queue", "", worker.Queued, records}, {"marked", client.Marked, worker.Queued, crashAfter}, {"default", "", "", libraryDecides}}
+	modes := []commitMode{{"queue", "", worker.Queued, records}, {"default", "", "", libraryDecides}}
+	if has(client.MarkedAutoCommit) {
+		modes = slices.Insert(modes, 1, commitMode{"marked", client.Marked, worker.Queued, crashAfter})
+	}
 	if has(client.GreedyAutoCommit) {
 		modes = append(modes, commitMode{"greedy", client.Greedy, "", records})
 	}

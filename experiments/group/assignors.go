@@ -71,7 +71,7 @@ func assignByRack(t *lab.T, racks map[int32]string) {
 		brokerIn[rack] = id
 	}
 	names := slices.Sorted(maps.Keys(brokerIn))
-	if len(names) < 2 {
+	if len(names) < 2 || !t.ClientHas(client.RackAwareAssignment) {
 		return
 	}
 	t.Step("share out by rack")

@@ -47,9 +47,9 @@ func runCompression(t *lab.T) {
 			producer := load.NewProducer(t, events, client.Producer{Linger: linger, Compression: codec})
 			records := load.Spec{Count: compressedRecords, Size: 1000, Payload: payload, Ranges: true}
 			t.Measure("sent_checksum", float64(load.Checksum(t, records)))
-			before := load.CPU(t)
+			before := producer.CPU(t)
 			producer.Send(t, records)
-			t.Measure("cpu_seconds", (load.CPU(t) - before).Seconds())
+			t.Measure("cpu_seconds", (producer.CPU(t) - before).Seconds())
 			topic.Weigh(t, events)
 		}
 	}

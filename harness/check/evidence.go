@@ -108,7 +108,7 @@ func (e *Evidence) Param(name string) int {
 	return int(whole.Require(history.Param, name).Count)
 }
 
-// Client is the library of the first producer or consumer: "franz-go" or "librdkafka".
+// Client is the library of the first producer or consumer, such as "franz-go".
 func (e *Evidence) Client() string {
 	for settings := range e.whole.Events(history.Settings) {
 		if settings.Name != "" {

@@ -7,10 +7,10 @@ import (
 	"kafkalab/harness/history"
 )
 
-// unrecordedTraits stands in for histories from before traits were recorded. It never changes.
+// unrecordedTraits stands in for histories from before these traits were recorded.
 var unrecordedTraits = map[string][]client.Trait{
-	"franz-go":   {client.ShareGroups, client.TransactionsV2, client.GreedyAutoCommit},
-	"librdkafka": {client.SingleRecordPolls},
+	"franz-go":   {client.ShareGroups, client.TransactionsV2, client.GreedyAutoCommit, client.MarkedAutoCommit},
+	"librdkafka": {client.SingleRecordPolls, client.MarkedAutoCommit},
 }
 
 // ClientHas says whether the library under test declared a trait. It is the same in every narrower view.

@@ -56,7 +56,7 @@ gets a scenario.yaml that runs the same faults again.`,
 	flags.SortFlags = false
 	flags.BoolVar(&f.Random, "random", false, "draw the faults from --seed, in place of the file's")
 	flags.DurationVar(&f.Duration, "duration", 0, "run the load for this `TIME`, in place of the file's duration")
-	flags.StringSliceVar(&f.clients, "client", []string{driver.Franz}, "the client `libraries` to send the load with")
+	flags.StringSliceVar(&f.clients, "client", []string{driver.Franz}, "the client `libraries` to send the load with: "+setup.ClientForms)
 	option.Complete(cmd, "client", setup.ClientNames)
 	flags.BoolVar(&f.schema, "schema", false, "print the scenario format as a JSON Schema, for editors")
 	f.addFlags(cmd)
@@ -81,19 +81,16 @@ func (f *chaosFlags) read(cmd *cobra.Command, args []string) (err error) {
 	if cmd.Flags().Changed("duration") && f.Duration < time.Second {
 		return errors.New("--duration must be at least 1s")
 	}
-	if f.clients, err = setup.ChosenClients(f.clients); err != nil {
-		return err
-	}
-	if len(f.clients) == 0 {
-		return errors.New("there is nothing to run; name a --client")
-	}
 	if f.scenario, err = scenario.Read(path, f.Overrides); err != nil {
 		return err
 	}
 	if f.scenario.Seed != nil && !cmd.Flags().Changed("seed") {
 		f.Seed = *f.scenario.Seed
 	}
-	return f.Check()
+	if err = f.Check(); err == nil {
+		f.clients, err = f.ChooseClients(cmd.Context(), f.clients, f.dryRun)
+	}
+	return err
 }
 
 func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared cluster.Target) ([]run.Job, error) {

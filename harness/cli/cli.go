@@ -29,7 +29,7 @@ import (
 // Call it first in main: workers are this same program, started again.
 func Main(experiments ...*lab.Experiment) {
 	if os.Getenv(workerproc.Variable) != "" {
-		os.Exit(workerproc.Main(setup.Libraries, experiments))
+		os.Exit(workerproc.Main(setup.Linked, experiments))
 	}
 	ctx := untilInterrupted()
 	// Caught, so that `| head` cannot kill the lab before its cleanup. Children would inherit

@@ -52,7 +52,7 @@ Exit status: 0 if nothing that is gated changed; 1 if behaviour differs or speed
 	flags.StringVar(&f.known, "known", "", "accept the differences that the YAML `FILE` lists, each with a reason")
 	flags.Float64Var(&f.MinEffect, "min-effect", 20, "ignore a median that changes by less than `PERCENT`")
 	flags.StringSliceVar(&f.Experiments, "only", nil, "compare only the experiments that these `patterns` match")
-	flags.StringSliceVar(&f.Clients, "client", nil, "compare the base's client A with the new client B, as `A,B` (default for one run: "+strings.Join(setup.ClientNames, ",")+")")
+	flags.StringSliceVar(&f.Clients, "client", nil, "compare the base's client A with the new client B, as `A,B` (default for one run: "+strings.Join(setup.DefaultClients, ",")+")")
 	return cmd
 }
 
@@ -95,7 +95,7 @@ func (f *compareFlags) settle(runs int) error {
 		f.Clients[i] = strings.ToLower(strings.TrimSpace(typed))
 	}
 	if runs == 1 && len(f.Clients) == 0 {
-		f.Clients = setup.ClientNames
+		f.Clients = setup.DefaultClients
 	}
 	switch {
 	case !(f.MinEffect >= 0 && f.MinEffect <= 1000):
@@ -103,7 +103,7 @@ func (f *compareFlags) settle(runs int) error {
 	case runs == 2 && len(f.Clients) == 1:
 		f.Clients = append(f.Clients, f.Clients[0])
 	case len(f.Clients) > 2, runs == 1 && (len(f.Clients) == 1 || f.Clients[0] == f.Clients[1]):
-		return fmt.Errorf("--client takes two different clients, such as %s", strings.Join(setup.ClientNames, ","))
+		return fmt.Errorf("--client takes two different clients, such as %s", strings.Join(setup.DefaultClients, ","))
 	}
 	return nil
 }

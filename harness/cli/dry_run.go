@@ -37,7 +37,7 @@ func (f *launch) showPlan(out io.Writer, target cluster.Target, jobs []run.Job) 
 	}
 	_, err := f.Budget(target, jobs)
 	if err == nil && !target.Attached {
-		err = run.RefuseIfAllSkip(jobs, target, setup.Libraries)
+		err = run.RefuseIfAllSkip(jobs, target, setup.Linked)
 	}
 	return err
 }

@@ -23,7 +23,7 @@ import (
 func (f *partitionFlags) placeKeys(ctx context.Context, q partition.Question, keys []string) (err error) {
 	var live *partition.Live
 	if f.live {
-		if live, err = partition.NewLive(q, setup.Libraries); err != nil {
+		if live, err = partition.NewLive(q, setup.Linked); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,7 @@ If the target cannot be reached, the message says at which step, and what to do.
 			return err
 		}
 		names := env.Names{Prefix: string(*prefix), Run: runfolder.NewID(time.Now())}
-		report, err := probe.Run(cmd.Context(), probe.Config{Backend: backend, Names: names, Experiments: experiments, Libraries: setup.Libraries})
+		report, err := probe.Run(cmd.Context(), probe.Config{Backend: backend, Names: names, Experiments: experiments, Libraries: setup.Linked})
 		if err != nil {
 			return err
 		}

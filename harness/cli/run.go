@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"runtime"
 
@@ -37,7 +38,7 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
 			if err := f.Check(); err != nil {
 				return err
 			}
-			jobs, err := f.plan(experiments, patterns)
+			jobs, err := f.plan(cmd.Context(), experiments, patterns)
 			if err != nil {
 				return err
 			}
@@ -47,7 +48,7 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	option.AddChoice(flags, &f.suite, "suite", "what to run when no pattern is given", catalogue.Suites...)
-	flags.StringSliceVar(&f.clients, "client", setup.ClientNames, "the client `libraries` to run with")
+	flags.StringSliceVar(&f.clients, "client", setup.DefaultClients, "the client `libraries` to run with: "+setup.ClientForms)
 	option.Complete(cmd, "client", setup.ClientNames)
 	addSetFlag(cmd, &f.set, experiments)
 	flags.IntVar(&f.Parallel, "jobs", 3*runtime.NumCPU(), "run at most `N` experiments at once")
@@ -55,7 +56,7 @@ afterwards, unless one is up (see "kafkalab up") and no flag names another targe
 	return cmd
 }
 
-func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ []run.Job, err error) {
+func (f *runFlags) plan(ctx context.Context, experiments catalogue.Catalogue, patterns []string) (_ []run.Job, err error) {
 	switch {
 	case f.Parallel < 1:
 		return nil, errors.New("--jobs must be at least 1")
@@ -66,16 +67,13 @@ func (f *runFlags) plan(experiments catalogue.Catalogue, patterns []string) (_ [
 	default:
 		experiments = experiments.InSuite(f.suite)
 	}
-	clients, err := setup.ChosenClients(f.clients)
-	if err != nil {
-		return nil, err
-	}
-	if len(clients) == 0 || len(experiments) == 0 {
-		return nil, errors.New("there is nothing to run; name a --client, and a pattern or --suite all")
+	if len(experiments) == 0 {
+		return nil, errors.New("there is nothing to run; name a pattern, or --suite all")
 	}
 	set, err := experiments.ParseSet(f.set)
 	if err != nil {
 		return nil, err
 	}
-	return run.Plan(experiments, clients, f.Repeat, set), nil
+	clients, err := f.ChooseClients(ctx, f.clients, f.dryRun)
+	return run.Plan(experiments, clients, f.Repeat, set), err
 }

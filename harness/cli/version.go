@@ -16,8 +16,8 @@ func newVersion() *cobra.Command {
 		Example: "  kafkalab version",
 		Args:    takes(0),
 		Run: func(*cobra.Command, []string) {
-			all := setup.Versions()
-			for _, name := range append([]string{"kafkalab", "go"}, setup.ClientNames...) {
+			all := setup.Versions(setup.Linked)
+			for _, name := range append([]string{"kafkalab", "go"}, setup.DefaultClients...) {
 				fmt.Println(name, all[name])
 			}
 			fmt.Println("default Kafka", cluster.DefaultVersion)

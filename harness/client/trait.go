@@ -6,6 +6,16 @@ type Trait string
 
 // The traits.
 const (
+	// Idempotence means that it has an idempotent producer. Without it, producers do without.
+	Idempotence Trait = "idempotence"
+	// Transactions means that it has a transactional producer.
+	Transactions Trait = "transactions"
+	// RangeAssignor means that it has Range. Without it, a Consumer that names no assignor gets RoundRobin.
+	RangeAssignor Trait = "range-assignor"
+	// RackAwareAssignment means that Range prefers the partitions in a member's own rack (KIP-881).
+	RackAwareAssignment Trait = "rack-aware-assignment"
+	// MarkedAutoCommit means that it has the mode Marked.
+	MarkedAutoCommit Trait = "marked-auto-commit"
 	// ShareGroups means that the library has the Share assignor (KIP-932).
 	ShareGroups Trait = "share-groups"
 	// TransactionsV2 means that it speaks version 2 of the transaction protocol (KIP-890) where the broker does.

@@ -8,7 +8,7 @@ import (
 	"kafkalab/harness/lab"
 )
 
-// Victim is a Broker or a worker.Worker.
+// Victim is a Broker, a worker.Worker, or a producer of load.NewProcess.
 type Victim interface {
 	// Name is the victim's name in the history.
 	Name() string

@@ -37,6 +37,8 @@ const (
 	Answer Type = "answer"
 	// Topic says that Topic now has Count partitions.
 	Topic Type = "topic"
+	// SendStart is the start of a send by a process that may be killed. Its Send follows even then, as unknown.
+	SendStart Type = "send_start"
 	// Send is the end of a send that was due at Start. See Status.
 	Send Type = "send"
 	// Transaction is the end of Txn. Name is "commit" or "abort", asked for at
@@ -237,6 +239,11 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	switch e.Type {
 	case Send, Process, Stumble, Read, Row:
 		return json.Marshal(positioned{plain(e), e.Partition, e.Offset, &e.ID})
+	case SendStart:
+		return json.Marshal(struct {
+			plain
+			ID int64 `json:"id"`
+		}{plain(e), e.ID})
 	case Commit, Committed, Seek, ReadEnd, Replicas:
 		return json.Marshal(positioned{plain(e), e.Partition, e.Offset, nil})
 	default:

@@ -97,7 +97,7 @@ func (t *T) Measure(name string, value float64) {
 	t.Record(history.Event{Type: history.Measure, Name: name, Value: value})
 }
 
-// Client is the library under test: "franz-go", "librdkafka" or "both". It is of no use with Needs.NoClient.
+// Client is the library under test: "franz-go", "librdkafka", "java", a driver's own name, or "both". It is of no use with Needs.NoClient.
 func (t *T) Client() string {
 	if library := attempt.Env(t).Library; library != nil {
 		return library.Name()

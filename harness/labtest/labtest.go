@@ -28,7 +28,7 @@ import (
 // test binary, started again. List the experiments that have Handlers, for workers to find them.
 func Main(m *testing.M, experiments ...*lab.Experiment) {
 	if os.Getenv(workerproc.Variable) != "" {
-		os.Exit(workerproc.Main(setup.Libraries, experiments))
+		os.Exit(workerproc.Main(setup.Linked, experiments))
 	}
 	current = &suite{}
 	status := m.Run()

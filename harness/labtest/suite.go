@@ -55,9 +55,9 @@ func (u *suite) prepare(ctx context.Context) (err error) {
 		err = errors.Join(flags.Parse(words), u.options.Check())
 	}
 	if err == nil {
-		u.clients, err = setup.ChosenClients(u.clients)
+		u.clients, err = u.options.ChooseClients(ctx, u.clients, false)
 	}
-	if err == nil && (flags.NArg() > 0 || len(u.clients) == 0) {
+	if err == nil && flags.NArg() > 0 {
 		err = errors.New("give only flags, each with its value")
 	}
 	if err != nil {

@@ -4,6 +4,7 @@ package load
 
 import (
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"kafkalab/harness/client"
@@ -23,6 +24,9 @@ type Producer struct {
 	begun int
 	// disturbed means that faults may strike it.
 	disturbed bool
+	// process is nil if it runs inside the lab.
+	process driver.Process
+	killed  atomic.Bool
 }
 
 // Send sends through a new producer with safe settings: acks=all, idempotence,
@@ -47,6 +51,7 @@ func connect(t *lab.T, library driver.Library, to *topic.Topic, settings client.
 		t.Must(errors.New(`with Needs.BothClients, use load.NewProducerOf and name "franz-go" or "librdkafka"`))
 	}
 	p := &Producer{sender: sender.Connect(t, library, to.Name(), settings), topic: to, disturbed: attempt.Env(t).Disturbed()}
+	p.process, _ = p.sender.Producer.(driver.Process)
 	if attempt.Env(t).Rehearsal {
 		(*attempt.Attempt)(t).EndRehearsal()
 	}
@@ -55,7 +60,8 @@ func connect(t *lab.T, library driver.Library, to *topic.Topic, settings client.
 
 // endIfFatal ends the attempt once the producer can never work. Under faults, giving up may be what the experiment shows.
 func (p *Producer) endIfFatal(t *lab.T, err error) {
-	if fatal, ok := errors.AsType[driver.Fatal](err); ok && (fatal.Unsupported || !p.disturbed) {
+	_, lacking := errors.AsType[driver.Lack](err)
+	if fatal, ok := errors.AsType[driver.Fatal](err); lacking || ok && (fatal.Unsupported || !p.disturbed) {
 		(*attempt.Attempt)(t).Break(err)
 	}
 }

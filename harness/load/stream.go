@@ -47,7 +47,7 @@ func (s *Stream) run() {
 	defer close(s.finished)
 	ctx, begin := s.t.Context(), s.t.Now()
 	sent := 0
-	for ; (sent < s.spec.Count || s.goOn.Load()) && ctx.Err() == nil; sent++ {
+	for ; (sent < s.spec.Count || s.goOn.Load()) && ctx.Err() == nil && !s.producer.killed.Load(); sent++ {
 		if s.spec.Window > 0 && sent%s.spec.Window == 0 {
 			s.awaitEnded(ctx, sent)
 		}
@@ -90,11 +90,16 @@ func (s *Stream) send(ctx context.Context, i int, due time.Duration) {
 		(*attempt.Attempt)(s.t).Break(err)
 		return
 	}
+	e := history.Event{
+		Type: history.SendStart, Actor: s.producer.sender.Name, Topic: topic.Label(),
+		ID: id, Key: payload.Key(record.Key), Tombstone: s.spec.Tombstones, Txn: s.txn, Start: due,
+	}
+	if s.producer.process != nil && !s.spec.Ranges {
+		s.t.Record(e)
+	}
 	s.producer.sender.Send(ctx, record, func(receipt driver.Receipt) {
-		s.record(history.Event{
-			T: s.t.Now(), Type: history.Send, Actor: s.producer.sender.Name, Topic: topic.Label(),
-			ID: id, Key: payload.Key(record.Key), Tombstone: s.spec.Tombstones, Txn: s.txn, Start: due,
-		}, receipt)
+		e.T, e.Type = s.t.Now(), history.Send
+		s.record(e, receipt)
 		s.producer.endIfFatal(s.t, receipt.Err)
 		s.ended.Add(1)
 		select {

@@ -12,6 +12,7 @@ import (
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/program"
 	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
@@ -50,16 +51,20 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 		t.Must(r.Admin.SetGroupSetting(t.Context(), name, "share.auto.offset.reset", driver.ResetPolicy(spec.Consumer)))
 	}
 
-	timers := g.job.Membership
-	t.Record(history.Event{Type: history.Timer, Group: g.label, Name: "session.timeout.ms", Duration: timers.SessionTimeout})
-	t.Record(history.Event{Type: history.Timer, Group: g.label, Name: "heartbeat.interval.ms", Duration: timers.Heartbeat})
-	t.Record(history.Event{Type: history.Timer, Group: g.label, Name: "max.poll.interval.ms", Duration: timers.MaxPollInterval})
+	if timers := g.job.Membership; g.job.Connection.Given == nil {
+		t.Record(history.Event{Type: history.Timer, Group: g.label, Name: "session.timeout.ms", Duration: timers.SessionTimeout})
+		t.Record(history.Event{Type: history.Timer, Group: g.label, Name: "heartbeat.interval.ms", Duration: timers.Heartbeat})
+		t.Record(history.Event{Type: history.Timer, Group: g.label, Name: "max.poll.interval.ms", Duration: timers.MaxPollInterval})
+	}
 	t.Cleanup(func(context.Context) error { g.Kill(); return nil })
 	return g
 }
 
 func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
 	consumer := spec.Consumer
+	if g.env.LacksTrait(client.RangeAssignor, "range assignor") != "" {
+		consumer.Assignor = cmp.Or(consumer.Assignor, client.RoundRobin)
+	}
 	consumer.Assignor = cmp.Or(consumer.Assignor, client.Range)
 	consumer.SessionTimeout, consumer.Heartbeat = g.env.GroupTimers(consumer)
 	consumer.MaxPollInterval = max(cmp.Or(consumer.MaxPollInterval, driver.RebalanceTimeout), consumer.SessionTimeout)
@@ -71,6 +76,9 @@ func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
 	}
 	if g.env.Library != nil {
 		job.Library = g.env.Library.Name()
+	}
+	if started, ok := g.env.Library.(*program.Library); ok {
+		job.Program = &started.Program
 	}
 	for _, from := range g.topics {
 		job.Membership.Topics, job.Labels[from.Name()] = append(job.Membership.Topics, from.Name()), from.Label()

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/shirou/gopsutil/v4/process"
-
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
@@ -112,17 +110,32 @@ func (g *Group) Processed(n int) lab.Condition { return g.Reported(n, history.Pr
 // each new peak of a worker's as the measure "resident_bytes".
 func (g *Group) Over(ctx context.Context, limit uint64) (*Worker, error) {
 	for _, w := range g.live() {
-		memory, err := (&process.Process{Pid: int32(w.child.PID())}).MemoryInfoWithContext(ctx)
+		resident, err := w.resident(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if memory.RSS > w.peak {
-			w.peak = memory.RSS
+		if resident > w.peak {
+			w.peak = resident
 			g.t.Record(history.Event{Type: history.Measure, Name: "resident_bytes", Actor: w.name, Group: g.label, Value: float64(w.peak)})
 		}
-		if memory.RSS > limit {
+		if resident > limit {
 			return w, nil
 		}
 	}
 	return nil, nil
+}
+
+// resident is the size of the process that has the library. Beside a driver, the worker holds only copies.
+func (w *Worker) resident(ctx context.Context) (bytes uint64, _ error) {
+	for _, p := range w.child.Processes() {
+		if w.group.job.Program != nil && int(p.Pid) == w.child.PID() {
+			continue
+		}
+		memory, err := p.MemoryInfoWithContext(ctx)
+		if err != nil {
+			return 0, err
+		}
+		bytes += memory.RSS
+	}
+	return bytes, nil
 }

@@ -12,9 +12,12 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"kafkalab/harness/client"
+	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/evidence/historyfile"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/run/workerproc"
 )
 
@@ -76,7 +79,9 @@ func (w *Worker) launch(job workerproc.Job) error {
 	cmd := exec.Command(self, "worker", w.name)
 	cmd.Env, cmd.ExtraFiles, cmd.Stderr = append(os.Environ(), workerproc.Variable+"=1"), []*os.File{eventsOut}, &log
 	stdin, err := cmd.StdinPipe()
-	if err == nil {
+	if err == nil && job.Program != nil {
+		w.child, err = process.StartGroup(cmd, "") // Each signal must reach the driver too.
+	} else if err == nil {
 		w.child, err = w.group.env.Workers.Start(cmd)
 	}
 	if err != nil {
@@ -93,6 +98,7 @@ func (w *Worker) follow(events io.ReadCloser, log *bytes.Buffer) {
 	defer close(w.drained)
 	defer events.Close()
 	t := w.group.t
+	sending := map[string]history.Event{} // A member awaits each send.
 	for e, err := range historyfile.Decode(events) {
 		if err != nil {
 			if !w.killed.Load() || !errors.Is(err, historyfile.ErrTorn) {
@@ -103,9 +109,22 @@ func (w *Worker) follow(events io.ReadCloser, log *bytes.Buffer) {
 		e.Group = w.group.label
 		t.Record(e)
 		w.tally.note(e)
-		if fatal, is := workerproc.FatalIn(e); is && (fatal.Unsupported || !w.group.env.Disturbed() && !w.ending.Load()) {
+		switch e.Type {
+		case history.SendStart:
+			sending[e.Actor] = e
+		case history.Send:
+			delete(sending, e.Actor)
+		}
+		fatal, is := workerproc.FatalIn(e)
+		if lack, lacking := errors.AsType[driver.Lack](fatal.Err); lacking {
+			(*attempt.Attempt)(t).Break(lack)
+		} else if is && (fatal.Unsupported || !w.group.env.Disturbed() && !w.ending.Load()) {
 			(*attempt.Attempt)(t).Break(fmt.Errorf("%s: %w", w.name, fatal))
 		}
+	}
+	for _, e := range sending {
+		e.T, e.Type = t.Now(), history.Send
+		t.Record(driver.Receipt{Partition: -1, Err: errors.New("the worker's process ended")}.Ends(e, client.Producer{}))
 	}
 	err := w.child.Wait(context.Background())
 	if !w.killed.Load() && (err != nil || !w.ending.Load()) {

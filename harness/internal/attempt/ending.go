@@ -19,7 +19,7 @@ func (a *Attempt) EndingOf(err error) Ending {
 	if ending, ok := errors.AsType[Ending](err); ok {
 		return ending
 	}
-	if _, ok := errors.AsType[admin.Lack](err); ok {
+	if _, ok := errors.AsType[driver.Lack](err); ok {
 		return Ending{history.Skipped, err.Error()}
 	}
 	if defect, ok := errors.AsType[admin.Defect](err); ok {
@@ -52,8 +52,9 @@ func (a *Attempt) noteDefect(defect admin.Defect) {
 	}
 }
 
-// Reporting gives a connection whose client's retries go into the history.
+// Reporting gives a connection whose client's retries go into the history, and whose driver's crash ends the attempt.
 func (a *Attempt) Reporting(connection driver.Connection, actor string) driver.Connection {
+	connection.OnBreak = a.Break
 	return connection.Reporting(func(text string, count int64) {
 		if a.run.ctx.Err() == nil {
 			a.Record(history.Event{Type: history.Retry, Actor: actor, Error: text, Count: count})

@@ -165,9 +165,3 @@ func CheckVersion(version string) error {
 	}
 	return nil
 }
-
-// MissingTool is a backend's error for a program that the machine lacks, as
-// opposed to a mistake that another backend would not mend.
-type MissingTool struct{ Cause, Remedy string }
-
-func (m MissingTool) Error() string { return m.Cause + "; " + m.Remedy }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafkalab/harness/client"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
@@ -75,9 +76,11 @@ func requireNeeds(t *lab.T, needs lab.Needs) {
 			t.Must(lack)
 		}
 	}
-	for name, library := range e.Libraries {
-		skipIf(e.Library == nil || e.Library.Name() == library.Name(), e.LacksLibrary(name))
+	for name := range e.Libraries {
+		skipIf(t.Client() == name || e.Library == nil && (name == driver.Franz || name == driver.Librdkafka), e.LacksLibrary(name))
 	}
+	skipIf(needs.Idempotence, e.LacksTrait(client.Idempotence, "idempotent producer"))
+	skipIf(needs.Transactions, e.LacksTrait(client.Transactions, "transactions"))
 	skipIf(true, tooFewBrokers(needs, len(e.Brokers)))
 	skipIf(len(needs.Faults) > 0, e.NoHealth)
 	skipIf(needs.Groups, e.NoGroups)

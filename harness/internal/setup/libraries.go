@@ -1,37 +1,125 @@
 package setup
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
-	"kafkalab/harness/internal/base/input"
+	"github.com/kballard/go-shellquote"
+
 	"kafkalab/harness/internal/bench/batch"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/confluent"
 	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/kafka/driver/java"
+	"kafkalab/harness/internal/kafka/driver/program"
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
-// Libraries are the client libraries, by name.
-var Libraries = map[string]driver.Library{driver.Franz: franz.Library{}, driver.Librdkafka: confluent.Library{}}
+// Linked are the client libraries that are part of the lab, by name.
+var Linked = map[string]driver.Library{driver.Franz: franz.Library{}, driver.Librdkafka: confluent.Library{}}
 
-// ClientNames lists them in the order in which they are shown.
-var ClientNames = []string{driver.Franz, driver.Librdkafka}
+// DefaultClients lists them in the order in which they are shown.
+var DefaultClients = []string{driver.Franz, driver.Librdkafka}
+
+// ClientNames are the values of --client that need nothing more.
+var ClientNames = []string{driver.Franz, driver.Librdkafka, driver.Java}
+
+// ClientForms is for the help of --client.
+const ClientForms = "franz-go, librdkafka, java, java@VERSION or exec:PROGRAM"
 
 // Engines are what bench can send with: the libraries, and the lab's own.
 var Engines = map[string]traffic.Engine{batch.Name: batch.Engine{}, driver.Franz: franz.Library{}, driver.Librdkafka: confluent.Library{}}
 
-// ChosenClients reads the values of --client.
-func ChosenClients(typedNames []string) ([]string, error) {
-	var clients []string
-	for _, typed := range typedNames {
-		client, err := input.OneOf(typed, ClientNames)
+// Libraries are the linked ones, and those that ChooseClients has found.
+func (o *Options) Libraries() map[string]driver.Library {
+	all := maps.Clone(Linked)
+	maps.Copy(all, o.drivers)
+	return all
+}
+
+// ChooseClients reads the values of --client, and returns the clients' names. It starts each
+// driver once, to learn its name. Unless it is only planning, it fetches and builds Java's.
+func (o *Options) ChooseClients(ctx context.Context, values []string, planning bool) (names []string, _ error) {
+	o.drivers = map[string]driver.Library{}
+	seen := map[string]bool{}
+	for _, typed := range values {
+		typed = strings.TrimSpace(typed)
+		if !strings.HasPrefix(typed, execPrefix) {
+			typed = strings.ToLower(typed)
+		}
+		if seen[typed] {
+			continue
+		}
+		seen[typed] = true
+		name, err := o.choose(ctx, typed, planning)
 		if err != nil {
 			return nil, fmt.Errorf("--client: %w", err)
 		}
-		if !slices.Contains(clients, client) {
-			clients = append(clients, client)
+		names = append(names, name)
+	}
+	if len(names) == 0 {
+		return nil, errors.New("there is nothing to run; name a --client")
+	}
+	return names, nil
+}
+
+const execPrefix = "exec:"
+
+func (o *Options) choose(ctx context.Context, typed string, planning bool) (_ string, err error) {
+	var library *program.Library
+	name, version, versioned := strings.Cut(typed, "@")
+	switch {
+	case Linked[typed] != nil:
+		return typed, nil
+	case strings.HasPrefix(typed, execPrefix):
+		library, err = o.greet(strings.TrimPrefix(typed, execPrefix))
+	case name != driver.Java:
+		err = fmt.Errorf("there is no client %q; it must be %s", typed, ClientForms)
+	default:
+		if !versioned {
+			version = cluster.DefaultVersion
+		}
+		if version, err = java.FullVersion(version); err == nil && planning {
+			library = &program.Library{}
+		} else if err == nil {
+			library, err = java.Install(ctx, version, o.Target.Log)
+		}
+		if err == nil {
+			library.Hello.Name = typed
 		}
 	}
-	return clients, nil
+	if err != nil {
+		return "", err
+	}
+	o.drivers[library.Name()] = library
+	return library.Name(), nil
+}
+
+// greet takes a path, even one with spaces, or else a command line.
+func (o *Options) greet(command string) (*program.Library, error) {
+	args, err := shellquote.Split(command)
+	if _, missing := os.Stat(command); missing == nil {
+		args, err = []string{command}, nil
+	}
+	if err != nil || len(args) == 0 {
+		return nil, errors.New("exec: takes a driver's program, as in exec:./my-driver or 'exec:node driver.js'")
+	}
+	library, err := program.Greet(program.Program{Title: filepath.Base(args[0]), Args: args})
+	if err != nil {
+		return nil, err
+	}
+	// Results are told apart by their client's name.
+	own, taken := library.Name(), o.Libraries()
+	for n := 2; taken[library.Name()] != nil || slices.Contains([]string{driver.Both, driver.None, driver.Java}, strings.Split(library.Name(), "@")[0]); n++ {
+		library.Hello.Name = fmt.Sprintf("%s-%d", strings.ReplaceAll(own, "@", "-"), n)
+	}
+	library.Title = library.Name()
+	return library, nil
 }

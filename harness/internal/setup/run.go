@@ -14,6 +14,7 @@ import (
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/run"
 	"kafkalab/harness/internal/setup/option"
 )
@@ -31,6 +32,9 @@ type Options struct {
 	// These have defaults for when they are zero.
 	Prefix   Prefix
 	MaxBytes option.Size
+
+	// drivers are the chosen clients that are programs, by name.
+	drivers map[string]driver.Library
 }
 
 // Check is for what the options alone can tell.
@@ -62,7 +66,7 @@ func (o *Options) Start(ctx context.Context, plan Plan) (*runfolder.Folder, erro
 	}
 	id := runfolder.NewID(plan.Started)
 	folder, err := runfolder.Create(cmp.Or(o.Out, filepath.Join(o.Parent, id)), runfolder.Run{
-		ID: id, Started: plan.Started.UTC(), Seed: o.Seed, Versions: Versions(), Machine: runfolder.ThisMachine(), Target: o.Target.Labelled(plan.Target), Planned: len(plan.Jobs), HasFindings: true,
+		ID: id, Started: plan.Started.UTC(), Seed: o.Seed, Versions: Versions(o.Libraries()), Machine: runfolder.ThisMachine(), Target: o.Target.Labelled(plan.Target), Planned: len(plan.Jobs), HasFindings: true,
 	})
 	if err == nil && plan.AddFiles != nil {
 		if err = plan.AddFiles(folder); err != nil {
@@ -73,7 +77,7 @@ func (o *Options) Start(ctx context.Context, plan Plan) (*runfolder.Folder, erro
 		return nil, err
 	}
 	return folder, run.Run(ctx, run.Config{
-		Jobs: plan.Jobs, Backend: plan.Backend, Folder: folder, Libraries: Libraries, Parallel: o.Parallel,
+		Jobs: plan.Jobs, Backend: plan.Backend, Folder: folder, Libraries: o.Libraries(), Parallel: o.Parallel,
 		Prefix: cmp.Or(string(o.Prefix), env.DefaultPrefix), Budget: budget, Progress: plan.Progress(folder),
 	})
 }

@@ -184,12 +184,7 @@ func (t *TargetOptions) attached() (cluster.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	if login := connection.SASL; login != nil {
-		t.secrets = append(t.secrets, login.Password, login.OAuth.Endpoint)
-	}
-	if tls := connection.TLS; tls != nil {
-		t.secrets = append(t.secrets, tls.Key, tls.AsGiven)
-	}
+	t.secrets = connection.Secrets()
 	if len(ignored) > 0 {
 		t.Log("ignoring these settings, which the connection does not use: " + strings.Join(ignored, ", "))
 	}

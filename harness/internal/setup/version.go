@@ -3,6 +3,8 @@ package setup
 import (
 	"runtime"
 	"runtime/debug"
+
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // release is set by the linker, in scripts/dist.sh and the Dockerfile.
@@ -20,9 +22,9 @@ func Version() string {
 }
 
 // Versions has the lab's, Go's and each library's.
-func Versions() map[string]string {
+func Versions(libraries map[string]driver.Library) map[string]string {
 	all := map[string]string{"kafkalab": Version(), "go": runtime.Version()}
-	for name, library := range Libraries {
+	for name, library := range libraries {
 		var err error
 		if all[name], err = library.Version(); err != nil {
 			all[name] = "(not in this build)"

@@ -4,6 +4,7 @@ package env
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -45,6 +46,8 @@ type Env struct {
 
 	// detour is nil while clients go straight to the cluster.
 	detour *driver.Connection
+	// given is nil while clients have the lab's settings.
+	given driver.Settings
 }
 
 // Usage is what an attempt has made, on any of its clusters.
@@ -72,6 +75,21 @@ func (e *Env) Traits() []client.Trait {
 	return e.Library.Traits()
 }
 
+// LacksTrait is empty if the library under test has a trait, and if the experiment uses both linked ones.
+func (e *Env) LacksTrait(trait client.Trait, what string) Lack {
+	if e.Library == nil || slices.Contains(e.Traits(), trait) {
+		return ""
+	}
+	return Lack(e.Library.Name() + " has no " + what)
+}
+
+// WithGiven is the same environment, whose clients have a user's own settings.
+func (e *Env) WithGiven(settings driver.Settings) *Env {
+	changed := *e
+	changed.given = settings.With(nil)
+	return &changed
+}
+
 // On is the same environment on another cluster.
 func (e *Env) On(other *OpenCluster) *Env {
 	there := *e
@@ -88,10 +106,12 @@ func (e *Env) Through(connection driver.Connection) *Env {
 
 // Route is how the clients under test reach the cluster. The lab's own always go straight there.
 func (e *Env) Route() driver.Connection {
+	route := e.Connection()
 	if e.detour != nil {
-		return *e.detour
+		route = *e.detour
 	}
-	return e.Connection()
+	route.Given = e.given
+	return route
 }
 
 // Disturbed says whether the attempt may break the brokers, or these clients' way to them.

@@ -1,10 +1,10 @@
 package env
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -28,10 +28,7 @@ func (e *Env) LacksProtocol(consumer client.Consumer) Lack {
 	case client.Uniform:
 		return e.LacksAPIs(kmsg.ConsumerGroupHeartbeat, kmsg.ConsumerGroupDescribe)
 	case client.Share:
-		if e.Library != nil && !slices.Contains(e.Traits(), client.ShareGroups) {
-			return Lack(e.Library.Name() + " has no share groups")
-		}
-		return e.LacksAPIs(kmsg.ShareGroupHeartbeat, kmsg.ShareGroupDescribe, kmsg.ShareFetch)
+		return cmp.Or(e.LacksTrait(client.ShareGroups, "share groups"), e.LacksAPIs(kmsg.ShareGroupHeartbeat, kmsg.ShareGroupDescribe, kmsg.ShareFetch))
 	default:
 		return ""
 	}

@@ -29,6 +29,14 @@ type Child struct {
 // PID is the process's id.
 func (c *Child) PID() int { return c.cmd.Process.Pid }
 
+// Processes is the child and, if it is a group, all that it has started.
+func (c *Child) Processes() []*ps.Process {
+	if c.group != nil {
+		return c.group.members()
+	}
+	return []*ps.Process{{Pid: int32(c.PID())}}
+}
+
 // Exited says whether the process has ended.
 func (c *Child) Exited() bool {
 	select {
@@ -96,10 +104,7 @@ func (c *Child) setPaused(ctx context.Context, signal syscall.Signal, paused boo
 		if c.Exited() {
 			return os.ErrProcessDone
 		}
-		processes := []*ps.Process{{Pid: int32(c.PID())}}
-		if c.group != nil {
-			processes = c.group.members()
-		}
+		processes := c.Processes()
 		for _, p := range processes {
 			status, err := p.StatusWithContext(ctx)
 			if err != nil {

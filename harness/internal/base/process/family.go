@@ -57,6 +57,13 @@ func (f *Family) Start(cmd *exec.Cmd) (*Child, error) { return f.start(cmd, nil)
 
 func (f *Family) start(cmd *exec.Cmd, own *group) (*Child, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: f.anchor.Process.Pid}
+	return start(cmd, own)
+}
+
+// StartBeside runs a command in this process's own group, for a process that is itself a guarded child.
+func StartBeside(cmd *exec.Cmd) (*Child, error) { return start(cmd, nil) }
+
+func start(cmd *exec.Cmd, own *group) (*Child, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

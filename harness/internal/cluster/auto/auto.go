@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/docker"
 )
@@ -38,7 +39,7 @@ func (b *Backend) Preview(ctx context.Context) (cluster.Target, error) {
 func (b *Backend) choose(ctx context.Context, ask func(Choice, context.Context) (cluster.Target, error)) (cluster.Target, error) {
 	b.chosen = b.JVM
 	target, lack := ask(b.JVM, ctx)
-	missing, lacksTool := errors.AsType[cluster.MissingTool](lack)
+	missing, lacksTool := errors.AsType[process.MissingTool](lack)
 	if !lacksTool || ctx.Err() != nil {
 		return target, lack
 	}

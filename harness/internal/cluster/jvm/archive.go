@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalab/harness/internal/base/home"
+	"kafkalab/harness/internal/base/jdk"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/franz"
@@ -42,7 +43,7 @@ func (b *Backend) classArchive(ctx context.Context) (string, error) {
 	defer unlock()
 
 	// Java maps an archive without checking it, and crashes on one that is damaged.
-	if damage := checkSeal(path); damage != nil {
+	if damage := jdk.CheckSeal(path); damage != nil {
 		if !errors.Is(damage, fs.ErrNotExist) {
 			b.options.Log(damage.Error())
 		}
@@ -50,7 +51,7 @@ func (b *Backend) classArchive(ctx context.Context) (string, error) {
 		if err := b.train(ctx, path); err != nil {
 			return "", err
 		}
-		if err := seal(path); err != nil {
+		if err := jdk.Seal(path); err != nil {
 			return "", err
 		}
 	}

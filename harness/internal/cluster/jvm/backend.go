@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kafkalab/harness/internal/base/home"
+	"kafkalab/harness/internal/base/jdk"
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/cluster"
 )
@@ -46,7 +47,7 @@ type Options struct {
 // Backend boots clusters.
 type Backend struct {
 	options  Options
-	java     java
+	java     jdk.Java
 	jars     jars
 	settings map[string]string
 	// archive is a class-data archive, or empty.
@@ -71,7 +72,7 @@ func (b *Backend) Preview(ctx context.Context) (_ cluster.Target, err error) {
 	if err != nil {
 		return cluster.Target{}, err
 	}
-	if b.java, err = findJava(ctx); err != nil {
+	if b.java, err = jdk.Find(ctx); err != nil {
 		return cluster.Target{}, err
 	}
 	dir, err := home.Dir()
@@ -80,7 +81,7 @@ func (b *Backend) Preview(ctx context.Context) (_ cluster.Target, err error) {
 	}
 	return cluster.Target{
 		Backend: "jvm", Product: "Apache Kafka", Version: version, Timers: b.options.Timers,
-		Runtime: fmt.Sprintf("Java %s %s", b.java.version, strings.Join(b.flags(), " ")), Settings: secret.Hide(b.settings), Topologies: b.options.Topology.First(),
+		Runtime: fmt.Sprintf("Java %s %s", b.java.Version, strings.Join(b.flags(), " ")), Settings: secret.Hide(b.settings), Topologies: b.options.Topology.First(),
 		Disposable: true, CustomSettings: true, PeerProxy: true, Actions: cluster.Actions,
 	}, home.RequireRoom(dir, neededRoom, "KAFKALAB_HOME")
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kafkalab/harness/internal/base/jdk"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/local"
 	"kafkalab/harness/internal/kafka/admin"
@@ -53,7 +54,7 @@ func (b *Backend) boot(ctx context.Context, plan blueprint) (_ *Cluster, err err
 	}
 	// Java's words would hide this cause.
 	if ctx.Err() == nil {
-		if damage := damagedJar(b.jars.dir); damage != nil {
+		if damage := jdk.DamagedJar(b.jars.dir); damage != nil {
 			err = fmt.Errorf("in %s, %w; replace the folder with a fresh copy of Kafka", b.jars.dir, damage)
 		}
 	}
@@ -93,5 +94,5 @@ func (b *Backend) command(dir string, tuning []string, args ...string) local.Com
 	if b.archive != "" {
 		flags = append(flags, "-XX:SharedArchiveFile="+b.archive)
 	}
-	return local.Command{Args: slices.Concat([]string{b.java.path}, flags, tuning, args), Dir: dir, Env: javaEnvironment()}
+	return local.Command{Args: slices.Concat([]string{b.java.Path}, flags, tuning, args), Dir: dir, Env: jdk.Environment()}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"kafkalab/harness/internal/base/jdk"
 	"kafkalab/harness/internal/cluster"
 )
 
@@ -80,7 +81,7 @@ func TestADamagedCacheIsMadeAgain(t *testing.T) {
 
 	rot(t, filepath.Join(libs, serverJarName))
 	box.mends("are damaged; fetching")
-	require.NoError(t, damagedJar(libs))
+	require.NoError(t, jdk.DamagedJar(libs))
 	require.NoError(t, os.Remove(filepath.Join(libs, serverJarName)))
 	box.mends("are damaged; fetching")
 }

@@ -1,19 +1,18 @@
 package jvm
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	_ "embed"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"kafkalab/harness/internal/base/home"
+	"kafkalab/harness/internal/base/jdk"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
 )
@@ -109,52 +108,25 @@ func cachedJars(ctx context.Context, version string, log func(string)) (jars, er
 }
 
 func fetch(ctx context.Context, version, dir string, log func(string)) error {
-	maven, err := exec.LookPath("mvn")
-	if err != nil {
-		return cluster.MissingTool{
-			Cause:  fmt.Sprintf("there is no Maven (mvn) on the PATH to fetch Kafka %s with", version),
+	log(fmt.Sprintf("fetching Kafka %s with Maven, once", version))
+	args := []string{"-Dkafka.version=" + version}
+	if strings.HasPrefix(version, "3.") {
+		args = append(args, "-DexcludeGroupIds=org.apache.logging.log4j") // It brings its own log4j 1.
+	}
+	err := jdk.Fetch(ctx, dir, pom, args...)
+	if errors.Is(err, jdk.ErrNoMaven) {
+		return process.MissingTool{
+			Cause:  fmt.Sprintf("%v to fetch Kafka %s with", err, version),
 			Remedy: "install it (apt install maven, or brew install maven), or pass --kafka-home with an unpacked Kafka download",
 		}
 	}
-	log(fmt.Sprintf("fetching Kafka %s with Maven, once", version))
-	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "pom.xml"), pom, 0o600)); err != nil {
+	said, failed := errors.AsType[jdk.MavenError](err)
+	if !failed {
 		return err
 	}
-	family, err := process.NewFamily("")
-	if err != nil {
-		return err
-	}
-	defer family.Close()
-
-	var output bytes.Buffer
-	cmd := exec.Command(maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:copy-dependencies",
-		"-Dkafka.version="+version, "-DincludeScope=runtime", "-DoutputDirectory=libs")
-	if strings.HasPrefix(version, "3.") {
-		cmd.Args = append(cmd.Args, "-DexcludeGroupIds=org.apache.logging.log4j") // It brings its own log4j 1.
-	}
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), javaEnvironment()...), &output, &output
-	child, err := family.Start(cmd)
-	if err != nil {
-		return err
-	}
-	if err := child.Wait(ctx); err != nil {
-		if ctx.Err() != nil {
-			return err
-		}
-		return fetchError(version, output.String())
-	}
-	// Maven copies from its own cache, and checks nothing that is already there.
-	if err := damagedJar(filepath.Join(dir, "libs")); err != nil {
-		return fmt.Errorf("%w, as Maven delivered it; delete that file from Maven's repository (~/.m2/repository), and run again", err)
-	}
-	return nil
-}
-
-func fetchError(version, output string) error {
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
 	remedy := "check the network and Maven's settings.xml, or pass --kafka-home with an unpacked Kafka download"
-	if strings.Contains(firstLine, "org.apache.kafka:") {
+	if strings.Contains(string(said), "org.apache.kafka:") {
 		remedy = fmt.Sprintf("check that this version was released (the default is --kafka %s); if it was, %s", cluster.DefaultVersion, remedy)
 	}
-	return fmt.Errorf("could not fetch Kafka %s: %s.\nMaven says: %.600s", version, remedy, firstLine)
+	return fmt.Errorf("could not fetch Kafka %s: %s.\n%w", version, remedy, said)
 }

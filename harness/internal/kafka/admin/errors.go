@@ -5,17 +5,14 @@ import (
 	"errors"
 	"fmt"
 
+	"kafkalab/harness/internal/kafka/driver"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Lack is something that an experiment needs and the target does not offer. It makes a skip.
-type Lack string
-
-func (l Lack) Error() string { return string(l) }
-
-// Final ends any wait.
-func (Lack) Final() {}
+type Lack = driver.Lack
 
 // Defect is an answer that Kafka never gives, not even during a fault. As an
 // error it makes a fail. Where the truth can be had another way, it is only noted: see OnDefect.

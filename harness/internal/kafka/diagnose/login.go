@@ -15,7 +15,6 @@ import (
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
 func (l *link) propose(ctx context.Context, mechanism string) (*kmsg.SASLHandshakeResponse, error) {
@@ -47,7 +46,7 @@ func (c *checker) logIn(ctx context.Context, l *link) *Failure {
 		return &Failure{SASL, fmt.Sprintf("%s takes no login, but security.protocol is %s", l.address, protocol), noLogin}
 	}
 	session, message, err := c.mechanism.Authenticate(ctx, l.address)
-	if token, ok := errors.AsType[*franz.TokenError](err); ok {
+	if token, ok := errors.AsType[*driver.TokenError](err); ok {
 		return tokenFailure(token)
 	}
 	if unsigned, ok := errors.AsType[driver.MSKError](err); ok {
@@ -108,7 +107,7 @@ func loginRemedy(login driver.SASL) string {
 	}
 }
 
-func tokenFailure(err *franz.TokenError) *Failure {
+func tokenFailure(err *driver.TokenError) *Failure {
 	remedy := "check sasl.oauthbearer.token.endpoint.url, and that this machine can reach it"
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		remedy = "give the endpoint's CA certificate in https.ca.location"

@@ -22,6 +22,21 @@ type Connection struct {
 	Handshake *int16 `json:",omitempty"`
 	// OnRetry, unless nil, hears of the errors that a library meets and keeps to itself. It stays in this process.
 	OnRetry func(error) `json:"-"`
+	// OnBreak, unless nil, hears that a driver's program has crashed or broken the protocol. It stays in this process too.
+	OnBreak func(error) `json:"-"`
+	// Given, unless nil, is a user's own settings. Clients then have these and the library's defaults, and none of the lab's.
+	Given Settings
+}
+
+// Secrets are those that a library's messages must not show.
+func (c Connection) Secrets() (secrets []secret.Text) {
+	if c.SASL != nil {
+		secrets = append(secrets, c.SASL.Password, c.SASL.OAuth.Endpoint)
+	}
+	if c.TLS != nil {
+		secrets = append(secrets, c.TLS.Key, c.TLS.AsGiven)
+	}
+	return secrets
 }
 
 // TLS holds PEM text, whatever kind of store it came from.

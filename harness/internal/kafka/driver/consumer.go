@@ -36,6 +36,18 @@ type Listener interface {
 	Lost([]Place)
 }
 
+// NoListener is a Listener that does nothing.
+type NoListener struct{}
+
+// Assigned does nothing.
+func (NoListener) Assigned([]Place) {}
+
+// Revoked does nothing.
+func (NoListener) Revoked([]Place) {}
+
+// Lost does nothing.
+func (NoListener) Lost([]Place) {}
+
 // Evicted is a commit's error when the group has moved on without the member.
 type Evicted struct{ Cause error }
 

@@ -12,11 +12,15 @@ import (
 const (
 	Franz      = "franz-go"
 	Librdkafka = "librdkafka"
+	Java       = "java"
 	// Both is the client of a result that used the two together.
 	Both = "both"
 	// None is the client of a result that sent its own requests.
 	None = "none"
 )
+
+// LinkedTraits are those that franz-go and librdkafka both have.
+var LinkedTraits = []client.Trait{client.Idempotence, client.Transactions, client.RangeAssignor, client.RackAwareAssignment, client.MarkedAutoCommit}
 
 // Library makes producers and consumers.
 type Library interface {
@@ -24,6 +28,8 @@ type Library interface {
 	Traits() []client.Trait
 	// Version fails if this build lacks the library.
 	Version() (string, error)
+	// Resolve says what a client would make of a user's own settings. It connects to nothing.
+	Resolve(Role, Settings) (Resolved, error)
 	NewProducer(Connection, client.Producer) (Producer, error)
 	NewConsumer(Connection, Membership, Listener) (Consumer, error)
 	// NewRelay pairs a consumer with a transactional producer, whose commits include all that was polled.

@@ -11,6 +11,14 @@ import (
 	"kafkalab/harness/internal/base/secret"
 )
 
+// Lack is something that an experiment needs, and the library or the target does not offer. It makes a skip.
+type Lack string
+
+func (l Lack) Error() string { return string(l) }
+
+// Final ends any wait.
+func (Lack) Final() {}
+
 // Fatal is a library's error after which the client will never work on this target.
 // Being fenced is not one: experiments bring that about.
 type Fatal struct {
@@ -59,10 +67,7 @@ func Gist(text string) string { return digits.ReplaceAllString(text, "") }
 // Reporting gives the connection an OnRetry that calls report with the 1st, 2nd, 4th, 8th …
 // error of each kind, and with the number of errors that this call stands for.
 func (c Connection) Reporting(report func(text string, count int64)) Connection {
-	var secrets []secret.Text
-	if c.SASL != nil {
-		secrets = []secret.Text{c.SASL.Password, c.SASL.OAuth.Endpoint}
-	}
+	secrets := c.Secrets()
 	var mu sync.Mutex
 	seen := map[string]uint64{}
 	c.OnRetry = func(err error) {

@@ -1,6 +1,9 @@
 package driver
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Producer sends records.
 type Producer interface {
@@ -17,4 +20,14 @@ type Producer interface {
 	Settings() map[string]string
 	// Close fails the sends that have not ended.
 	Close()
+}
+
+// Process is also implemented by a producer that has a process of its own.
+type Process interface {
+	// Kill returns once every open send has ended, as unknown.
+	Kill()
+	Pause(context.Context) error
+	Resume(context.Context) error
+	// CPU is the processor time that it has used.
+	CPU() (time.Duration, error)
 }

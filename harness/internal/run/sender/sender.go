@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,7 +35,7 @@ type Sender struct {
 func Connect(t *lab.T, library driver.Library, topic string, settings client.Producer) *Sender {
 	r := attempt.Env(t)
 	// franz-go would do without in silence, and librdkafka would give up.
-	settings.NoIdempotence = settings.NoIdempotence || r.LacksAPIs(kmsg.InitProducerID) != ""
+	settings.NoIdempotence = settings.NoIdempotence || r.LacksAPIs(kmsg.InitProducerID) != "" || !slices.Contains(library.Traits(), client.Idempotence)
 	settings.TransactionalID = r.TransactionalID(settings.TransactionalID)
 	name := r.Label("producer")
 	producer, err := library.NewProducer((*attempt.Attempt)(t).Reporting(r.Route(), name), settings)

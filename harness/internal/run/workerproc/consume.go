@@ -79,8 +79,8 @@ func (m *member) reportError(err error) {
 	}
 }
 
-// The names of the client errors that are a driver.Fatal.
-const fatal, unsupported = "fatal", "unsupported"
+// The names of the client errors that are a driver.Fatal or a driver.Lack.
+const fatal, unsupported, lack = "fatal", "unsupported", "lack"
 
 func errorEvent(err error) history.Event {
 	e := history.Event{Type: history.ClientError, Error: err.Error()}
@@ -89,6 +89,9 @@ func errorEvent(err error) history.Event {
 			e.Name = unsupported
 		}
 	}
+	if _, ok := errors.AsType[driver.Lack](err); ok {
+		e.Name = lack
+	}
 	return e
 }
 
@@ -96,6 +99,9 @@ func errorEvent(err error) history.Event {
 func FatalIn(e history.Event) (_ driver.Fatal, ok bool) {
 	if e.Type != history.ClientError || e.Name == "" {
 		return driver.Fatal{}, false
+	}
+	if e.Name == lack {
+		return driver.Fatal{Err: driver.Lack(e.Error), Unsupported: true}, true
 	}
 	return driver.Fatal{Err: errors.New(e.Error), Code: e.Code, Unsupported: e.Name == unsupported}, true
 }

@@ -13,22 +13,26 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/program"
 	"kafkalab/harness/lab"
 )
 
-// Variable is set in the environment of a process that is to be a member.
+// Variable is set in the environment of a process that is to be a member. If it names a library, the process is one producer instead.
 const Variable = "KAFKALAB_WORKER"
 
 // Job is all that a member needs. It may hold secrets, so it never travels as arguments.
 type Job struct {
 	// Name is the actor of its events.
-	Name       string
+	Name string
+	// Library names one that is linked into the lab, unless Program is a driver's.
 	Library    string
+	Program    *program.Program
 	Connection driver.Connection
 	Membership driver.Membership
 	Clock      historyfile.Clock
@@ -57,6 +61,10 @@ type Job struct {
 
 // Main runs a job and returns its exit status.
 func Main(libraries map[string]driver.Library, experiments []*lab.Experiment) int {
+	if linked := libraries[os.Getenv(Variable)]; linked != nil {
+		exitOn(program.Serve(linked, os.Stdin, os.Stdout))
+		return 0
+	}
 	var job Job
 	exitOn(json.NewDecoder(os.Stdin).Decode(&job))
 	handler, err := job.handlerIn(experiments)
@@ -68,6 +76,13 @@ func Main(libraries map[string]driver.Library, experiments []*lab.Experiment) in
 		finish()
 	}()
 
+	syscall.CloseOnExec(3)
+	library := libraries[job.Library]
+	if job.Program != nil {
+		job.Connection.OnBreak = exitOn
+		library, err = program.Shared(*job.Program)
+		exitOn(err)
+	}
 	report := reporter(job, os.NewFile(3, "events"))
 	var running sync.WaitGroup
 	for i := range max(job.Members, 1) {
@@ -76,10 +91,21 @@ func Main(libraries map[string]driver.Library, experiments []*lab.Experiment) in
 			name = fmt.Sprintf("%s/%d", name, i+1)
 		}
 		m := newMember(job, handler, func(e history.Event) { e.Actor = name; report(e) })
-		running.Go(func() { exitOn(m.run(ctx, libraries[job.Library])) })
+		running.Go(func() { exitOn(m.run(ctx, library)) })
 	}
 	running.Wait()
 	return 0
+}
+
+// Separate is a library whose producers each have a process.
+func Separate(library driver.Library) (driver.Library, error) {
+	if _, already := library.(*program.Library); already || library == nil {
+		return library, nil
+	}
+	self, err := os.Executable()
+	return program.Separate{Library: library, Program: program.Program{
+		Title: library.Name(), Args: []string{self, "producer"}, Env: []string{Variable + "=" + library.Name()},
+	}}, err
 }
 
 func exitOn(err error) {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/payload"
 )
@@ -28,13 +30,15 @@ func (m *member) connect(ctx context.Context, library driver.Library) (err error
 	defer m.busy.Unlock()
 	job, out := m.job, &output{job: m.job, report: m.report}
 	m.output = out
-	settings := client.Producer{TransactionalID: job.TransactionalID}
+	settings := client.Producer{TransactionalID: job.TransactionalID, NoIdempotence: !slices.Contains(library.Traits(), client.Idempotence)}
 	if job.TransactionalID != "" {
 		m.consumer, out.producer, err = library.NewRelay(job.Connection, job.Membership, m, settings)
 	} else if m.consumer, err = library.NewConsumer(job.Connection, job.Membership, m); err == nil && job.Output != "" {
 		out.producer, err = library.NewProducer(job.Connection, settings)
 	}
-	if err != nil || out.producer == nil {
+	if await.IsFinal(err) {
+		return m.gaveUp(err)
+	} else if err != nil || out.producer == nil {
 		return err
 	}
 	// This also aborts what a predecessor left open, which would hold up the group's offsets.
@@ -43,7 +47,7 @@ func (m *member) connect(ctx context.Context, library driver.Library) (err error
 
 // gaveUp reports an error that ends the worker as the client's, so that it does not pass for the lab's.
 func (m *member) gaveUp(err error) error {
-	if _, marked := errors.AsType[driver.Fatal](err); marked {
+	if await.IsFinal(err) {
 		m.reportError(err)
 	} else if err != nil && !errors.Is(err, context.Canceled) {
 		m.reportError(driver.Fatal{Err: err})
@@ -71,7 +75,9 @@ func (o *output) send(key, value []byte) error {
 	if o.producer == nil {
 		exitOn(errors.New("a handler can send only in a group with an Output"))
 	}
-	e := history.Event{Type: history.Send, Topic: o.job.Output, ID: payload.ID(value), Key: payload.Key(key), Txn: o.txn, Start: o.job.Clock.Now()}
+	e := history.Event{Type: history.SendStart, Topic: o.job.Output, ID: payload.ID(value), Key: payload.Key(key), Txn: o.txn, Start: o.job.Clock.Now()}
+	o.report(e)
+	e.Type = history.Send
 	answered := make(chan driver.Receipt, 1)
 	o.producer.Send(context.Background(), driver.Record{Topic: o.job.Output, Key: key, Value: value}, func(r driver.Receipt) { answered <- r })
 	receipt := <-answered

@@ -18,6 +18,10 @@ func (Library) Version() (string, error) {
 	return version, nil
 }
 
+// librdkafka logs to standard error, where the lab shows its progress. Its errors still arrive as
+// receipts and events. No level hides a fatal one, so those go to a queue that nobody reads.
+var quiet = kafka.ConfigMap{"log_level": 0, "log.queue": true}
+
 // configure adds the connection and the shared settings to a client's own. The
 // second result leaves the connection out, because it may hold secrets.
 func configure(connection driver.Connection, own kafka.ConfigMap) (*kafka.ConfigMap, map[string]string) {
@@ -28,13 +32,11 @@ func configure(connection driver.Connection, own kafka.ConfigMap) (*kafka.Config
 		"reconnect.backoff.max.ms": millis(driver.RetryBackoff),
 		"socket.nagle.disable":     true,
 		"enable.metrics.push":      false,
-		// librdkafka logs to standard error, where the lab shows its progress.
-		// Its errors still arrive as receipts and events. No level hides a fatal
-		// one, so those go to a queue that nobody reads.
-		"log_level": 0,
-		"log.queue": true,
 	}
-	maps.Copy(config, own)
+	if maps.Copy(config, own); connection.Given != nil {
+		config = withGiven(own, connection.Given)
+	}
+	maps.Copy(config, quiet)
 	settings := map[string]string{}
 	for name, value := range config {
 		settings[name] = fmt.Sprint(value)

@@ -14,4 +14,6 @@ type Library struct{}
 func (Library) Name() string { return driver.Librdkafka }
 
 // Traits is what the library has.
-func (Library) Traits() []client.Trait { return []client.Trait{client.SingleRecordPolls} }
+func (Library) Traits() []client.Trait {
+	return append([]client.Trait{client.SingleRecordPolls}, driver.LinkedTraits...)
+}

@@ -40,3 +40,8 @@ func (Library) NewWriter(context.Context, driver.Connection, traffic.Writing, *t
 func (Library) NewReader(context.Context, driver.Connection, traffic.Reading, *traffic.Sink) (traffic.Client, error) {
 	return nil, errNoCgo
 }
+
+// Resolve says that the library is missing.
+func (Library) Resolve(driver.Role, driver.Settings) (driver.Resolved, error) {
+	return driver.Resolved{}, errNoCgo
+}

@@ -5,6 +5,7 @@ package confluent
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 	"time"
 
@@ -42,6 +43,9 @@ func newProducer(connection driver.Connection, settings client.Producer) (*produ
 	})
 }
 
+// The binding's default, a million, costs 16 MB for each producer.
+var smallChannels = kafka.ConfigMap{"go.events.channel.size": driver.BufferedRecords, "go.produce.channel.size": 0}
+
 func producerConfig(settings client.Producer) kafka.ConfigMap {
 	own := kafka.ConfigMap{
 		"acks":                         string(settings.Acks),
@@ -54,10 +58,8 @@ func producerConfig(settings client.Producer) kafka.ConfigMap {
 		"delivery.timeout.ms":          millis(settings.DeliveryTimeout),
 		"request.timeout.ms":           millis(driver.ProduceTimeout(settings)),
 		"go.delivery.report.fields":    "none",
-		// The default, a million, costs 16 MB for each producer.
-		"go.events.channel.size":  driver.BufferedRecords,
-		"go.produce.channel.size": 0,
 	}
+	maps.Copy(own, smallChannels)
 	if settings.Partitioner == client.Murmur2 {
 		own["partitioner"] = "murmur2_random"
 	}

@@ -27,9 +27,16 @@ func (Library) NewConsumer(connection driver.Connection, m driver.Membership, li
 	if m.Assignor == client.Share {
 		return newSharer(connection, m)
 	}
+	options := groupOptions(m)
+	if connection.Given != nil {
+		var err error
+		if m, options, err = givenGroup(connection.Given, m); err != nil {
+			return nil, err
+		}
+	}
 	// librdkafka rebalances only inside a poll. This makes franz-go do the same.
 	hangUps := new(HangUps)
-	c, err := NewOrdinaryClient(connection, append(groupOptions(m, listener), kgo.BlockRebalanceOnPoll(), kgo.WithHooks(hangUps))...)
+	c, err := NewOrdinaryClient(connection, append(slices.Concat(memberOptions(m, listener), options), kgo.BlockRebalanceOnPoll(), kgo.WithHooks(hangUps))...)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +133,7 @@ func (c *consumer) Close() { c.client.CloseAllowingRebalance() }
 func (Library) NewRelay(connection driver.Connection, m driver.Membership, listener driver.Listener, settings client.Producer) (driver.Consumer, driver.Producer, error) {
 	settings = driver.Resolve(settings)
 	hangUps := new(HangUps)
-	options, err := clientOptions(connection, append(slices.Concat(groupOptions(m, listener), producerOptions(settings)), kgo.WithHooks(hangUps)))
+	options, err := clientOptions(connection, append(slices.Concat(memberOptions(m, listener), groupOptions(m), producerOptions(settings)), kgo.WithHooks(hangUps)))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -23,7 +23,7 @@ func (Library) Name() string { return driver.Franz }
 
 // Traits is what the library has.
 func (Library) Traits() []client.Trait {
-	return []client.Trait{client.ShareGroups, client.TransactionsV2, client.GreedyAutoCommit}
+	return append([]client.Trait{client.ShareGroups, client.TransactionsV2, client.GreedyAutoCommit}, driver.LinkedTraits...)
 }
 
 // Version is the version that this build linked.
@@ -63,20 +63,17 @@ func clientOptions(connection driver.Connection, options []kgo.Opt) ([]kgo.Opt, 
 	if hear := retryLog(connection.OnRetry); hear != nil {
 		options = append(slices.Clip(options), kgo.WithLogger(hear), kgo.WithHooks(hear))
 	}
-	return slices.Concat([]kgo.Opt{
-		kgo.MaxVersions(versions),
-		kgo.SeedBrokers(connection.Bootstrap...),
-		kgo.ClientID(driver.ClientID),
-		kgo.RetryBackoffFn(func(int) time.Duration { return driver.RetryBackoff }),
-		// The default of 5 s would add that much to every leader change.
-		kgo.MetadataMinAge(driver.RetryBackoff),
-		kgo.DisableClientMetrics(),
-	}, secured, options), err
+	shared := []kgo.Opt{kgo.MaxVersions(versions), kgo.SeedBrokers(connection.Bootstrap...), kgo.ClientID(driver.ClientID)}
+	if connection.Given == nil {
+		// The default age of 5 s would add that much to every leader change.
+		shared = append(shared, kgo.RetryBackoffFn(func(int) time.Duration { return driver.RetryBackoff }), kgo.MetadataMinAge(driver.RetryBackoff), kgo.DisableClientMetrics())
+	}
+	return slices.Concat(shared, secured, options), err
 }
 
 // readBack asks the client what it holds for some options, by their names.
 func readBack(client *kgo.Client, options ...string) map[string]string {
-	settings := map[string]string{"RetryBackoffFn": driver.RetryBackoff.String()}
+	settings := map[string]string{"RetryBackoffFn": client.OptValue("RetryBackoffFn").(func(int) time.Duration)(1).String()}
 	for _, name := range append(options, "MetadataMinAge") {
 		settings[name] = fmt.Sprint(client.OptValue(name))
 	}

@@ -17,25 +17,12 @@ var balancers = map[client.Assignor]kgo.GroupBalancer{
 	client.Uniform: kgo.CooperativeStickyBalancer(),
 }
 
-func groupOptions(m driver.Membership, listener driver.Listener) []kgo.Opt {
-	reset, isolation := kgo.NewOffset().AtStart(), kgo.ReadUncommitted()
-	if m.FromLatest {
-		reset = kgo.NewOffset().AtEnd()
-	}
-	if m.ReadCommitted {
-		isolation = kgo.ReadCommitted()
-	}
+// memberOptions are those that any member needs, whatever its settings.
+func memberOptions(m driver.Membership, listener driver.Listener) []kgo.Opt {
 	revoked := tell(listener.Revoked)
-	options := []kgo.Opt{
+	return []kgo.Opt{
 		kgo.ConsumerGroup(m.Group),
 		kgo.ConsumeTopics(m.Topics...),
-		kgo.Balancers(balancers[m.Assignor]),
-		kgo.SessionTimeout(m.SessionTimeout),
-		kgo.HeartbeatInterval(m.Heartbeat),
-		kgo.RebalanceTimeout(m.MaxPollInterval),
-		kgo.ConsumeResetOffset(reset),
-		kgo.FetchIsolationLevel(isolation),
-		kgo.FetchMaxWait(driver.FetchWait),
 		kgo.OnPartitionsAssigned(tell(listener.Assigned)),
 		kgo.OnPartitionsLost(tell(listener.Lost)),
 		kgo.OnPartitionsRevoked(func(ctx context.Context, c *kgo.Client, partitions map[string][]int32) {
@@ -49,6 +36,25 @@ func groupOptions(m driver.Membership, listener driver.Listener) []kgo.Opt {
 			}
 			revoked(ctx, c, partitions)
 		}),
+	}
+}
+
+func groupOptions(m driver.Membership) []kgo.Opt {
+	reset, isolation := kgo.NewOffset().AtStart(), kgo.ReadUncommitted()
+	if m.FromLatest {
+		reset = kgo.NewOffset().AtEnd()
+	}
+	if m.ReadCommitted {
+		isolation = kgo.ReadCommitted()
+	}
+	options := []kgo.Opt{
+		kgo.Balancers(balancers[m.Assignor]),
+		kgo.SessionTimeout(m.SessionTimeout),
+		kgo.HeartbeatInterval(m.Heartbeat),
+		kgo.RebalanceTimeout(m.MaxPollInterval),
+		kgo.ConsumeResetOffset(reset),
+		kgo.FetchIsolationLevel(isolation),
+		kgo.FetchMaxWait(driver.FetchWait),
 	}
 	if m.Assignor == client.Uniform {
 		options = append(options, kgo.ServerSideBalancer())

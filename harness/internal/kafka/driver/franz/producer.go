@@ -36,7 +36,14 @@ var codecs = map[client.Codec]kgo.CompressionCodec{
 // NewProducer starts a producer.
 func (Library) NewProducer(connection driver.Connection, settings client.Producer) (driver.Producer, error) {
 	settings = driver.Resolve(settings)
-	c, err := NewOrdinaryClient(connection, producerOptions(settings)...)
+	options := producerOptions(settings)
+	if connection.Given != nil {
+		var err error
+		if settings, options, err = givenProducer(connection.Given, settings.TransactionalID); err != nil {
+			return nil, err
+		}
+	}
+	c, err := NewOrdinaryClient(connection, options...)
 	if err != nil {
 		return nil, err
 	}

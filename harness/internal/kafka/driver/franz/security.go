@@ -3,6 +3,7 @@ package franz
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
@@ -43,18 +44,12 @@ func Mechanism(login driver.SASL) (sasl.Mechanism, error) {
 	case driver.Scram512:
 		return scram.Auth{User: login.User, Pass: string(login.Password)}.AsSha512Mechanism(), nil
 	case driver.OAuthBearer:
-		if login.MSK != nil {
-			return oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
-				token, _, err := login.MSK.Token(ctx)
-				return oauth.Auth{Token: token}, err
-			}), nil
-		}
-		source, err := newTokenSource(login)
+		tokens, err := login.Tokens()
 		if err != nil {
 			return nil, err
 		}
 		return oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
-			token, err := source.token(ctx)
+			token, _, err := tokens.Get(ctx, 10*time.Second)
 			return oauth.Auth{Token: token, Extensions: login.OAuth.Extensions}, err
 		}), nil
 	}

@@ -1,4 +1,4 @@
-package franz
+package driver
 
 import (
 	"context"
@@ -14,7 +14,6 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"kafkalab/harness/internal/base/secret"
-	"kafkalab/harness/internal/kafka/driver"
 )
 
 const tokenTimeout = 10 * time.Second
@@ -34,26 +33,30 @@ func (e *TokenError) Error() string {
 
 func (e *TokenError) Unwrap() error { return e.Err }
 
-// tokenSource shares a token among a client's connections, until it expires.
-type tokenSource struct {
-	login     driver.SASL
+// Tokens gives the tokens of an OAUTHBEARER login. It is safe for concurrent use.
+type Tokens struct {
+	login     SASL
 	transport *http.Transport
 
 	mu   sync.Mutex
 	last *oauth2.Token
 }
 
-func newTokenSource(login driver.SASL) (*tokenSource, error) {
-	config, err := driver.TLS{CA: login.OAuth.CA}.Config()
-	return &tokenSource{login: login, transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true}}, err
+// Tokens starts a source of the login's tokens.
+func (login SASL) Tokens() (*Tokens, error) {
+	config, err := TLS{CA: login.OAuth.CA}.Config()
+	return &Tokens{login: login, transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true}}, err
 }
 
-func (s *tokenSource) token(ctx context.Context) (string, error) {
+// Get returns the last token if that is good for the given time yet, and else a new one. Its expiry is zero if the endpoint states none.
+func (s *Tokens) Get(ctx context.Context, goodFor time.Duration) (_ string, expires time.Time, _ error) {
+	if s.login.MSK != nil {
+		return s.login.MSK.Token(ctx)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// Without a stated expiry, oauth2 would use a token for ever.
-	if s.last.Valid() && !s.last.Expiry.IsZero() {
-		return s.last.AccessToken, nil
+	if s.last != nil && time.Until(s.last.Expiry) > goodFor {
+		return s.last.AccessToken, s.last.Expiry, nil
 	}
 	client := &http.Client{
 		Transport: s, Timeout: tokenTimeout,
@@ -63,22 +66,22 @@ func (s *tokenSource) token(ctx context.Context) (string, error) {
 	grant := clientcredentials.Config{TokenURL: string(s.login.OAuth.Endpoint), Scopes: strings.Fields(s.login.OAuth.Scope), AuthStyle: oauth2.AuthStyleInHeader}
 	token, err := grant.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if err != nil {
-		return "", s.failure(err)
+		return "", time.Time{}, s.failure(err)
 	}
 	s.last = token
-	return token.AccessToken, nil
+	return token.AccessToken, token.Expiry, nil
 }
 
 // RoundTrip sends the credentials as Java and librdkafka do. oauth2 would
 // URL-encode them, which some servers do not undo.
-func (s *tokenSource) RoundTrip(request *http.Request) (*http.Response, error) {
+func (s *Tokens) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	request.SetBasicAuth(s.login.User, string(s.login.Password))
 	return s.transport.RoundTrip(request)
 }
 
 // failure drops the URL's query and the response's body, since either may hold a secret.
-func (s *tokenSource) failure(err error) error {
+func (s *Tokens) failure(err error) error {
 	endpoint, _, _ := strings.Cut(string(s.login.OAuth.Endpoint), "?")
 	failure := &TokenError{Endpoint: endpoint, Err: errors.New("the answer is not an OAuth token")}
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {

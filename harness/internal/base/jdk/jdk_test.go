@@ -1,4 +1,4 @@
-package jvm
+package jdk
 
 import (
 	"os"
@@ -20,8 +20,8 @@ func TestAKegOnlyJavaIsFoundBehindAStub(t *testing.T) {
 	t.Setenv("JAVA_HOME", "")
 	for script, want := range map[string]string{"exit 1": "25.0.1", `echo 'openjdk version "17.0.2"'`: "17.0.2"} {
 		t.Setenv("PATH", filepath.Join(install(script), "bin"))
-		found, err := findJava(t.Context())
+		found, err := Find(t.Context())
 		require.NoError(t, err)
-		require.Equal(t, want, found.version)
+		require.Equal(t, want, found.Version)
 	}
 }

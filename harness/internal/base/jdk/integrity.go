@@ -1,4 +1,4 @@
-package jvm
+package jdk
 
 import (
 	"archive/zip"
@@ -11,8 +11,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// damagedJar names the first jar in a folder that does not unpack. It takes about a second.
-func damagedJar(dir string) error {
+// DamagedJar names the first jar in a folder that does not unpack. It takes about a second.
+func DamagedJar(dir string) error {
 	files, err := os.ReadDir(dir)
 	for _, file := range files {
 		if filepath.Ext(file.Name()) != ".jar" {
@@ -47,8 +47,8 @@ func unpack(path string) error {
 
 const sealSuffix = ".xxh64"
 
-// seal stores a file's checksum beside it.
-func seal(path string) error {
+// Seal stores a file's checksum beside it.
+func Seal(path string) error {
 	sum, err := checksum(path)
 	if err != nil {
 		return err
@@ -56,8 +56,8 @@ func seal(path string) error {
 	return os.WriteFile(path+sealSuffix, []byte(sum), 0o600)
 }
 
-// checkSeal fails with fs.ErrNotExist if the file or its checksum was never written.
-func checkSeal(path string) error {
+// CheckSeal fails with fs.ErrNotExist if the file or its checksum was never written.
+func CheckSeal(path string) error {
 	sealed, err := os.ReadFile(path + sealSuffix)
 	if err != nil {
 		return err

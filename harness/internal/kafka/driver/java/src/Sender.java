@@ -1,0 +1,92 @@
+package kafkalab.driver;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import java.util.Base64;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TimeoutException;
+
+/** A KafkaProducer. */
+final class Sender extends Client {
+    private final KafkaProducer<byte[], byte[]> producer;
+    private boolean needsInit;
+
+    Sender(Map<String, Object> config) {
+        producer = new KafkaProducer<>(config);
+        needsInit = config.containsKey("transactional.id");
+    }
+
+    @Override
+    void handle(Request request) {
+        switch (request.op()) {
+            case "connect" -> {
+                producer.partitionsFor(request.json().get("topic").getAsString());
+                if (needsInit) {
+                    producer.initTransactions();
+                    needsInit = false;
+                }
+                request.answer();
+            }
+            case "send" -> send(request);
+            case "begin" -> {
+                producer.beginTransaction();
+                request.answer();
+            }
+            case "end" -> end(request);
+            default -> throw unknown(request);
+        }
+    }
+
+    private void send(Request request) {
+        JsonObject given = request.object("record");
+        Long timestamp = given.has("timestamp_ms") ? given.get("timestamp_ms").getAsLong() : null;
+        var record = new ProducerRecord<>(given.get("topic").getAsString(), null, timestamp, bytes(given.get("key")), bytes(given.get("value")));
+        producer.send(record, (written, error) -> {
+            if (error != null) {
+                request.fail(Failures.describe(error));
+                return;
+            }
+            var receipt = new JsonObject();
+            receipt.addProperty("partition", written.partition());
+            receipt.addProperty("offset", written.offset());
+            request.answer(receipt);
+        });
+    }
+
+    private static byte[] bytes(JsonElement encoded) {
+        return encoded.isJsonNull() ? null : Base64.getDecoder().decode(encoded.getAsString());
+    }
+
+    private void end(Request request) {
+        if (!request.flag("commit")) {
+            producer.abortTransaction();
+            request.answer();
+            return;
+        }
+        try {
+            if (request.json().has("consumer")) {
+                var input = (Member) Main.CLIENTS.get(request.number("consumer"));
+                producer.sendOffsetsToTransaction(request.offsets(), input.group());
+            }
+            producer.commitTransaction();
+            request.answer();
+        } catch (KafkaException e) {
+            JsonObject error = Failures.describe(e);
+            // After a timeout the commit may yet take effect, and the client allows no abort.
+            error.addProperty("aborted", !(e instanceof TimeoutException) && aborts());
+            request.fail(error);
+        }
+    }
+
+    private boolean aborts() {
+        try {
+            producer.abortTransaction();
+            return true;
+        } catch (KafkaException | IllegalStateException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package program
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"time"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/internal/base/process"
+	"kafkalab/harness/internal/base/secret"
+	"kafkalab/harness/internal/kafka/driver"
+)
+
+// Program is how to start a driver. It is plain data, so that it can cross to a worker.
+type Program struct {
+	// Title names it in messages.
+	Title     string
+	Args, Env []string
+	// Hello is what it said when the lab first started it. The lab may have made its name unique.
+	Hello Hello
+}
+
+// Library starts the program once for each client, unless it is Shared.
+type Library struct {
+	Program
+	shared *session
+}
+
+// Greet starts a program once, to learn what it is.
+func Greet(p Program) (*Library, error) {
+	l := &Library{Program: p}
+	s, release, err := l.session()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	l.Hello = s.hello
+	return l, nil
+}
+
+// Shared starts the one program for all of a worker's clients, in the worker's own process group.
+func Shared(p Program) (*Library, error) {
+	s, err := startSession(p, process.StartBeside)
+	return &Library{Program: p, shared: s}, err
+}
+
+func (l *Library) session() (s *session, release func(), err error) {
+	if l.shared != nil {
+		return l.shared, func() {}, nil
+	}
+	s, err = startSession(l.Program, func(cmd *exec.Cmd) (*process.Child, error) { return process.StartGroup(cmd, "") })
+	return s, func() { s.kill() }, err
+}
+
+// Name is the library's name.
+func (l *Library) Name() string { return l.Hello.Name }
+
+// Traits is what the driver declared.
+func (l *Library) Traits() []client.Trait { return l.Hello.Traits }
+
+// Version is the library's.
+func (l *Library) Version() (string, error) { return l.Hello.Version, nil }
+
+// Resolve asks the driver what it makes of some settings.
+func (l *Library) Resolve(role driver.Role, settings driver.Settings) (driver.Resolved, error) {
+	s, release, err := l.session()
+	if err != nil {
+		return driver.Resolved{}, err
+	}
+	defer release()
+	ctx, cancel := context.WithTimeout(context.Background(), helloWithin)
+	defer cancel()
+	a := s.call(ctx, request{Op: "resolve", Role: role, Settings: settings.With(nil)})
+	return a.Resolved, a.Error.err()
+}
+
+// Exercise runs work with clients of one start of the program, which then gets the end of its input, and must exit.
+func (l *Library) Exercise(ctx context.Context, work func(driver.Library) error) error {
+	s, release, err := l.session()
+	if err != nil {
+		return err
+	}
+	defer release()
+	defer context.AfterFunc(ctx, release)()
+	if err := work(&Library{Program: l.Program, shared: s}); err != nil {
+		return err
+	}
+	s.dismissed.Store(true)
+	_ = s.stdin.Close() // Fails only if the program is already gone.
+	select {
+	case <-s.ended:
+		return context.Cause(ctx)
+	case <-time.After(helloWithin):
+		return fmt.Errorf("%s still runs %v after the end of its input", s.title, helloWithin)
+	}
+}
+
+// remote is one client in a driver's program.
+type remote struct {
+	*session
+	number    int
+	effective driver.Settings
+	// release ends the client's upkeep, and its program unless that is shared.
+	release func()
+}
+
+func (r *remote) call(ctx context.Context, q request) answer {
+	q.Client = r.number
+	return r.session.call(ctx, q)
+}
+
+func (r *remote) Settings() map[string]string { return secret.Hide(r.effective) }
+
+// open is a Lack if the driver ignores a setting that an experiment rests on.
+func (l *Library) open(to driver.Connection, q request) (*remote, error) {
+	s, release, err := l.session()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	r := &remote{session: s, release: func() { cancel(); release() }}
+	s.hide(to.Secrets()...)
+	s.mu.Lock()
+	s.clients++
+	r.number, s.listener = int(s.clients), to
+	s.mu.Unlock()
+
+	if q.Op = "open"; q.Own == nil {
+		q.Connection, err = r.describe(ctx, to)
+	}
+	if err == nil {
+		opening, opened := context.WithTimeout(ctx, helloWithin)
+		defer opened()
+		a := r.call(opening, q)
+		if r.effective, err = a.Effective, a.Error.err(); err == nil && to.Given == nil {
+			err = lackIn(a.Ignored, q.Settings, l.Name())
+		}
+	}
+	if err != nil {
+		r.release()
+		return nil, err
+	}
+	return r, nil
+}

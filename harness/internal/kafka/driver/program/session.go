@@ -1,0 +1,300 @@
+package program
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kafkalab/harness/internal/base/process"
+	"kafkalab/harness/internal/base/secret"
+	"kafkalab/harness/internal/kafka/driver"
+)
+
+const (
+	// helloWithin allows for a JVM's start on a busy machine.
+	helloWithin = 30 * time.Second
+	// longestLine is above a poll of 500 records of 1 MB, in base64.
+	longestLine = 768 << 20
+)
+
+// session is one run of a driver's program. It is safe for concurrent use.
+type session struct {
+	title string
+	hello Hello
+	child *process.Child
+	stdin io.Closer
+	log   tail
+	// lines go to the program. A goroutine writes them, so that a program that does not read blocks no caller for good.
+	lines chan []byte
+	// ended closes once the program is gone, and every request has had an answer.
+	ended chan struct{}
+	// dismissed means that the lab is ending the program.
+	dismissed atomic.Bool
+
+	mu              sync.Mutex
+	lastID, clients int64
+	waiting         map[int64]waiter
+	// listener is the connection of the last client that was opened.
+	listener driver.Connection
+	secrets  []secret.Text
+	// gone is the answer to every request, once the program has ended.
+	gone *failure
+}
+
+type waiter struct {
+	op   string
+	hear func(answer)
+}
+
+// startSession returns once the program has said hello.
+func startSession(p Program, start func(*exec.Cmd) (*process.Child, error)) (*session, error) {
+	s := &session{title: "the driver " + p.Title, lines: make(chan []byte, 256), ended: make(chan struct{}), waiting: map[int64]waiter{}}
+	stdout, stdoutEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(p.Args[0], p.Args[1:]...)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), p.Env...), stdoutEnd, &s.log, time.Second
+	stdin, err := cmd.StdinPipe()
+	if err == nil {
+		s.child, err = start(cmd)
+	}
+	if stdoutEnd.Close(); err != nil {
+		stdout.Close()
+		return nil, fmt.Errorf("%s cannot be started: %w", s.title, err)
+	}
+	s.stdin = stdin
+	greeted := make(chan struct{})
+	go s.write(stdin)
+	go s.read(stdout, greeted)
+	select {
+	case <-greeted:
+		return s, nil
+	case <-s.ended:
+		return nil, errors.New(s.gone.Text)
+	case <-time.After(helloWithin):
+		s.kill()
+		return nil, fmt.Errorf("%s did not say hello within %v; it must print that line first, and flush it (see docs/drivers.md)", s.title, helloWithin)
+	}
+}
+
+func (s *session) write(stdin io.Writer) {
+	buffered := bufio.NewWriterSize(stdin, 64<<10)
+	for {
+		select {
+		case line := <-s.lines:
+			// A failure means that the program is gone, which read reports.
+			if _, _ = buffered.Write(line); len(s.lines) == 0 {
+				_ = buffered.Flush()
+			}
+		case <-s.ended:
+			return
+		}
+	}
+}
+
+func (s *session) read(stdout io.ReadCloser, greeted chan<- struct{}) {
+	defer stdout.Close()
+	lines := bufio.NewScanner(stdout)
+	lines.Buffer(make([]byte, 64<<10), longestLine)
+	var flaw string
+	for flaw == "" && lines.Scan() {
+		switch line := bytes.TrimSpace(lines.Bytes()); {
+		case len(line) == 0:
+		case s.hello.Name != "":
+			flaw = s.dispatch(line)
+		default:
+			if flaw = s.greet(line); flaw == "" {
+				close(greeted)
+			}
+		}
+	}
+	if flaw != "" {
+		s.end(fmt.Sprintf("%s broke the protocol with %s (see docs/drivers.md): %.200q", s.title, flaw, s.scrub(lines.Text())))
+	} else if lines.Err() != nil {
+		s.end(fmt.Sprintf("%s broke the protocol with a line of over %d MiB", s.title, longestLine>>20))
+	} else {
+		s.end("")
+	}
+}
+
+const notAMessage = "a line that is no JSON message, while logs belong on standard error"
+
+// A name becomes a folder's.
+var nameForm = regexp.MustCompile(`^[a-z0-9][a-z0-9@._+-]{0,59}$`)
+
+func (s *session) greet(line []byte) (flaw string) {
+	var hello Hello
+	switch {
+	case json.Unmarshal(line, &hello) != nil:
+		return notAMessage
+	case hello.Protocol != Version:
+		return fmt.Sprintf("a first line that is no hello of version %d, the one that this lab speaks", Version)
+	case !nameForm.MatchString(hello.Name):
+		return "a name that is not 1 to 60 lower-case letters, digits, dots and dashes"
+	}
+	s.hello = hello
+	return ""
+}
+
+func (s *session) dispatch(line []byte) (flaw string) {
+	var a answer
+	if err := json.Unmarshal(line, &a); err != nil {
+		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
+			return "the wrong type for " + mistyped.Field
+		}
+		return notAMessage
+	}
+	s.mu.Lock()
+	w, asked := s.waiting[a.ID]
+	if flaw = a.flaw(w.op); flaw == "" {
+		delete(s.waiting, a.ID)
+	}
+	s.mu.Unlock()
+	switch {
+	case a.ID == 0 && a.Warning != "":
+		s.warn(a.Warning)
+	case !asked:
+		return "an answer to no open request"
+	case flaw == "":
+		if a.Error != nil {
+			a.Error.Text = s.scrub(a.Error.Text)
+		}
+		w.hear(a)
+	}
+	return flaw
+}
+
+// end follows the end of the program's output, or a breach of the protocol.
+func (s *session) end(breach string) {
+	// A program that has closed its output is about to exit, and its status says most.
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	if breach != "" {
+		cancel()
+	}
+	_ = s.child.Wait(ctx)
+	why := cmp.Or(breach, fmt.Sprintf("%s crashed (%s)", s.title, s.child.Status()))
+	if said := s.log.last(s.scrub); said != "" {
+		why += "; its standard error ends: " + said
+	}
+	if s.dismissed.Load() {
+		why = "the client's process was killed"
+	}
+	s.mu.Lock()
+	open, onBreak := s.waiting, s.listener.OnBreak
+	s.waiting, s.gone = nil, &failure{Text: why}
+	s.mu.Unlock()
+	// First, so that the crash is the cause that the attempt ends with.
+	if onBreak != nil && !s.dismissed.Load() {
+		onBreak(errors.New(why))
+	}
+	for _, id := range slices.Sorted(maps.Keys(open)) {
+		open[id].hear(answer{Error: s.gone})
+	}
+	close(s.ended)
+}
+
+func (s *session) kill() {
+	s.dismissed.Store(true)
+	s.child.Kill()
+	<-s.ended
+}
+
+// ask calls hear exactly once, on any goroutine. The context ends only the wait for room in the pipe.
+func (s *session) ask(ctx context.Context, r request, hear func(answer)) {
+	s.mu.Lock()
+	gone := s.gone
+	if s.lastID++; gone == nil {
+		r.ID, s.waiting[s.lastID] = s.lastID, waiter{r.Op, hear}
+	}
+	s.mu.Unlock()
+	if gone != nil {
+		hear(answer{Error: gone})
+		return
+	}
+	line, _ := json.Marshal(r) // Its types cannot fail.
+	select {
+	case s.lines <- append(line, '\n'):
+	case <-s.ended:
+	case <-ctx.Done(): // The end of the session answers it.
+	}
+}
+
+// call is ask with a wait for the answer.
+func (s *session) call(ctx context.Context, r request) answer {
+	const remindEvery = 30 * time.Second
+	answered := make(chan answer, 1)
+	s.ask(ctx, r, func(a answer) { answered <- a })
+	for silence := fmt.Sprintf("%s has not answered the request %q", s.title, r.Op); ; {
+		select {
+		case a := <-answered:
+			return a
+		case <-ctx.Done():
+			return answer{Error: &failure{Text: silence, TimedOut: true}}
+		case <-time.After(remindEvery):
+			s.warn(silence)
+		}
+	}
+}
+
+func (s *session) warn(text string) {
+	s.mu.Lock()
+	onRetry := s.listener.OnRetry
+	s.mu.Unlock()
+	if onRetry != nil {
+		onRetry(fmt.Errorf("%.1000s", s.scrub(text)))
+	}
+}
+
+// hide keeps secrets out of what the program says, also where it repeats a request.
+func (s *session) hide(secrets ...secret.Text) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, text := range secrets {
+		quoted, _ := json.Marshal(text)
+		s.secrets = append(s.secrets, secret.Text(quoted[1:len(quoted)-1]), text)
+	}
+}
+
+func (s *session) scrub(text string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return secret.Scrub(text, s.secrets...)
+}
+
+// tail keeps the end of a stream.
+type tail struct {
+	mu   sync.Mutex
+	kept []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const most = 64 << 10 // Far more than is shown, so that no secret is cut in two before it is hidden.
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.kept = append(t.kept[max(len(t.kept)-most, 0):], p...)
+	return len(p), nil
+}
+
+func (t *tail) last(scrub func(string) string) string {
+	const shown = 1500
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := strings.TrimSpace(scrub(string(t.kept)))
+	return strings.ToValidUTF8(text[max(len(text)-shown, 0):], "")
+}
