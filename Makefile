@@ -5,7 +5,7 @@ GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
-.PHONY: lab build test test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
+.PHONY: lab build clients test test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -16,6 +16,14 @@ lab: build
 
 build:
 	go build -o bin/kafkalab ./cmd/kafkalab
+
+# The drivers for sarama, kafka-go and kafkajs, for --client exec:bin/clients/NAME. The last needs npm.
+clients: examples/clients/kafkajs/node_modules
+	for name in sarama kafka-go; do go -C examples/clients/$$name build -o "$(CURDIR)/bin/clients/$$name" . || exit; done
+	ln -sf ../../examples/clients/kafkajs/driver.js bin/clients/kafkajs
+
+examples/clients/kafkajs/node_modules: examples/clients/kafkajs/package-lock.json
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund && touch node_modules
 
 # One package at a time: several of them boot clusters.
 test:

@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -45,7 +44,11 @@ func runFirstBatch(t *lab.T) {
 		orders := topic.Create(t, topic.Spec{Partitions: 1, Replicas: 1})
 		topic.Place(t, orders, home)
 		link := network.NewLink(t)
-		producer := load.NewProducer(link.Through(t), orders, client.Producer{})
+		var settings client.Producer
+		if name == "proxy_error" {
+			settings.DeliveryTimeout = 15 * time.Second // Java's client sends the overtaken batch again until this has passed.
+		}
+		producer := load.NewProducer(link.Through(t), orders, settings)
 		if name == "warm" {
 			producer.Send(t, one)
 		}
@@ -54,14 +57,11 @@ func runFirstBatch(t *lab.T) {
 		first := producer.Offer(t, one)
 		t.Reach("the first send is held", failing.Caught)
 		second := producer.Offer(t, one)
-		// A new producer may keep the second back until the first is answered, and gets the time not to.
-		offered := t.Now()
-		t.Reach("the second is in flight behind it, or kept back", func(ctx context.Context) error {
-			if name != "warm" && t.Now()-offered > time.Second {
-				return nil
-			}
-			return failing.Followed(ctx)
-		})
+		if name == "warm" {
+			t.Reach("the second is in flight behind it", failing.Followed)
+		} else {
+			failing.AwaitFollower(time.Second) // A new producer may keep the second back until the first is answered.
+		}
 		if name == "broker_error" {
 			// The second's answer makes librdkafka take the first off the new leader's queue, without a lock.
 			// If it is connected to that leader, it may be sending from the queue, and aborts the process.
@@ -103,6 +103,10 @@ func judgeFirstBatch(e *check.Evidence, v *check.Verdict) {
 			if slices.Contains(lost, send.ID) && send.Offset >= 0 {
 				blame = check.BlameUnknown
 			}
+		}
+		if sends := check.Sends(e.Case(name)); log.Complete && len(log.Present(history.Acked)) > 0 {
+			v.Found(check.Stuck, max(sends.TimedOut-len(log.Present(history.Unknown)), 0), check.BlameUnknown,
+				"After a Produce got NOT_LEADER_OR_FOLLOWER from the %s, %s could never write that record, though it wrote the next. It reported a timeout.", refuser, e.Client())
 		}
 		if log.Complete {
 			v.Found(check.Lost, len(lost), blame, "After a Produce got NOT_LEADER_OR_FOLLOWER from the %s, the log lacks %d of the records that %s reported as delivered: record %v.",

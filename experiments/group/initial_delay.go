@@ -46,8 +46,12 @@ func startOneByOne(t *lab.T, prefix string) {
 	t.Step("start the %s consumers one after another", prefix)
 	// Every consumer gets a partition, so that each assignment is reported.
 	group := worker.NewGroup(t, topic.Create(t, topic.Spec{Partitions: max(partitions, t.Param("consumers"))}), worker.Spec{})
+	var consumers []*worker.Worker
 	for i := range t.Param("consumers") {
-		group.Start(fmt.Sprintf("%s-%d", prefix, i+1))
+		consumers = append(consumers, group.Prepare(fmt.Sprintf("%s-%d", prefix, i+1)))
+	}
+	for _, consumer := range consumers {
+		consumer.Join()
 		t.Reach("it has asked to join", group.Joined)
 		t.Mark("joined")
 		t.Elapse(time.Second / 2)

@@ -78,13 +78,13 @@ func runShare(t *lab.T) {
 func judgeShare(e *check.Evidence, v *check.Verdict) {
 	membership := e.Require(history.Membership, "share")
 	delivered := check.Delivery(e)
-	acknowledged, refused := check.Commits(e)
+	_, refused := check.Commits(e)
 	v.Given("records acknowledged by the broker", check.Sends(e).Acked, records)
 
 	v.Count("assignments", int(membership.Value))
 	v.ExpectAtLeast("partitions_with_several_readers", withSeveralReaders(e), 1)
 	v.Expect("processed", len(delivered.Processed()), records)
-	v.Expect("acknowledged", acknowledged, records)
+	v.Expect("acknowledged", acknowledged(e), records)
 	v.Expect("acknowledgements_refused", refused, 0)
 	_, strict := e.First(history.Mark, "strict")
 	v.Fact("strict_limit", strict)
@@ -94,6 +94,20 @@ func judgeShare(e *check.Evidence, v *check.Verdict) {
 	} else {
 		v.Count("members_working", len(delivered.Workers()))
 	}
+}
+
+// acknowledged counts the records that a confirmed commit followed. A library may hand out a whole batch in one poll.
+func acknowledged(e *check.Evidence) (records int) {
+	open := map[string]int{}
+	for event := range e.Events(history.Process, history.Commit) {
+		held := fmt.Sprint(event.Actor, " ", event.Partition)
+		if event.Type == history.Process {
+			open[held]++
+		} else if event.Error == "" {
+			records, open[held] = records+open[held], 0
+		}
+	}
+	return records
 }
 
 func withSeveralReaders(e *check.Evidence) int {

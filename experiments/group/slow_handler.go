@@ -59,23 +59,28 @@ func runSlowHandler(t *lab.T) {
 	t.Step("start a slow consumer in each group")
 	queue := topic.Create(t, topic.Spec{Partitions: 1})
 	load.Send(t, queue, load.Spec{Count: slowBatch})
-	groups, first := map[string]*worker.Group{}, map[string]*worker.Worker{}
-	var slow worker.Option
+	groups, first, second := map[string]*worker.Group{}, map[string]*worker.Worker{}, map[string]*worker.Worker{}
 	for _, g := range slowGroups {
 		groups[g.name] = worker.NewGroup(t, queue, worker.Spec{
 			Name: g.name, Handler: "slow", Handoff: g.handoff, Commit: worker.After(1),
 			// The interval is raised to the session timeout.
 			Consumer: client.Consumer{SessionTimeout: 6 * time.Second, MaxPollInterval: time.Millisecond, PollRecords: g.perPoll},
 		})
-		slow = worker.Arg("takes", groups[g.name].Consumer().MaxPollInterval*5/2/slowBatch)
-		first[g.name] = groups[g.name].Start(g.name+"-first", slow)
+		slow := worker.Arg("takes", groups[g.name].Consumer().MaxPollInterval*5/2/slowBatch)
+		first[g.name] = groups[g.name].Prepare(g.name+"-first", slow)
+		if g.newcomer {
+			second[g.name] = groups[g.name].Prepare(g.name+"-second", slow)
+		}
+	}
+	for _, g := range slowGroups {
+		first[g.name].Join()
 	}
 
 	t.Step("let a second consumer join during the batch")
 	for _, g := range slowGroups {
 		if g.newcomer {
 			t.Reach("the batch has begun", first[g.name].Processed(1))
-			groups[g.name].Start(g.name+"-second", slow)
+			second[g.name].Join()
 		}
 	}
 	for _, g := range slowGroups {

@@ -14,10 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/internal/audit"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/chaos"
+	"kafkalab/harness/internal/conform"
 	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/internal/setup"
@@ -29,7 +31,7 @@ import (
 // Call it first in main: workers are this same program, started again.
 func Main(experiments ...*lab.Experiment) {
 	if os.Getenv(workerproc.Variable) != "" {
-		os.Exit(workerproc.Main(setup.Linked, experiments))
+		os.Exit(workerproc.Main(setup.Linked, slices.Concat(experiments, audit.Judged(), conform.Experiments)))
 	}
 	ctx := untilInterrupted()
 	// Caught, so that `| head` cannot kill the lab before its cleanup. Children would inherit
@@ -75,9 +77,9 @@ Exit status: 0 if everything passed or was skipped; 1 if a claim failed;
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	addGroup(root, "Experiments", newList(experiments), newExplain(experiments), newRun(experiments), newBench(), newChaos())
+	addGroup(root, "Experiments", newList(experiments), newExplain(experiments), newRun(experiments), newAudit(), newBench(), newChaos(), newConform())
 	addGroup(root, "Clusters", newUp(), newStatus(), newDown(), newFault(), newProbe(experiments), newClean())
-	addGroup(root, "Results", newCompare(), newMatrix(), newReport(), newVerify(slices.Concat(experiments, bench.Judged(), chaos.Judged())), newPrune())
+	addGroup(root, "Results", newCompare(), newMatrix(), newReport(), newVerify(slices.Concat(experiments, bench.Judged(), chaos.Judged(), audit.Judged(), conform.Experiments)), newPrune())
 	addGroup(root, "Keys", newPartition())
 	root.AddCommand(newVersion())
 	return root

@@ -28,6 +28,8 @@ type launch struct {
 	fit      func(context.Context, cluster.Backend, cluster.Target) ([]run.Job, error)
 	addFiles func(*runfolder.Folder) error
 	summary  func(*runfolder.Folder)
+	// verdicts, unless nil, prints the results in place of the usual list.
+	verdicts func(*runfolder.Folder) error
 }
 
 func (f *launch) addFlags(cmd *cobra.Command) {
@@ -77,7 +79,11 @@ func (f *launch) run(ctx context.Context, jobs []run.Job) error {
 func (f *launch) conclude(folder *runfolder.Folder, broke error) error {
 	reportErr := report.Write(folder)
 	if len(folder.Results) > 0 {
-		terminal.Verdicts(os.Stdout, terminal.StyleFor(os.Stdout), &folder.Run)
+		if f.verdicts == nil {
+			terminal.Verdicts(os.Stdout, terminal.StyleFor(os.Stdout), &folder.Run)
+		} else {
+			broke = errors.Join(broke, f.verdicts(folder))
+		}
 		if f.summary != nil {
 			f.summary(folder)
 		}

@@ -65,6 +65,8 @@ const (
 	Revoke Type = "revoke"
 	// Lose is Actor finding out that Partitions were taken from it some time ago.
 	Lose Type = "lose"
+	// Ready is a worker that has started, and waits to be told to join its group.
+	Ready Type = "ready"
 	// Hold is a worker stopping at its hold point.
 	Hold Type = "hold"
 	// ClientError is an error that a client library reported outside any send or commit.

@@ -174,4 +174,6 @@ func (l testLog) Result(result runfolder.Result, retried bool) {
 	}
 }
 
+func (testLog) Extend() {}
+
 func (l testLog) Note(line string) { fmt.Fprintln(l.t.Output(), text.Plain(line)) }

@@ -24,10 +24,10 @@ type Stream struct {
 	values   *payload.Maker
 	txn      string
 
-	goOn     atomic.Bool
-	ended    atomic.Int64
-	progress chan struct{}
-	finished chan struct{}
+	goOn         atomic.Bool
+	begun, ended atomic.Int64
+	progress     chan struct{}
+	finished     chan struct{}
 
 	mu     sync.Mutex
 	ranges historyfile.Ranges
@@ -57,6 +57,7 @@ func (s *Stream) run() {
 			await.Sleep(ctx, due-s.t.Now())
 		}
 		s.send(ctx, sent, due)
+		s.begun.Add(1)
 	}
 	s.awaitEnded(ctx, sent)
 	s.mu.Lock()
@@ -121,6 +122,16 @@ func (s *Stream) record(e history.Event, receipt driver.Receipt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ranges.Add(e)
+}
+
+// Begun holds once that many records have been handed to the producer.
+func (s *Stream) Begun(n int) lab.Condition {
+	return func(context.Context) error {
+		if begun := s.begun.Load(); begun < int64(n) {
+			return fmt.Errorf("%d of %d sends have begun", begun, n)
+		}
+		return nil
+	}
 }
 
 // Ended holds once that many sends have ended.

@@ -26,6 +26,7 @@ type silence struct{}
 
 func (silence) Begin(string) (func(string), func()) { return func(string) {}, func() {} }
 func (silence) Result(runfolder.Result, bool)       {}
+func (silence) Extend()                             {}
 func (silence) Note(string)                         {}
 
 const recordBytes = 5000

@@ -51,6 +51,18 @@ func (p *Trap) Followed(ctx context.Context) error {
 	return nil
 }
 
+// AwaitFollower waits for Followed, but for no longer than a client needs to send another request if it is going to.
+func (p *Trap) AwaitFollower(atMost time.Duration) {
+	p.awaitCatch()
+	began := p.t.Now()
+	p.t.Reach(fmt.Sprint("another ", p.api, " is in flight behind it, or kept back"), func(ctx context.Context) error {
+		if p.t.Now()-began > atMost {
+			return nil
+		}
+		return p.Followed(ctx)
+	})
+}
+
 // Disconnect closes the client's connection, so that it tries again on another.
 // The request stays in the trap, like a packet that is delayed in the network.
 func (p *Trap) Disconnect() {

@@ -57,7 +57,9 @@ func (g *Group) Joined(ctx context.Context) error {
 func (g *Group) members() int {
 	members := 0
 	for _, w := range g.live() {
-		members += w.members
+		if !w.standingBy {
+			members += w.members
+		}
 	}
 	return members
 }
@@ -148,4 +150,9 @@ func (g *Group) coordinator(ctx context.Context) (int32, error) {
 		return -1, err
 	}
 	return g.env.Admin.Coordinator(ctx, g.name())
+}
+
+// RemoveMembers has the coordinator drop the members that it knows, so that a successor need not wait out a killed one's session.
+func (g *Group) RemoveMembers() {
+	g.t.Reach(g.label+" has no members", func(ctx context.Context) error { return g.env.Admin.EvictMembers(ctx, g.name()) })
 }

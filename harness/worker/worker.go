@@ -26,14 +26,15 @@ type Worker struct {
 	name  string
 	group *Group
 	child *process.Child
-	stdin io.Closer
+	stdin io.WriteCloser
 	// ending is set before the lab ends the process, and killed if it does so by force.
 	ending, killed atomic.Bool
 	// drained closes once the process is gone and its last event is in the history.
 	drained chan struct{}
 
-	members int
-	tally   tally
+	members    int
+	standingBy bool
+	tally      tally
 	// peak is the largest resident size that Over has seen.
 	peak uint64
 }
@@ -53,6 +54,21 @@ func (g *Group) Start(name string, options ...Option) *Worker {
 		g.t.Must(fmt.Errorf("starting worker %s: %w", name, err))
 	}
 	return w
+}
+
+// Prepare starts a member's process, and keeps it out of the group until Join. Use it where the moment
+// of joining matters: a JVM can take seconds to start.
+func (g *Group) Prepare(name string, options ...Option) *Worker {
+	w := g.Start(name, append(slices.Clip(options), Option{func(job *workerproc.Job) { job.StandBy = true }})...)
+	w.standingBy = true
+	g.t.Reach(name+" is ready", w.Reported(w.members, history.Ready))
+	return w
+}
+
+// Join lets a prepared member join.
+func (w *Worker) Join() {
+	w.standingBy = false
+	_, _ = w.stdin.Write([]byte{'\n'}) // Fails only if the process is gone, which follow reports.
 }
 
 // StartStable starts members called PREFIX-1 and so on, and waits until they have shared out the partitions.

@@ -72,8 +72,15 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 			r.Progress.Note("the cluster broke during " + result.Title() + " and other checks; running it alone tells whether it is the cause")
 			return errCrowdedOut
 		case result.Outcome != check.Inconclusive || number == mostAttempts || job.Cell != nil || environment.Hopeless.Load() || ctx.Err() != nil:
+			if result.Outcome != check.Fail || job.IfFailed == nil || ctx.Err() != nil {
+				r.keep(result)
+				return nil
+			}
+			r.update(func(run *runfolder.Run) { run.Planned++ })
+			r.Progress.Extend()
 			r.keep(result)
-			return nil
+			job, number, at.crowded = *job.IfFailed, 0, false
+			continue
 		}
 		r.update(func(run *runfolder.Run) { run.Retried = append(run.Retried, result) })
 		r.Progress.Result(result, true)

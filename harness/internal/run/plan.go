@@ -28,6 +28,8 @@ type Job struct {
 	// Subject is runfolder.Result's. AppLogs are the names of files beside the history.
 	Subject string
 	AppLogs []string
+	// IfFailed, unless nil, is added to the run if this job fails, as an audit tries a cure. It runs next.
+	IfFailed *Job
 }
 
 // Params is the value of each of the experiment's parameters.

@@ -25,6 +25,8 @@ type Config struct {
 	Libraries map[string]driver.Library
 	// Parallel is the most jobs that run at once.
 	Parallel int
+	// Overlap lets the jobs that break brokers run beside the others, where they can have clusters of their own. It is for runs that time nothing.
+	Overlap bool
 	// Prefix starts the name of every topic and group.
 	Prefix   string
 	Budget   *env.Budget
@@ -37,6 +39,8 @@ type Progress interface {
 	Begin(title string) (step func(string), done func())
 	// Result announces an attempt's result; retried means that another follows.
 	Result(result runfolder.Result, retried bool)
+	// Extend announces that one more result is planned.
+	Extend()
 	Note(text string)
 }
 
@@ -95,11 +99,12 @@ func (r *runner) update(change func(*runfolder.Run)) {
 func (r *runner) keep(result runfolder.Result) {
 	place := func(result runfolder.Result) int {
 		return slices.IndexFunc(r.Jobs, func(j Job) bool {
-			return j.Experiment.Name == result.Experiment && j.Client == result.Client && j.Variant == result.Variant && j.Repetition == result.Repetition
+			// What follows a failed job shares its place, and stands behind it.
+			return j.Experiment.Name == result.Experiment && j.Client == result.Client && (j.Variant == result.Variant || j.IfFailed != nil) && j.Repetition == result.Repetition
 		})
 	}
 	r.update(func(run *runfolder.Run) {
-		at, _ := slices.BinarySearchFunc(run.Results, place(result), func(other runfolder.Result, own int) int { return place(other) - own })
+		at, _ := slices.BinarySearchFunc(run.Results, place(result)+1, func(other runfolder.Result, next int) int { return place(other) - next })
 		run.Results = slices.Insert(run.Results, at, result)
 	})
 	r.Progress.Result(result, false)

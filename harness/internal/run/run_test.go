@@ -25,6 +25,7 @@ type silence struct{}
 
 func (silence) Begin(string) (func(string), func()) { return func(string) {}, func() {} }
 func (silence) Result(runfolder.Result, bool)       {}
+func (silence) Extend()                             {}
 func (silence) Note(string)                         {}
 
 func runAll(t *testing.T, experiments ...*lab.Experiment) *runfolder.Folder {

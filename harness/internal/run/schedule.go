@@ -38,6 +38,16 @@ func (r *runner) schedule(ctx context.Context) {
 			s.close()
 		}
 	}()
+	if disruptors := jobs[Disruptive]; r.Overlap && target.Disposable {
+		var beside sync.WaitGroup
+		defer beside.Wait()
+		beside.Go(func() {
+			own := &clusterSlot{runner: r}
+			defer own.close()
+			r.work(ctx, disruptors, []*clusterSlot{own})
+		})
+		delete(jobs, Disruptive)
+	}
 	for _, sharers := range [][]Job{checks, jobs[Shared]} {
 		crowdedOut := r.work(ctx, sharers, slices.Repeat(pool, min(r.Parallel, len(sharers))))
 		r.work(ctx, crowdedOut, pool)

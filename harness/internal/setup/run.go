@@ -29,6 +29,8 @@ type Options struct {
 	// Parallel is the most jobs that run at once.
 	Repeat, Parallel int
 	Seed             int64
+	// Overlap is run.Config's.
+	Overlap bool
 	// These have defaults for when they are zero.
 	Prefix   Prefix
 	MaxBytes option.Size
@@ -77,7 +79,7 @@ func (o *Options) Start(ctx context.Context, plan Plan) (*runfolder.Folder, erro
 		return nil, err
 	}
 	return folder, run.Run(ctx, run.Config{
-		Jobs: plan.Jobs, Backend: plan.Backend, Folder: folder, Libraries: o.Libraries(), Parallel: o.Parallel,
+		Jobs: plan.Jobs, Backend: plan.Backend, Folder: folder, Libraries: o.Libraries(), Parallel: o.Parallel, Overlap: o.Overlap,
 		Prefix: cmp.Or(string(o.Prefix), env.DefaultPrefix), Budget: budget, Progress: plan.Progress(folder),
 	})
 }

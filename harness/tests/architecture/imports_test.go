@@ -18,7 +18,7 @@ import (
 const internal = "harness/internal/"
 
 // layers are the folders of harness/internal. Each may use only those after it, even by way of a public package.
-var layers = []string{"setup", "bench", "chaos", "partition", "probe", "report", "run", "faults", "attempt", "evidence", "cluster", "kafka", "base"}
+var layers = []string{"setup", "audit", "conform", "bench", "chaos", "partition", "probe", "report", "run", "faults", "attempt", "evidence", "cluster", "kafka", "base"}
 
 // forbidden are imports that must not exist. Each field lists packages, and P/... is P and all below it.
 var forbidden = []struct{ why, from, to, exceptFrom, exceptTo string }{

@@ -128,7 +128,7 @@ func (c *Client) DeleteGroup(ctx context.Context, name string) error {
 		case err != nil:
 			return err
 		case errors.Is(answer, kerr.NonEmptyGroup):
-			return errors.Join(answer, c.evictMembers(ctx, name))
+			return errors.Join(answer, c.EvictMembers(ctx, name))
 		case !errors.Is(answer, kerr.GroupIDNotFound):
 			refusal = answer
 		}
@@ -140,7 +140,8 @@ func (c *Client) DeleteGroup(ctx context.Context, name string) error {
 	return nil
 }
 
-func (c *Client) evictMembers(ctx context.Context, name string) error {
+// EvictMembers leaves a group in the name of each of its members.
+func (c *Client) EvictMembers(ctx context.Context, name string) error {
 	group, err := c.Group(ctx, name)
 	for _, member := range group.Members {
 		err = errors.Join(err, c.leave(ctx, name, member.ID))

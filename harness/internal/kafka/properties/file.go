@@ -30,19 +30,19 @@ var (
 	librdkafkaOnly = regexp.MustCompile(`(?im)^\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password)|sasl\.oauthbearer\.(method|client\.id|client\.secret|extensions)|(ssl|https)\.ca\.|ssl\.certificate\.|ssl\.key\.(location|pem)|enable\.ssl\.)`)
 )
 
-// readSettings reads a file in either dialect. They differ over backslashes:
-// Java's are escapes, and kcat's are literal.
-func readSettings(path string) (map[string]string, error) {
+// ReadFile reads a file in either dialect, or YAML. The dialects differ over backslashes: Java's are
+// escapes, and kcat's are literal. Its errors name the taker, the flag or command that was given the file.
+func ReadFile(path, taker string) (map[string]string, error) {
 	if ending := strings.ToLower(filepath.Ext(path)); ending == ".yaml" || ending == ".yml" {
-		return readYAML(path)
+		return readYAML(path, taker)
 	}
 	content, err := input.ReadFile(path, maxBytes)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w; --config takes a Java or librdkafka client's properties file", path, err)
+		return nil, fmt.Errorf("cannot read %s: %w; %s takes a Java or librdkafka client's properties file", path, err, taker)
 	}
 	text := decode(content)
 	if strings.ContainsRune(text, 0) || strings.HasPrefix(text, pemStart) {
-		return nil, fmt.Errorf("%s is not a text file of settings; --config takes a client's properties file, which in turn names any certificates and key stores", path)
+		return nil, fmt.Errorf("%s is not a text file of settings; %s takes a client's properties file, which in turn names any certificates and key stores", path, taker)
 	}
 	var literal map[string]string
 	if librdkafkaOnly.MatchString(text) {

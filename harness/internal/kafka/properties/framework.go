@@ -14,10 +14,10 @@ import (
 )
 
 // readYAML gives a file's values under their paths, as in spring.kafka.bootstrap-servers. A list is joined with commas.
-func readYAML(path string) (map[string]string, error) {
+func readYAML(path, taker string) (map[string]string, error) {
 	documents, err := input.ReadYAML(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w; --config takes a client's or a framework's settings, as properties or YAML", path, err)
+		return nil, fmt.Errorf("cannot read %s: %w; %s takes a client's or a framework's settings, as properties or YAML", path, err, taker)
 	}
 	if len(documents) > 1 {
 		return nil, fmt.Errorf("%s has %d documents, and the lab cannot know which profile is meant; give it a file with one", path, len(documents))

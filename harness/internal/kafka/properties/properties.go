@@ -26,7 +26,7 @@ type Sources struct {
 func Load(sources Sources) (connection driver.Connection, ignored []string, err error) {
 	s := newSettings()
 	if sources.File != "" {
-		values, err := readSettings(sources.File)
+		values, err := ReadFile(sources.File, "--config")
 		if err == nil {
 			values, err = withoutPrefixes(values, sources.File)
 		}

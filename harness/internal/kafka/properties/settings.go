@@ -86,15 +86,19 @@ func (s *settings) take(keys ...string) setting {
 // Anything else in a key's place may be a piece of a secret that lost its line.
 var settingName = regexp.MustCompile(`^(acks|retries|debug|partitioner|log_level|[a-z]+(\.[a-z][a-z\d_-]*)+)$`)
 
+// ShownName is a key that is safe to show.
+func ShownName(key string) string {
+	if !settingName.MatchString(strings.ToLower(key)) {
+		return "text that is not a setting"
+	}
+	return key
+}
+
 func (s *settings) unused() []string {
 	var names []string
 	for key, unused := range s.byKey {
-		switch {
-		case s.taken[key] || strings.HasPrefix(key, jaasOption):
-		case !settingName.MatchString(key):
-			names = append(names, "text that is not a setting")
-		case unused.value != "":
-			names = append(names, key)
+		if !s.taken[key] && !strings.HasPrefix(key, jaasOption) && (unused.value != "" || !settingName.MatchString(key)) {
+			names = append(names, ShownName(key))
 		}
 	}
 	slices.Sort(names)

@@ -35,8 +35,9 @@ func NewProgress(out *os.File, planned int) *Progress {
 	p := &Progress{planned: planned, lines: out, style: StyleFor(out)}
 	if isTerminal(out) {
 		p.live = mpb.New(mpb.WithOutput(out), mpb.WithWidth(40))
-		p.total = p.live.AddBar(int64(planned), mpb.BarRemoveOnComplete(), mpb.BarPriority(1<<30),
+		p.total = p.live.AddBar(0, mpb.BarRemoveOnComplete(), mpb.BarPriority(1<<30),
 			mpb.AppendDecorators(decor.CountersNoUnit("%d of %d  "), decor.Elapsed(decor.ET_STYLE_GO)))
+		p.total.SetTotal(int64(planned), false) // A total that is given at the start cannot be changed.
 		p.lines = p.live
 	}
 	return p
@@ -71,6 +72,15 @@ func (p *Progress) Result(r runfolder.Result, retried bool) {
 	fmt.Fprintf(p.lines, "[%d/%d] %s %s %.1f s\n", p.done, p.planned, p.style.Outcome(r.Outcome), r.Title(), r.Seconds)
 	if p.total != nil {
 		p.total.Increment()
+	}
+}
+
+// Extend adds one to the planned results.
+func (p *Progress) Extend() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.planned++; p.total != nil {
+		p.total.SetTotal(int64(p.planned), false)
 	}
 }
 

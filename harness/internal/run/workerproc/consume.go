@@ -43,13 +43,20 @@ func newMember(job Job, handler lab.Handler, report func(history.Event)) *member
 	return &member{job: job, handler: handler, report: report, batch: newBatch(), failures: map[driver.Place]int{}}
 }
 
-func (m *member) run(ctx context.Context, library driver.Library) error {
+func (m *member) run(ctx context.Context, library driver.Library, join <-chan struct{}) error {
+	// A linked library joins as it is opened. A driver does so at its first poll, and opening it is the slow part.
+	if m.job.Program == nil && !m.standBy(ctx, join) {
+		return nil
+	}
 	if err := m.connect(ctx, library); err != nil {
 		return err
 	}
 	defer m.output.close()
 	defer m.consumer.Close()
 	m.report(history.Event{Type: history.Settings, Name: library.Name(), Settings: m.consumer.Settings()})
+	if m.job.Program != nil && !m.standBy(ctx, join) {
+		return nil
+	}
 
 	var queue sync.WaitGroup
 	defer queue.Wait()
@@ -71,6 +78,20 @@ func (m *member) run(ctx context.Context, library driver.Library) error {
 		}
 	}
 	return nil
+}
+
+// standBy is false if the worker is to end without having joined.
+func (m *member) standBy(ctx context.Context, join <-chan struct{}) bool {
+	if !m.job.StandBy {
+		return true
+	}
+	m.report(history.Event{Type: history.Ready})
+	select {
+	case <-join:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 func (m *member) reportError(err error) {

@@ -6,6 +6,8 @@
 package workerproc
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,6 +42,8 @@ type Job struct {
 	Labels map[string]string
 	// Members, if above one, runs that many in this process, called NAME/1 and so on.
 	Members int
+	// StandBy keeps it out of the group until another byte comes on standard input.
+	StandBy bool
 
 	// Work is how long each record takes.
 	Work time.Duration
@@ -66,13 +70,19 @@ func Main(libraries map[string]driver.Library, experiments []*lab.Experiment) in
 		return 0
 	}
 	var job Job
-	exitOn(json.NewDecoder(os.Stdin).Decode(&job))
+	stdin := bufio.NewReader(os.Stdin)
+	line, err := stdin.ReadBytes('\n')
+	exitOn(cmp.Or(err, json.Unmarshal(line, &job)))
 	handler, err := job.handlerIn(experiments)
 	exitOn(err)
 	ctx, finish := context.WithCancel(context.Background())
 	defer finish()
+	join := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		if _, err := stdin.ReadByte(); err == nil {
+			close(join)
+		}
+		_, _ = io.Copy(io.Discard, stdin)
 		finish()
 	}()
 
@@ -91,7 +101,7 @@ func Main(libraries map[string]driver.Library, experiments []*lab.Experiment) in
 			name = fmt.Sprintf("%s/%d", name, i+1)
 		}
 		m := newMember(job, handler, func(e history.Event) { e.Actor = name; report(e) })
-		running.Go(func() { exitOn(m.run(ctx, library)) })
+		running.Go(func() { exitOn(m.run(ctx, library, join)) })
 	}
 	running.Wait()
 	return 0

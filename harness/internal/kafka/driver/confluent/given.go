@@ -17,6 +17,7 @@ import (
 var defaults = map[driver.Role]driver.Settings{
 	driver.Producing: {
 		"acks": "all", "enable.idempotence": "false", "linger.ms": "5", "max.in.flight.requests.per.connection": "1000000", "retries": "2147483647",
+		"delivery.timeout.ms": "300000",
 	},
 	driver.Consuming: {
 		"enable.auto.commit": "true", "enable.auto.offset.store": "true", "auto.commit.interval.ms": "5000", "auto.offset.reset": "latest",

@@ -37,8 +37,11 @@ var (
 
 const mainClass = "kafkalab.driver.Main"
 
-// flags are for a JVM that lives for seconds, among dozens. The heap starts small, so that its resident size says what the client holds.
-var flags = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms16m", "-Xmx1g", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr", "-Xlog:disable"}
+// flags are for a JVM that lives for seconds, among dozens. The heap is kept tight, so that its resident size says what the client holds.
+var flags = []string{
+	"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms24m", "-Xmn12m", "-Xmx1g", "-XX:MinHeapFreeRatio=5", "-XX:MaxHeapFreeRatio=15",
+	"-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr", "-Xlog:disable",
+}
 
 var versionForm = regexp.MustCompile(`^\d{1,2}\.\d{1,2}(\.\d{1,2})?$`)
 

@@ -20,7 +20,7 @@ final class Settings {
             "roundrobin", CONSUMER + "RoundRobinAssignor",
             "cooperative-sticky", CONSUMER + "CooperativeStickyAssignor");
     /** These are reported even at their defaults. */
-    private static final Set<String> TELLING = Set.of("acks", "enable.idempotence", "retries", "linger.ms", "max.in.flight.requests.per.connection",
+    private static final Set<String> TELLING = Set.of("acks", "enable.idempotence", "retries", "linger.ms", "delivery.timeout.ms", "max.in.flight.requests.per.connection",
             "enable.auto.commit", "auto.commit.interval.ms", "auto.offset.reset", "isolation.level", "max.poll.interval.ms", "max.poll.records");
 
     private final boolean producer;

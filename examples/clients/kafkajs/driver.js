@@ -1,0 +1,80 @@
+#!/usr/bin/env node
+// kafkalab's driver for kafkajs. docs/drivers.md has the protocol.
+import { createRequire } from "node:module";
+import { createInterface } from "node:readline";
+import kafkajs from "kafkajs";
+import { configureConsumer } from "./consumer.js";
+import { configureProducer } from "./producer.js";
+import { describe, Settings, unsupported } from "./protocol.js";
+
+const write = (message) => process.stdout.write(JSON.stringify(message) + "\n");
+const clients = new Map();
+const tokens = new Map();
+
+function connect({ client, connection: { bootstrap, tls, sasl } }, options) {
+  tokens.set(client, sasl?.token);
+  return new kafkajs.Kafka({
+    ...options,
+    brokers: bootstrap,
+    ssl: tls && {
+      ca: tls.ca,
+      cert: tls.certificate,
+      key: tls.key,
+      rejectUnauthorized: !tls.skip_verify,
+      ...(tls.skip_host_check && { checkServerIdentity: () => undefined }),
+    },
+    sasl: sasl && {
+      mechanism: sasl.mechanism.toLowerCase(),
+      username: sasl.user,
+      password: sasl.password,
+      oauthBearerProvider: async () => tokens.get(client),
+    },
+    logLevel: kafkajs.logLevel.ERROR,
+    logCreator:
+      () =>
+      ({ log }) =>
+        write({ warning: `${log.message}: ${log.error ?? ""}` }),
+  });
+}
+
+async function handle(request) {
+  switch (request.op) {
+    case "resolve":
+    case "open": {
+      const settings = new Settings(request.settings);
+      const options = { clientId: settings.text("client.id", "kafkajs") };
+      if (settings.has("retry.backoff.ms")) {
+        const backoff = settings.number("retry.backoff.ms");
+        options.retry = { initialRetryTime: backoff, maxRetryTime: backoff };
+      }
+      const open = (request.role === "producer" ? configureProducer : configureConsumer)(settings, options.retry);
+      if (request.op === "open") clients.set(request.client, open(connect(request, options), request, clients));
+      return settings.resolved();
+    }
+    case "token":
+      tokens.set(request.client, request.token);
+      return {};
+    default: {
+      const client = clients.get(request.client);
+      if (!Object.hasOwn(client, request.op)) throw unsupported(`this client takes no request called ${request.op}`);
+      return client[request.op](request);
+    }
+  }
+}
+
+process.env.KAFKAJS_NO_PARTITIONER_WARNING = "1";
+write({
+  protocol: 1,
+  name: "kafkajs",
+  version: createRequire(import.meta.url)("kafkajs/package.json").version,
+  traits: ["idempotence", "transactions"],
+});
+createInterface({ input: process.stdin })
+  .on("close", () => process.exit(0))
+  .on("line", (line) => {
+    const request = JSON.parse(line);
+    handle(request).then(
+      (answer) => write({ id: request.id, ...answer }),
+      (error) => write({ id: request.id, error: describe(error) }),
+    );
+  });

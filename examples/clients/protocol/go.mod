@@ -1,0 +1,3 @@
+module kafkalab/examples/clients/protocol
+
+go 1.26.0

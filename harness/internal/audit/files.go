@@ -1,0 +1,159 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/properties"
+)
+
+// line is one setting, by Kafka's name for it, and where the user wrote it.
+type line struct {
+	name, value string
+	// file, written and writtenValue are as the user has them.
+	file, written, writtenValue string
+	// role is empty for a setting that is for both kinds of client.
+	role driver.Role
+}
+
+// Files is a user's settings, sorted into a producer's and a consumer's.
+type Files struct {
+	// lines has an entry for each role that the files are judged as.
+	lines map[driver.Role]map[string]line
+	// home is, for each role, the file and the prefix that a new line would have.
+	home map[driver.Role]line
+	// withheld has the reason for each name that is never passed on.
+	withheld map[string]string
+	// Notes say how something was read.
+	Notes []string
+	// Librdkafka means that some setting is librdkafka's alone, and none Java's alone.
+	Librdkafka bool
+	spring     map[driver.Role]bool
+}
+
+var roles = []driver.Role{driver.Producing, driver.Consuming}
+
+// Read takes Java's, librdkafka's and Spring's files. A later file wins. With none, both roles have only defaults.
+func Read(paths []string) (*Files, error) {
+	f := &Files{lines: map[driver.Role]map[string]line{}, home: map[driver.Role]line{}, withheld: map[string]string{}, spring: map[driver.Role]bool{}}
+	if len(paths) == 0 {
+		f.lines[driver.Producing], f.lines[driver.Consuming] = map[string]line{}, map[string]line{}
+	}
+	var java, librdkafka bool
+	for _, path := range paths {
+		lines, err := f.readFile(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, l := range lines {
+			librdkafka = librdkafka || librdkafkaOnly.MatchString(l.written)
+			java = java || javaOnly.MatchString(l.name) || isSpring(l.written)
+		}
+		if err := f.add(path, lines); err != nil {
+			return nil, err
+		}
+	}
+	f.Librdkafka = librdkafka && !java
+	return f, nil
+}
+
+// readFile gives the settings that are for both roles first, since one for a single role wins over them.
+func (f *Files) readFile(path string) (lines []line, _ error) {
+	values, err := properties.ReadFile(path, "audit")
+	if err != nil {
+		return nil, err
+	}
+	names := slices.Sorted(maps.Keys(values))
+	// The rest of an application's file is not Kafka's.
+	ofFramework := slices.ContainsFunc(names, func(name string) bool { return isSpring(name) || prefixed.MatchString(name) })
+	for _, written := range names {
+		l := line{name: written, value: strings.TrimSpace(values[written]), file: path, written: written}
+		l.writtenValue = l.value
+		switch parts := prefixed.FindStringSubmatch(written); {
+		case isSpring(written):
+			if l, err = f.fromSpring(l); err != nil {
+				return nil, err
+			}
+		case parts != nil:
+			l.name, l.role = parts[2], driver.Role(parts[1])
+		case ofFramework && strings.HasPrefix(written, "kafka."):
+			l.name = strings.TrimPrefix(written, "kafka.")
+		case ofFramework && roleOf(written) == "" && !strings.Contains(strings.ToLower(written), "kafka"):
+			continue
+		}
+		if lower := strings.ToLower(l.name); lower != l.name && roleOf(lower) != "" {
+			return nil, fmt.Errorf("%s has %s, which no client reads, as they tell upper case from lower; write %s", path, properties.ShownName(written), lower)
+		}
+		lines = append(lines, l)
+	}
+	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.precedence(), b.precedence()) })
+	return lines, nil
+}
+
+func (l line) precedence() (rank int) {
+	if l.role != "" {
+		rank += 2
+	}
+	if strings.Contains(l.written, ".properties") {
+		rank++ // Spring applies these last.
+	}
+	return rank
+}
+
+func (f *Files) add(path string, lines []line) error {
+	judged := map[driver.Role]bool{}
+	for _, l := range lines {
+		if role := cmp.Or(l.role, roleOf(l.name)); role != "" {
+			judged[role] = true
+			if isSpring(l.written) || f.home[role].file == "" || !f.spring[role] {
+				f.home[role], f.spring[role] = l, isSpring(l.written)
+			}
+		}
+	}
+	if len(judged) == 0 && !slices.ContainsFunc(lines, func(l line) bool { return sharedName.MatchString(l.name) || connection.MatchString(l.name) }) {
+		return fmt.Errorf("%s has no setting of a Kafka client; audit takes lines such as acks=all, or spring.kafka.producer.acks=all, and with no file it audits the defaults", path)
+	}
+	for _, l := range lines {
+		for _, role := range roles {
+			if only := cmp.Or(l.role, roleOf(l.name)); only != "" && only != role || len(judged) > 0 && !judged[role] && f.lines[role] == nil {
+				continue
+			}
+			if f.lines[role] == nil {
+				f.lines[role] = map[string]line{}
+			}
+			if f.home[role].file == "" {
+				f.home[role], f.spring[role] = line{file: path}, isSpring(l.written)
+			}
+			// A producer's own file says nothing of the consumer. An application's has shared settings for both.
+			if len(judged) == 0 || judged[role] || isSpring(l.written) {
+				f.put(role, l)
+			}
+		}
+	}
+	return nil
+}
+
+func (f *Files) put(role driver.Role, l line) {
+	if why := withhold(l.name); why != "" {
+		f.withheld[properties.ShownName(l.written)] = why
+		return
+	}
+	if found := withDefault.FindStringSubmatch(l.value); found != nil {
+		l.value = found[1]
+		f.note("%s has a variable, so its default is taken", properties.ShownName(l.written))
+	}
+	if earlier, seen := f.lines[role][l.name]; seen && earlier.value != l.value && earlier.file != l.file {
+		f.note("%s in %s wins over the one in %s", properties.ShownName(l.written), l.file, earlier.file)
+	}
+	f.lines[role][l.name] = l
+}
+
+func (f *Files) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(f.Notes, text) {
+		f.Notes = append(f.Notes, text)
+	}
+}
