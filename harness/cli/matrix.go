@@ -11,7 +11,7 @@ import (
 )
 
 func newMatrix() *cobra.Command {
-	var format string
+	var format, by string
 	cmd := &cobra.Command{
 		Use:   "matrix RUN...",
 		Short: "Show claims against targets and clients, with their findings",
@@ -30,6 +30,9 @@ The exit status is 0 whatever the outcomes: use "kafkalab compare" as a gate.`,
 			if err != nil {
 				return err
 			}
+			if by == "client" {
+				runs = matrix.ByClient(runs)
+			}
 			switch m := matrix.Of(runs); format {
 			case "markdown":
 				return m.WriteMarkdown(os.Stdout)
@@ -43,6 +46,7 @@ The exit status is 0 whatever the outcomes: use "kafkalab compare" as a gate.`,
 		},
 	}
 	option.AddChoice(cmd.Flags(), &format, "format", "how to write the matrix", "table", "markdown", "json", "html")
+	option.AddChoice(cmd.Flags(), &by, "by", "what the columns are", "target", "client")
 	return cmd
 }
 

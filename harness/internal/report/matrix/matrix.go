@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/kafka/driver"
 )
@@ -83,6 +84,29 @@ func Of(runs []*runfolder.Folder) *Matrix {
 	}
 	slices.SortStableFunc(m.Claims, func(a, b Claim) int { return folders[folder(a.Experiment)] - folders[folder(b.Experiment)] })
 	return m
+}
+
+// ByClient splits runs so that each client is a column of Of. Results that are of no one client are left out.
+func ByClient(runs []*runfolder.Folder) (split []*runfolder.Folder) {
+	severalTargets := slices.ContainsFunc(runs, func(run *runfolder.Folder) bool { return run.Target.String() != runs[0].Target.String() })
+	for _, run := range runs {
+		parts := map[string]*runfolder.Folder{}
+		for _, r := range run.Results {
+			if r.Client == driver.Both || r.Client == driver.None {
+				continue
+			}
+			if parts[r.Client] == nil {
+				label := strings.TrimSpace(strings.Split(r.Client, "@")[0] + " " + run.Versions[r.Client])
+				if severalTargets {
+					label += " on " + run.Target.String()
+				}
+				parts[r.Client] = &runfolder.Folder{Dir: run.Dir, Run: runfolder.Run{Target: cluster.Target{Label: label}}}
+				split = append(split, parts[r.Client])
+			}
+			parts[r.Client].Results = append(parts[r.Client].Results, r)
+		}
+	}
+	return split
 }
 
 // rowNames keeps results with other parameters out of one row, and names the parameters that differ.

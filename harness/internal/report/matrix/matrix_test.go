@@ -84,3 +84,9 @@ func TestABrokersTextStaysText(t *testing.T) {
 	assert.NotContains(t, table.String(), "\x1b")
 	assert.NotContains(t, table.String(), "\nnext")
 }
+
+func TestByClientGivesEachClientAColumn(t *testing.T) {
+	run := runOn("A", result("a/b", "x", check.Pass, ""), result("a/b", "y@2.8", check.Skip, "none"), result("a/raw", "none", check.Pass, ""))
+	run.Versions = map[string]string{"x": "1.0", "y@2.8": "2.8.0"}
+	assert.Equal(t, [][]string{{"Claim", "x 1.0", "y 2.8.0"}, {"a/b", "✓ pass", "– skip (1)"}}, Of(ByClient([]*runfolder.Folder{run})).layout().claimRows())
+}
