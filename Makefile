@@ -40,6 +40,11 @@ test-docker: build
 test-targets:
 	go test -tags targets -timeout 30m ./harness/tests/targets -run TestReal $(if $(EXPERIMENTS),-experiments "$(EXPERIMENTS)")
 
+# Every driver's conformance, with the oldest Java client too, and the core suite with Java.
+test-clients: build clients
+	out=$$(mktemp -d) && bin/kafkalab conform --client java,java@2.8.2,exec:bin/clients/sarama,exec:bin/clients/kafka-go,exec:bin/clients/kafkajs --out "$$out/conform" && \
+		bin/kafkalab run --client java --out "$$out/core" && rm -r "$$out"
+
 test-kube:
 	scripts/test-kube.sh
 
@@ -72,12 +77,14 @@ endurance: build
 fuzz:
 	scripts/fuzz.sh
 
-lint: $(GOLANGCI) $(ACTIONLINT)
+lint: $(GOLANGCI) $(ACTIONLINT) examples/clients/kafkajs/node_modules
 	go vet ./...
 	$(GOLANGCI) run
-	for module in scripts/oracles/go examples/labtest; do (cd $$module && go vet ./... && "$(CURDIR)/$(GOLANGCI)" run) || exit; done
+	for module in scripts/oracles/go examples/labtest $(addprefix examples/clients/,protocol sarama kafka-go); do (cd $$module && go vet ./... && "$(CURDIR)/$(GOLANGCI)" run) || exit; done
 	tools=$$(scripts/python-env.sh) && for folder in examples/chaos/python scripts; do \
 		(cd $$folder && "$$tools/ruff" check --no-cache . && "$$tools/mypy" --strict --cache-dir /dev/null .) || exit; done
+	scripts/lint-java.sh
+	npm --prefix examples/clients/kafkajs run --silent lint
 	shellcheck -x .ci/run scripts/*.sh
 	$(ACTIONLINT)
 

@@ -33,6 +33,8 @@ var fencing = &lab.Experiment{
 	},
 }
 
+const invalidProducerEpoch, producerFenced = 47, 90
+
 func runFencing(t *lab.T) {
 	five := load.Spec{Count: 5}
 	replace := func(name, olderID, newerID string) {
@@ -68,7 +70,9 @@ func judgeFencing(e *check.Evidence, v *check.Verdict) {
 	v.Expect("committed_records", visible, "5-9")
 	older := slices.DeleteFunc(slices.Clone(visible), func(id int64) bool { return id >= 5 })
 	v.Found(check.AbortedRead, len(older), check.BlameBroker, "After a producer was replaced in mid-transaction, read_committed shows its records %v.", older)
-	v.ExpectThat("older_is_told", strings.Contains(strings.ToLower(fenced.Error), "fenced"), "that it is fenced", fenced.Error)
+	// A library that has already been told refuses the commit itself, and then there is no code.
+	told := fenced.Code == invalidProducerEpoch || fenced.Code == producerFenced || strings.Contains(strings.ToLower(fenced.Error), "fenced")
+	v.ExpectThat("older_is_told", told, "that it is fenced", fenced.Error)
 	v.Fact("older_is_told", fenced.Error)
 
 	zombie, visible := olderCommit("different_ids")

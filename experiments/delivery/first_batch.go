@@ -57,7 +57,7 @@ func runFirstBatch(t *lab.T) {
 		first := producer.Offer(t, one)
 		t.Reach("the first send is held", failing.Caught)
 		second := producer.Offer(t, one)
-		if name == "warm" {
+		if name == "warm" && !t.ClientHas(client.OneIdempotentRequest) {
 			t.Reach("the second is in flight behind it", failing.Followed)
 		} else {
 			failing.AwaitFollower(time.Second) // A new producer may keep the second back until the first is answered.

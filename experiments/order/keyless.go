@@ -29,6 +29,9 @@ const (
 )
 
 func runKeyless(t *lab.T) {
+	if !t.ClientHas(client.StickyPartitioner) {
+		t.Skip("%s has no sticky partitioner", t.Client())
+	}
 	events := topic.Create(t, topic.Spec{Partitions: 3})
 	producer := load.NewProducer(t, events, client.Producer{Partitioner: client.LibraryDefault, Linger: 10 * time.Millisecond})
 

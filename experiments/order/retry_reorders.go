@@ -53,7 +53,7 @@ func runRetryReorders(t *lab.T) {
 		first := producer.Offer(t, one)
 		t.Reach("the first send is held", trap.Caught)
 		second := producer.Offer(t, one)
-		if r.settings.OneInFlight {
+		if r.settings.OneInFlight || !r.settings.NoIdempotence && t.ClientHas(client.OneIdempotentRequest) {
 			t.Elapse(time.Second) // The second waits inside the library, where nothing shows it.
 		} else {
 			t.Reach("the second is in flight behind it", trap.Followed)

@@ -10,6 +10,10 @@ const (
 	Idempotence Trait = "idempotence"
 	// Transactions means that it has a transactional producer.
 	Transactions Trait = "transactions"
+	// OneIdempotentRequest means that its idempotent producer never has a second request in flight to a broker.
+	OneIdempotentRequest Trait = "one-idempotent-request"
+	// StickyPartitioner means that its default partitioner keeps records without a key together (KIP-480).
+	StickyPartitioner Trait = "sticky-partitioner"
 	// RangeAssignor means that it has Range. Without it, a Consumer that names no assignor gets RoundRobin.
 	RangeAssignor Trait = "range-assignor"
 	// RackAwareAssignment means that Range prefers the partitions in a member's own rack (KIP-881).

@@ -18,7 +18,7 @@ func configureProducer(s *protocol.Settings) func(protocol.Request) (protocol.Cl
 		Compression:  protocol.Choose(s, "compression.type", "none", map[string]kafka.Compression{"none": 0, "gzip": kafka.Gzip, "snappy": kafka.Snappy, "lz4": kafka.Lz4, "zstd": kafka.Zstd}),
 		Balancer:     protocol.Choose(s, "partitioner", "", map[string]kafka.Balancer{"murmur2": kafka.Murmur2Balancer{}}),
 		BatchTimeout: max(s.Millis("linger.ms", time.Second), time.Nanosecond), // Zero would mean the default.
-		WriteTimeout: s.Millis("request.timeout.ms", 10*time.Second),
+		WriteTimeout: 2 * s.Millis("request.timeout.ms", 5*time.Second),        // It lets the broker wait for half.
 	}
 	retries := 9
 	if s.Has("retry.backoff.ms") {

@@ -3,6 +3,7 @@
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import kafkajs from "kafkajs";
+import socketFactory from "kafkajs/src/network/socketFactory.js";
 import { configureConsumer } from "./consumer.js";
 import { configureProducer } from "./producer.js";
 import { describe, Settings, unsupported } from "./protocol.js";
@@ -13,8 +14,9 @@ const tokens = new Map();
 
 function connect({ client, connection: { bootstrap, tls, sasl } }, options) {
   tokens.set(client, sasl?.token);
-  return new kafkajs.Kafka({
+  const kafka = new kafkajs.Kafka({
     ...options,
+    socketFactory: (to) => watchProduceRequests(socketFactory()(to), () => kafka.onProduceRequest?.()),
     brokers: bootstrap,
     ssl: tls && {
       ca: tls.ca,
@@ -35,6 +37,17 @@ function connect({ client, connection: { bootstrap, tls, sasl } }, options) {
       ({ log }) =>
         write({ warning: `${log.message}: ${log.error ?? ""}` }),
   });
+  return kafka;
+}
+
+// kafkajs writes each request whole: its size, and then its API key, which for Produce is 0.
+function watchProduceRequests(socket, seen) {
+  const write = socket.write.bind(socket);
+  socket.write = (request, ...rest) => {
+    if (request.readInt16BE(4) === 0) seen();
+    return write(request, ...rest);
+  };
+  return socket;
 }
 
 async function handle(request) {
@@ -67,7 +80,7 @@ write({
   protocol: 1,
   name: "kafkajs",
   version: createRequire(import.meta.url)("kafkajs/package.json").version,
-  traits: ["idempotence", "transactions"],
+  traits: ["idempotence", "one-idempotent-request", "transactions"],
 });
 createInterface({ input: process.stdin })
   .on("close", () => process.exit(0))

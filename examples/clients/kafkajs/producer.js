@@ -1,3 +1,4 @@
+import { setImmediate, setTimeout } from "node:timers/promises";
 import kafkajs from "kafkajs";
 import { byTopic } from "./protocol.js";
 
@@ -25,18 +26,35 @@ export function configureProducer(settings, backoff) {
 }
 
 // kafkajs has no buffer: each send() is a request. So the driver gathers what comes within the linger, as an application
-// would, and does not wait for one send() before the next.
+// would. Sends that overlap overtake each other even without a fault, so each starts only once the last is on its way.
 function openProducer(kafka, options, sending, linger, clients) {
   const batchBytes = 900_000;
   const fallback = kafkajs.Partitioners.DefaultPartitioner();
   // The answer to send() has each partition's first offset, and nothing for each record.
-  const createPartitioner = () => (args) => (args.message.chosen = fallback(args));
+  const createPartitioner = () => (args) => {
+    const { message, partitionMetadata } = args;
+    message.chosen = fallback(args);
+    message.leaders.add(partitionMetadata.find(({ partitionId }) => partitionId === message.chosen).leader);
+    return message.chosen;
+  };
   const producer = kafka.producer({ ...options, createPartitioner });
   let transaction, batch, connected;
+  let turn = Promise.resolve();
 
-  async function flush(gathered) {
-    if (batch !== gathered) return;
-    batch = undefined;
+  function enqueue(gathered) {
+    const lingered = linger > 0 ? setTimeout(linger) : setImmediate();
+    turn = turn.then(async () => {
+      await lingered;
+      if (batch === gathered) batch = undefined;
+      let written = 0;
+      await new Promise((next) => {
+        kafka.onProduceRequest = () => ++written >= gathered.leaders.size && next();
+        send(gathered).then(next);
+      });
+    });
+  }
+
+  async function send(gathered) {
     try {
       await (connected ??= producer.connect());
       const answers = await (transaction ?? producer).send({ ...sending, topic: gathered.topic, messages: gathered.messages });
@@ -62,13 +80,10 @@ function openProducer(kafka, options, sending, linger, clients) {
       new Promise((resolve, reject) => {
         const message = { key: bytes(record.key), value: bytes(record.value), timestamp: record.timestamp_ms, resolve, reject };
         const size = (message.key?.length ?? 0) + (message.value?.length ?? 0) + 20;
-        if (batch && (batch.topic !== record.topic || batch.size + size > batchBytes)) flush(batch);
-        if (!batch) {
-          batch = { topic: record.topic, messages: [], size: 0 };
-          if (linger > 0) setTimeout(flush, linger, batch);
-          else setImmediate(flush, batch);
+        if (batch?.topic !== record.topic || batch.size + size > batchBytes) {
+          enqueue((batch = { topic: record.topic, messages: [], size: 0, leaders: new Set() }));
         }
-        batch.messages.push(message);
+        batch.messages.push({ ...message, leaders: batch.leaders });
         batch.size += size;
       }),
 

@@ -35,6 +35,9 @@ func configureConsumer(config *sarama.Config, s *protocol.Settings) func(protoco
 	c.MaxWaitTime = s.Millis("fetch.max.wait.ms", c.MaxWaitTime)
 	c.Fetch.Default = int32(s.Number("max.partition.fetch.bytes", int(c.Fetch.Default)))
 	c.Fetch.MaxBytes = int32(s.Number("fetch.max.bytes", int(c.Fetch.MaxBytes)))
+	if s.Has("fetch.max.bytes") {
+		config.ChannelBufferSize = 0 // It is in records, 256 of each partition, and so would undo a limit in bytes.
+	}
 	if s.Has("retry.backoff.ms") {
 		c.Retry.Backoff, c.Group.Rebalance.Retry.Backoff = config.Metadata.Retry.Backoff, config.Metadata.Retry.Backoff
 	}
@@ -63,6 +66,8 @@ type member struct {
 	group   sarama.ConsumerGroup
 	inbox   *protocol.Inbox
 	current atomic.Value
+	// unclaimed has the partitions that the lab knows of, and for which sarama has not yet called ConsumeClaim.
+	unclaimed sync.Map
 	// marksByItself marks a record once it has been processed, as sarama's guide does. The next poll shows that.
 	marksByItself bool
 	lastPoll      []protocol.Record
@@ -94,27 +99,47 @@ func (m *member) consume(topics []string) {
 
 func (m *member) Setup(session sarama.ConsumerGroupSession) error {
 	m.current.Store(session)
+	var assigned []protocol.Position
+	for topic, partitions := range session.Claims() {
+		for _, partition := range partitions {
+			assigned = append(assigned, protocol.Position{Topic: topic, Partition: partition})
+			m.unclaimed.Store(assigned[len(assigned)-1], true)
+		}
+	}
+	m.inbox.Rebalance("assigned", assigned)
 	return nil
 }
 
-func (m *member) Cleanup(sarama.ConsumerGroupSession) error { return nil }
+func (m *member) Cleanup(session sarama.ConsumerGroupSession) error {
+	for partition := range m.unclaimed.Range {
+		m.giveUp(session, partition.(protocol.Position))
+	}
+	m.unclaimed.Clear()
+	return nil
+}
 
-// ConsumeClaim tells of each partition by itself: in a cooperative rebalance, sarama calls nothing else.
+// ConsumeClaim tells of each change by itself: in a cooperative rebalance, sarama calls nothing else.
 func (m *member) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
-	partition := []protocol.Position{{Topic: claim.Topic(), Partition: claim.Partition()}}
-	m.inbox.Rebalance("assigned", partition)
+	partition := protocol.Position{Topic: claim.Topic(), Partition: claim.Partition()}
+	if _, told := m.unclaimed.LoadAndDelete(partition); !told {
+		m.inbox.Rebalance("assigned", []protocol.Position{partition})
+	}
+	defer m.giveUp(session, partition)
 	for message := range claim.Messages() {
 		at := protocol.Position{Topic: message.Topic, Partition: message.Partition, Offset: message.Offset}
 		if !m.inbox.Deliver(session.Context(), protocol.Record{Position: at, Key: message.Key, Value: message.Value}) {
 			break
 		}
 	}
+	return nil
+}
+
+func (m *member) giveUp(session sarama.ConsumerGroupSession, partition protocol.Position) {
 	how := "revoked"
 	if cause := context.Cause(session.Context()); cause != nil && !slices.ContainsFunc(orderly, func(err error) bool { return errors.Is(cause, err) }) {
 		how = "lost"
 	}
-	m.inbox.Rebalance(how, partition)
-	return nil
+	m.inbox.Rebalance(how, []protocol.Position{partition})
 }
 
 // orderly are the ends of a session after which the member is still in its group.

@@ -63,18 +63,22 @@ func (c *checked) apply(change cure) (_ trial, possible bool) {
 // advice has each line as the user's file spells it.
 func (c *checked) advice(change cure) string {
 	var steps []string
+	var lastFile string
 	for _, name := range slices.Sorted(maps.Keys(change.client)) {
 		value, home := change.client[name], c.files.home[c.role]
+		file, step := home.file, fmt.Sprintf("add %s%s=%s", strings.TrimSuffix(home.written, home.name), name, value)
 		switch l, written := c.lines[name]; {
 		case written:
-			steps = append(steps, fmt.Sprintf("in %s, change %s=%s to %[2]s=%[4]s", l.file, l.written, l.writtenValue, value))
-		case home.file == "":
-			steps = append(steps, fmt.Sprintf("set %s=%s", name, value))
-		case c.files.spring[c.role]:
-			steps = append(steps, fmt.Sprintf("in %s, add %s=%s", home.file, springSpelling(c.role, name), value))
-		default:
-			steps = append(steps, fmt.Sprintf("in %s, add %s%s=%s", home.file, strings.TrimSuffix(home.written, home.name), name, value))
+			file, step = l.file, fmt.Sprintf("change %s=%s to %[1]s=%[3]s", l.written, l.writtenValue, value)
+		case file == "":
+			step = fmt.Sprintf("set %s=%s", name, value)
+		case isSpring(home.written):
+			step = fmt.Sprintf("add %s=%s", springSpelling(c.role, name), value)
 		}
+		if file != lastFile {
+			step, lastFile = "in "+file+", "+step, file
+		}
+		steps = append(steps, step)
 	}
 	for _, name := range slices.Sorted(maps.Keys(change.topic)) {
 		steps = append(steps, fmt.Sprintf("on the topic, set %s=%s", name, change.topic[name]))

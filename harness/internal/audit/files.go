@@ -40,25 +40,48 @@ var roles = []driver.Role{driver.Producing, driver.Consuming}
 // Read takes Java's, librdkafka's and Spring's files. A later file wins. With none, both roles have only defaults.
 func Read(paths []string) (*Files, error) {
 	f := &Files{lines: map[driver.Role]map[string]line{}, home: map[driver.Role]line{}, withheld: map[string]string{}, spring: map[driver.Role]bool{}}
-	if len(paths) == 0 {
-		f.lines[driver.Producing], f.lines[driver.Consuming] = map[string]line{}, map[string]line{}
-	}
 	var java, librdkafka bool
+	var files [][]line
 	for _, path := range paths {
 		lines, err := f.readFile(path)
 		if err != nil {
 			return nil, err
 		}
+		if !slices.ContainsFunc(lines, func(l line) bool {
+			return l.onlyFor() != "" || sharedName.MatchString(l.name) || connection.MatchString(l.name)
+		}) {
+			return nil, fmt.Errorf("%s has no setting of a Kafka client; audit takes lines such as acks=all or spring.kafka.producer.acks=all, and with no file it audits the defaults", path)
+		}
 		for _, l := range lines {
 			librdkafka = librdkafka || librdkafkaOnly.MatchString(l.written)
 			java = java || javaOnly.MatchString(l.name) || isSpring(l.written)
 		}
-		if err := f.add(path, lines); err != nil {
-			return nil, err
-		}
+		files = append(files, lines)
 	}
 	f.Librdkafka = librdkafka && !java
+	for _, role := range rolesOf(slices.Concat(files...)) {
+		f.lines[role] = map[string]line{}
+		for _, lines := range files {
+			f.add(role, lines)
+		}
+	}
 	return f, nil
+}
+
+// onlyFor is empty for a setting that is for both kinds of client.
+func (l line) onlyFor() driver.Role { return cmp.Or(l.role, roleOf(l.name)) }
+
+// rolesOf is both, unless the lines have settings of only one.
+func rolesOf(lines []line) []driver.Role {
+	for i, role := range roles {
+		has := func(role driver.Role) bool {
+			return slices.ContainsFunc(lines, func(l line) bool { return l.onlyFor() == role })
+		}
+		if has(role) && !has(roles[1-i]) {
+			return []driver.Role{role}
+		}
+	}
+	return roles
 }
 
 // readFile gives the settings that are for both roles first, since one for a single role wins over them.
@@ -72,7 +95,9 @@ func (f *Files) readFile(path string) (lines []line, _ error) {
 	ofFramework := slices.ContainsFunc(names, func(name string) bool { return isSpring(name) || prefixed.MatchString(name) })
 	for _, written := range names {
 		l := line{name: written, value: strings.TrimSpace(values[written]), file: path, written: written}
-		l.writtenValue = l.value
+		if l.writtenValue = l.value; inProfile.MatchString(written) {
+			return nil, fmt.Errorf("%s has settings for a profile, and the audit cannot know which one you mean; give it a file with that profile's settings alone", path)
+		}
 		switch parts := prefixed.FindStringSubmatch(written); {
 		case isSpring(written):
 			if l, err = f.fromSpring(l); err != nil {
@@ -104,37 +129,20 @@ func (l line) precedence() (rank int) {
 	return rank
 }
 
-func (f *Files) add(path string, lines []line) error {
-	judged := map[driver.Role]bool{}
+// add takes from one file what a role's client would get.
+func (f *Files) add(role driver.Role, lines []line) {
+	// A producer's own file says nothing of the consumer. An application's has shared settings for both.
+	isOthers := !slices.Contains(rolesOf(lines), role)
 	for _, l := range lines {
-		if role := cmp.Or(l.role, roleOf(l.name)); role != "" {
-			judged[role] = true
-			if isSpring(l.written) || f.home[role].file == "" || !f.spring[role] {
-				f.home[role], f.spring[role] = l, isSpring(l.written)
-			}
+		if only := l.onlyFor(); only != "" && only != role || isOthers && l.written == l.name {
+			continue
 		}
-	}
-	if len(judged) == 0 && !slices.ContainsFunc(lines, func(l line) bool { return sharedName.MatchString(l.name) || connection.MatchString(l.name) }) {
-		return fmt.Errorf("%s has no setting of a Kafka client; audit takes lines such as acks=all, or spring.kafka.producer.acks=all, and with no file it audits the defaults", path)
-	}
-	for _, l := range lines {
-		for _, role := range roles {
-			if only := cmp.Or(l.role, roleOf(l.name)); only != "" && only != role || len(judged) > 0 && !judged[role] && f.lines[role] == nil {
-				continue
-			}
-			if f.lines[role] == nil {
-				f.lines[role] = map[string]line{}
-			}
-			if f.home[role].file == "" {
-				f.home[role], f.spring[role] = line{file: path}, isSpring(l.written)
-			}
-			// A producer's own file says nothing of the consumer. An application's has shared settings for both.
-			if len(judged) == 0 || judged[role] || isSpring(l.written) {
-				f.put(role, l)
-			}
+		if _, homed := f.home[role]; !homed || l.onlyFor() == role {
+			f.home[role] = l
 		}
+		f.spring[role] = f.spring[role] || isSpring(l.written)
+		f.put(role, l)
 	}
-	return nil
 }
 
 func (f *Files) put(role driver.Role, l line) {

@@ -10,6 +10,8 @@ import (
 var (
 	// prefixed matches a setting behind the prefix of Connect, Streams, Quarkus, Micronaut and their like.
 	prefixed = regexp.MustCompile(`^(?:kafka\.)?(producer|consumer)(?:s\.default|\.override)?\.([a-z].*)$`)
+	// inProfile matches Quarkus's way to give a profile its own settings, and Spring's.
+	inProfile = regexp.MustCompile(`^%[\w,-]+\.(kafka|mp\.messaging)\.|^spring\.config\.activate\.`)
 	// withDefault matches a variable as Spring and Quarkus write one.
 	withDefault = regexp.MustCompile(`^\$\{[\w.-]+:([^:{}]*)\}$`)
 

@@ -23,9 +23,15 @@ import (
 )
 
 var bytesKept = &lab.Experiment{
-	Name: "conform/bytes", Claim: "Keys and values keep every byte, and null differs from empty.",
-	Method: "Send awkward records with the driver and read them with franz-go, and the other way round.",
-	Needs:  lab.Needs{Groups: true}, Writes: small, Judge: judgeDifferences,
+	Name: "conform/bytes", Claim: "Keys and values keep every byte, and null stays null.",
+	Method: "Send awkward records with the driver and read them with franz-go, and the other way round. An empty value that becomes null is a finding, since some libraries do that.",
+	Needs:  lab.Needs{Groups: true}, Writes: small,
+	Judge: func(e *check.Evidence, v *check.Verdict) {
+		judgeDifferences(e, v)
+		for confused := range e.Events(history.Mark) {
+			v.Found(check.Protocol, 1, check.BlameClient, "An empty value is %s as null, so it looks like a tombstone.", confused.Name)
+		}
+	},
 	Run: func(t *lab.T) {
 		own, reference := attempt.Env(t).Library, attempt.Env(t).Libraries[driver.Franz]
 		exchange(t, "sent", own, reference)
@@ -75,7 +81,10 @@ func exchange(t *lab.T, verb string, writer, reader driver.Library) {
 		return nil
 	})
 	for i, want := range sent {
-		if want.Topic, want.Offset = through.Name(), int64(i); !reflect.DeepEqual(got[i], want) {
+		want.Topic, want.Offset = through.Name(), int64(i)
+		if got[i].Value == nil && want.Value != nil && len(want.Value) == 0 {
+			t.Mark(verb)
+		} else if !reflect.DeepEqual(got[i], want) {
 			differs(t, "record %d was %s as %s, and is %s", i, verb, describe(got[i]), describe(want))
 		}
 	}

@@ -34,6 +34,12 @@ func TestDelivery(t *testing.T) {
 			dropped(faults), answered(faults, 19), ended(sends, history.Unknown),
 			dropped(finalRead.in("idempotent")), doubled(finalRead.in("idempotent")), removed(finalRead.in("plain").id(1)),
 		},
+		"delivery/dropped-responses": {
+			dropped(faults), ended(sends.in("idempotent"), history.Unknown), removed(finalRead.in("one_in_flight")),
+		},
+		"delivery/producer-kill": {
+			dropped(of(history.SendStart).in("open")), dropped(finalRead), ended(sends.in("open"), history.Acked), dropped(sends.in("open")),
+		},
 		"delivery/first-batch": {
 			dropped(faults), answered(faults, 0), dropped(finalRead.in("warm")), doubled(finalRead.in("warm")),
 			doubled(finalRead.in("proxy_error")), removed(sends.in("broker_error")),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -11,10 +12,13 @@ import (
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/kafka/diagnose"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/confluent"
 	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/kafka/driver/java"
+	"kafkalab/harness/internal/kafka/driver/program"
 )
 
 // Pieces of clients' files.
@@ -61,18 +65,22 @@ var workingFiles = map[string]string{
 	"OAUTHBEARER, Java, TLS":    toCloud + javaTrust + javaOAuth,
 }
 
-var libraries = map[string]driver.Library{driver.Franz: franz.Library{}, driver.Librdkafka: confluent.Library{}}
+var javaClient = sync.OnceValues(func() (*program.Library, error) {
+	return java.Install(context.Background(), cluster.DefaultVersion, func(string) {})
+})
 
 // eachLibrary leaves librdkafka out of a build without cgo.
 func eachLibrary(t *testing.T, test func(*testing.T, driver.Library)) {
-	for _, library := range libraries {
+	installed, err := javaClient()
+	require.NoError(t, err)
+	for _, library := range []driver.Library{franz.Library{}, confluent.Library{}, installed} {
 		if _, err := library.Version(); err == nil {
 			t.Run(library.Name(), func(t *testing.T) { test(t, library) })
 		}
 	}
 }
 
-func TestEachFileDrivesBothLibraries(t *testing.T) {
+func TestEachFileDrivesEachLibrary(t *testing.T) {
 	b := secured(t)
 	for name, settings := range workingFiles {
 		t.Run(name, func(t *testing.T) {
@@ -83,12 +91,6 @@ func TestEachFileDrivesBothLibraries(t *testing.T) {
 		})
 	}
 }
-
-type noListener struct{}
-
-func (noListener) Assigned([]driver.Place) {}
-func (noListener) Revoked([]driver.Place)  {}
-func (noListener) Lost([]driver.Place)     {}
 
 func (b *broker) newTopic(t *testing.T) string {
 	topic := rand.Text()
@@ -121,7 +123,7 @@ func (b *broker) roundTrip(t *testing.T, library driver.Library, connection driv
 	membership := driver.Membership{Group: topic, Topics: []string{topic}, Consumer: client.Consumer{
 		Assignor: client.Range, SessionTimeout: 30 * time.Second, Heartbeat: time.Second, MaxPollInterval: time.Minute,
 	}}
-	consumer, err := library.NewConsumer(connection, membership, noListener{})
+	consumer, err := library.NewConsumer(connection, membership, driver.NoListener{})
 	require.NoError(t, err)
 	defer consumer.Close()
 	require.NotContains(t, fmt.Sprint(consumer.Settings()), marker)
@@ -134,8 +136,8 @@ func (b *broker) roundTrip(t *testing.T, library driver.Library, connection driv
 	require.NoError(t, consumer.Commit(map[driver.Place]int64{{Topic: topic}: 1}))
 }
 
-// Neither library may be laxer than the file asks.
-func TestBothLibrariesRefuseABadCertificate(t *testing.T) {
+// No library may be laxer than the file asks.
+func TestEachLibraryRefusesABadCertificate(t *testing.T) {
 	b := secured(t)
 	for name, settings := range map[string]string{
 		"untrusted":                    toTLS + "ssl.ca.location=another-ca.pem",

@@ -39,7 +39,7 @@ func New(t testing.TB) *User {
 		require.NoError(t, err)
 		shared = filepath.Join(cache, "kafkalab")
 	}
-	for _, name := range []string{"kafka", "archives"} {
+	for _, name := range []string{"kafka", "archives", "clients"} {
 		require.NoError(t, os.MkdirAll(filepath.Join(shared, name), 0o700))
 		require.NoError(t, os.Symlink(filepath.Join(shared, name), filepath.Join(u.Home, name)))
 	}

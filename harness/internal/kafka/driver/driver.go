@@ -20,7 +20,9 @@ const (
 )
 
 // LinkedTraits are those that franz-go and librdkafka both have.
-var LinkedTraits = []client.Trait{client.Idempotence, client.Transactions, client.RangeAssignor, client.RackAwareAssignment, client.MarkedAutoCommit}
+var LinkedTraits = []client.Trait{
+	client.Idempotence, client.Transactions, client.StickyPartitioner, client.RangeAssignor, client.RackAwareAssignment, client.MarkedAutoCommit,
+}
 
 // Library makes producers and consumers.
 type Library interface {

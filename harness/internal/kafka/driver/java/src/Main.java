@@ -75,6 +75,7 @@ public final class Main {
         var traits = new JsonArray();
         traits.add("idempotence");
         traits.add("transactions");
+        traits.add("sticky-partitioner");
         traits.add("range-assignor");
         if (atLeast(3, 5)) {
             traits.add("rack-aware-assignment");
