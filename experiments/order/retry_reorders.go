@@ -41,6 +41,9 @@ var retriers = []struct {
 }
 
 func runRetryReorders(t *lab.T) {
+	if t.ClientHas(client.OneRequest) {
+		t.Skip("the library never has two requests in flight for a partition")
+	}
 	one := load.Spec{Count: 1, Key: load.Cycle("account")}
 	for _, r := range retriers {
 		t := t.Case(r.name)

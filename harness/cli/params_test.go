@@ -61,7 +61,7 @@ func TestSetCompletesTheChosenExperimentsParameters(t *testing.T) {
 
 func TestADryRunFollowsTheParametersOrSaysThatItCannot(t *testing.T) {
 	plan := func(set ...string) string {
-		jobs, err := (&runFlags{launch: launch{Options: setup.Options{Repeat: 1, Parallel: 1}}, clients: setup.ClientNames[:1], set: set}).plan(three, []string{"*"})
+		jobs, err := (&runFlags{launch: launch{Options: setup.Options{Repeat: 1, Parallel: 1}}, clients: setup.ClientNames[:1], set: set}).plan(t.Context(), three, []string{"*"})
 		require.NoError(t, err)
 		var out strings.Builder
 		require.NoError(t, printPlan(&out, jobs, "p-"))

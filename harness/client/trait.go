@@ -10,6 +10,8 @@ const (
 	Idempotence Trait = "idempotence"
 	// Transactions means that it has a transactional producer.
 	Transactions Trait = "transactions"
+	// OneRequest means that its producer never has a second request in flight for a partition.
+	OneRequest Trait = "one-request"
 	// OneIdempotentRequest means that its idempotent producer never has a second request in flight to a broker.
 	OneIdempotentRequest Trait = "one-idempotent-request"
 	// StickyPartitioner means that its default partitioner keeps records without a key together (KIP-480).

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/segmentio/kafka-go"
@@ -89,14 +90,16 @@ func (m *member) own(ctx context.Context, generation *kafka.Generation) {
 	m.inbox.Rebalance(how, owned)
 }
 
-// isEvicted sends a heartbeat of its own, for kafka-go does not say why a generation has ended.
+// isEvicted asks the coordinator, for kafka-go does not say why a generation has ended, and its Client misreads a heartbeat's answer.
 func (m *member) isEvicted() bool {
 	dialer := m.config.Dialer
 	transport := &kafka.Transport{TLS: dialer.TLS, SASL: dialer.SASLMechanism}
 	defer transport.CloseIdleConnections()
 	client := kafka.Client{Addr: kafka.TCP(m.config.Brokers...), Transport: transport, Timeout: m.config.SessionTimeout}
-	answer, err := client.Heartbeat(context.Background(), &kafka.HeartbeatRequest{GroupID: m.config.GroupID, GenerationID: m.generation.ID, MemberID: m.generation.MemberID})
-	return err != nil || answer.Error != nil && !errors.Is(answer.Error, kafka.RebalanceInProgress)
+	answer, err := client.DescribeGroups(context.Background(), &kafka.DescribeGroupsRequest{GroupIDs: []string{m.config.GroupID}})
+	return err != nil || !slices.ContainsFunc(answer.Groups[0].Members, func(other kafka.DescribeGroupsResponseMember) bool {
+		return other.MemberID == m.generation.MemberID
+	})
 }
 
 // read begins a partition at an offset, in place of any earlier reading of it.

@@ -1,4 +1,4 @@
-#!/usr/bin/env node
+#!/usr/bin/env -S node --expose-gc
 // kafkalab's driver for kafkajs. docs/drivers.md has the protocol.
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
@@ -8,7 +8,13 @@ import { configureConsumer } from "./consumer.js";
 import { configureProducer } from "./producer.js";
 import { describe, Settings, unsupported } from "./protocol.js";
 
-const write = (message) => process.stdout.write(JSON.stringify(message) + "\n");
+function write(message) {
+  const line = JSON.stringify(message) + "\n";
+  process.stdout.write(line);
+  // So that the resident size says what the library holds, and not how much JSON has passed.
+  if (line.length > 1e6) setImmediate(() => globalThis.gc?.());
+}
+
 const clients = new Map();
 const tokens = new Map();
 

@@ -57,6 +57,7 @@ func Warn(format string, args ...any) { write(Answer{Warning: fmt.Sprintf(format
 
 // Serve returns at the end of the input, with no client closed.
 func (d Driver) Serve() {
+	debug.SetGCPercent(20) // So that the resident size says what the library holds, and not how much JSON has passed.
 	write(map[string]any{"protocol": 1, "name": d.Name, "version": d.version(), "traits": append([]string{}, d.Traits...)})
 	queues, logins := map[int]chan Request{}, map[int]*SASL{}
 	for input := json.NewDecoder(os.Stdin); input.More(); {

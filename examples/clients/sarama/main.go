@@ -13,7 +13,7 @@ import (
 func main() {
 	protocol.Driver{
 		Name: "sarama", Module: "github.com/IBM/sarama",
-		Traits: []string{"idempotence", "one-idempotent-request", "transactions", "range-assignor", "marked-auto-commit"},
+		Traits: []string{"idempotence", "one-request", "one-idempotent-request", "transactions", "range-assignor", "marked-auto-commit"},
 		Configure: func(role string, s *protocol.Settings) func(protocol.Request) (protocol.Client, error) {
 			config := sarama.NewConfig()
 			config.ClientID = s.Text("client.id", config.ClientID)

@@ -36,7 +36,7 @@ var (
 
 func TestMain(m *testing.M) {
 	if os.Getenv(workerproc.Variable) != "" {
-		os.Exit(workerproc.Main(setup.Libraries, all))
+		os.Exit(workerproc.Main(setup.Linked, all))
 	}
 	os.Exit(m.Run())
 }

@@ -21,6 +21,7 @@ import (
 
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/kafka/diagnose"
+	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/tests/usertest"
 )
 
@@ -94,7 +95,7 @@ func (r *run) requireAllPassed(t *testing.T) {
 	stored := r.user.Stored("run")
 	require.Len(t, stored.Results, 4)
 	for _, result := range stored.Results {
-		if _, err := libraries[result.Client].Version(); err == nil {
+		if _, err := setup.Linked[result.Client].Version(); err == nil {
 			require.Equal(t, "pass", result.Outcome, result)
 		}
 	}
