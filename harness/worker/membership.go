@@ -95,8 +95,8 @@ func (g *Group) sharedOut() error {
 	for _, from := range g.topics {
 		total, widest = total+from.Partitions(), max(widest, from.Partitions())
 	}
-	// Range deals out each topic by itself, so no more members than that are sure of a partition.
-	if g.Consumer().Assignor != client.Range {
+	// Range deals out each topic by itself, as kafka-go's round-robin does, so no more members than that are sure of a partition.
+	if assignor := g.Consumer().Assignor; assignor != client.Range && assignor != client.RoundRobin {
 		widest = total
 	}
 	if least := min(g.members(), widest); working < least {

@@ -28,7 +28,8 @@ public class Oracle {
     private static final String TOPIC = "keys";
 
     public static void main(String[] args) throws Exception {
-        List<String> questions = new BufferedReader(new InputStreamReader(System.in)).lines().toList();
+        List<String> questions =
+                new BufferedReader(new InputStreamReader(System.in)).lines().toList();
         // A producer connects as soon as it exists, so give it a port that is ours.
         try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
             for (String setting : List.of(args).subList(1, args.length)) {
@@ -47,7 +48,7 @@ public class Oracle {
 
     private static String answer(KafkaProducer<byte[], byte[]> producer, List<String> questions) throws Exception {
         Method partition = KafkaProducer.class.getDeclaredMethod(
-            "partition", ProducerRecord.class, byte[].class, byte[].class, Cluster.class);
+                "partition", ProducerRecord.class, byte[].class, byte[].class, Cluster.class);
         partition.setAccessible(true);
         Map<Integer, Cluster> clusters = new HashMap<>();
         StringJoiner answers = new StringJoiner(" ");
@@ -56,7 +57,9 @@ public class Oracle {
             Cluster cluster = clusters.computeIfAbsent(Integer.parseInt(words[0]), Oracle::clusterWith);
             byte[] key = words[1].equals("nil") ? null : HexFormat.of().parseHex(words[1]);
             byte[] value = {};
-            answers.add(partition.invoke(producer, new ProducerRecord<>(TOPIC, key, value), key, value, cluster).toString());
+            answers.add(partition
+                    .invoke(producer, new ProducerRecord<>(TOPIC, key, value), key, value, cluster)
+                    .toString());
         }
         return answers.toString();
     }
@@ -64,8 +67,8 @@ public class Oracle {
     private static Cluster clusterWith(int partitions) {
         Node[] nodes = {new Node(1, "unused", 0)};
         List<PartitionInfo> infos = IntStream.range(0, partitions)
-            .mapToObj(number -> new PartitionInfo(TOPIC, number, nodes[0], nodes, nodes))
-            .toList();
+                .mapToObj(number -> new PartitionInfo(TOPIC, number, nodes[0], nodes, nodes))
+                .toList();
         return new Cluster("oracle", List.of(nodes), infos, Set.of(), Set.of());
     }
 }

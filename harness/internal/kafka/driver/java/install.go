@@ -72,7 +72,7 @@ func Install(ctx context.Context, version string, log func(string)) (*program.Li
 		return nil, err
 	}
 	key := sha256.New()
-	fmt.Fprint(key, java, flags, pom)
+	fmt.Fprint(key, java, flags, string(pom))
 	if err := writeDigest(key, sources); err != nil {
 		return nil, err
 	}

@@ -123,11 +123,12 @@ func (s *session) read(stdout io.ReadCloser, greeted chan<- struct{}) {
 			}
 		}
 	}
-	if flaw != "" {
+	switch {
+	case flaw != "":
 		s.end(fmt.Sprintf("%s broke the protocol with %s (see docs/drivers.md): %.200q", s.title, flaw, s.scrub(lines.Text())))
-	} else if lines.Err() != nil {
+	case lines.Err() != nil:
 		s.end(fmt.Sprintf("%s broke the protocol with a line of over %d MiB", s.title, longestLine>>20))
-	} else {
+	default:
 		s.end("")
 	}
 }

@@ -18,7 +18,9 @@ final class Connection {
             brokers.add(broker.getAsString());
         }
         config.put("bootstrap.servers", brokers.toString());
-        config.put("security.protocol", (connection.has("sasl") ? "SASL_" : "") + (connection.has("tls") ? "SSL" : "PLAINTEXT"));
+        config.put(
+                "security.protocol",
+                (connection.has("sasl") ? "SASL_" : "") + (connection.has("tls") ? "SSL" : "PLAINTEXT"));
         if (connection.has("tls")) {
             addTls(config, connection.getAsJsonObject("tls"));
         }
@@ -52,14 +54,25 @@ final class Connection {
         if (sasl.has("token")) {
             Tokens.put(client, sasl.getAsJsonObject("token"));
             config.put("sasl.login.callback.handler.class", Tokens.class);
-            config.put("sasl.jaas.config", SECURITY + "oauthbearer.OAuthBearerLoginModule required client=\"" + client + "\";");
+            config.put(
+                    "sasl.jaas.config",
+                    SECURITY + "oauthbearer.OAuthBearerLoginModule required client=\"" + client + "\";");
             return;
         }
         String module = "PLAIN".equals(mechanism) ? "plain.PlainLoginModule" : "scram.ScramLoginModule";
-        config.put("sasl.jaas.config", SECURITY + module + " required username=" + quote(sasl.get("user").getAsString()) + " password=" + quote(sasl.get("password").getAsString()) + ";");
+        config.put(
+                "sasl.jaas.config",
+                SECURITY + module + " required username="
+                        + quote(sasl.get("user").getAsString()) + " password="
+                        + quote(sasl.get("password").getAsString()) + ";");
     }
 
     private static String quote(String text) {
-        return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n").replace("\r", "\\r") + '"';
+        return '"'
+                + text.replace("\\", "\\\\")
+                        .replace("\"", "\\\"")
+                        .replace("\n", "\\n")
+                        .replace("\r", "\\r")
+                + '"';
     }
 }

@@ -16,7 +16,10 @@ final class Failures {
         var error = new JsonObject();
         var text = new StringBuilder();
         for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
-            text.append(text.length() == 0 ? "" : "; ").append(cause.getClass().getSimpleName()).append(": ").append(cause.getMessage());
+            text.append(text.length() == 0 ? "" : "; ")
+                    .append(cause.getClass().getSimpleName())
+                    .append(": ")
+                    .append(cause.getMessage());
             if (cause instanceof TimeoutException) {
                 error.addProperty("timed_out", true);
             } else if (cause instanceof ApiException && !(cause instanceof NetworkException) && !error.has("code")) {

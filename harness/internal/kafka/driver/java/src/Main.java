@@ -67,7 +67,7 @@ public final class Main {
     }
 
     static boolean atLeast(int major, int minor) {
-        String[] parts = AppInfoParser.getVersion().split("\\.");
+        String[] parts = AppInfoParser.getVersion().split("\\.", -1);
         return Integer.parseInt(parts[0]) * 100 + Integer.parseInt(parts[1]) >= major * 100 + minor;
     }
 

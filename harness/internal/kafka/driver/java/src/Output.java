@@ -2,11 +2,11 @@ package kafkalab.driver;
 
 import com.google.gson.JsonObject;
 import java.io.BufferedOutputStream;
-import java.util.function.Consumer;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
 import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogManager;
@@ -15,7 +15,8 @@ import java.util.logging.Logger;
 
 /** Standard output, which carries nothing but the protocol. */
 final class Output {
-    private static final PrintStream OUT = new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, StandardCharsets.UTF_8);
+    private static final PrintStream OUT = new PrintStream(
+            new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, StandardCharsets.UTF_8);
 
     private Output() {}
 
@@ -44,7 +45,8 @@ final class Output {
             @Override
             public void publish(LogRecord entry) {
                 var warning = new JsonObject();
-                warning.addProperty("warning", entry.getMessage() + (entry.getThrown() == null ? "" : ": " + entry.getThrown()));
+                warning.addProperty(
+                        "warning", entry.getMessage() + (entry.getThrown() == null ? "" : ": " + entry.getThrown()));
                 write(warning);
             }
 

@@ -44,7 +44,11 @@ record Request(JsonObject json) {
         if (json.has("offsets")) {
             for (JsonElement item : json.getAsJsonArray("offsets")) {
                 JsonObject at = item.getAsJsonObject();
-                offsets.put(new TopicPartition(at.get("topic").getAsString(), at.get("partition").getAsInt()), new OffsetAndMetadata(at.get("offset").getAsLong()));
+                offsets.put(
+                        new TopicPartition(
+                                at.get("topic").getAsString(),
+                                at.get("partition").getAsInt()),
+                        new OffsetAndMetadata(at.get("offset").getAsLong()));
             }
         }
         return offsets;
@@ -73,7 +77,8 @@ record Request(JsonObject json) {
             out.print("{\"id\":" + json.get("id") + ",\"records\":[");
             String comma = "";
             for (var r : records) {
-                out.print(comma + "{\"topic\":" + new JsonPrimitive(r.topic()) + ",\"partition\":" + r.partition() + ",\"offset\":" + r.offset());
+                out.print(comma + "{\"topic\":" + new JsonPrimitive(r.topic()) + ",\"partition\":" + r.partition()
+                        + ",\"offset\":" + r.offset());
                 printBytes(out, "key", r.key());
                 printBytes(out, "value", r.value());
                 out.write('}');

@@ -43,7 +43,8 @@ final class Sender extends Client {
     private void send(Request request) {
         JsonObject given = request.object("record");
         Long timestamp = given.has("timestamp_ms") ? given.get("timestamp_ms").getAsLong() : null;
-        var record = new ProducerRecord<>(given.get("topic").getAsString(), null, timestamp, bytes(given.get("key")), bytes(given.get("value")));
+        var record = new ProducerRecord<>(
+                given.get("topic").getAsString(), null, timestamp, bytes(given.get("key")), bytes(given.get("value")));
         producer.send(record, (written, error) -> {
             if (error != null) {
                 request.fail(Failures.describe(error));

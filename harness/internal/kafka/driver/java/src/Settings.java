@@ -20,8 +20,19 @@ final class Settings {
             "roundrobin", CONSUMER + "RoundRobinAssignor",
             "cooperative-sticky", CONSUMER + "CooperativeStickyAssignor");
     /** These are reported even at their defaults. */
-    private static final Set<String> TELLING = Set.of("acks", "enable.idempotence", "retries", "linger.ms", "delivery.timeout.ms", "max.in.flight.requests.per.connection",
-            "enable.auto.commit", "auto.commit.interval.ms", "auto.offset.reset", "isolation.level", "max.poll.interval.ms", "max.poll.records");
+    private static final Set<String> TELLING = Set.of(
+            "acks",
+            "enable.idempotence",
+            "retries",
+            "linger.ms",
+            "delivery.timeout.ms",
+            "max.in.flight.requests.per.connection",
+            "enable.auto.commit",
+            "auto.commit.interval.ms",
+            "auto.offset.reset",
+            "isolation.level",
+            "max.poll.interval.ms",
+            "max.poll.records");
 
     private final boolean producer;
     private final Map<String, Object> taken = new HashMap<>();
@@ -39,8 +50,11 @@ final class Settings {
             }
             if ("group.protocol".equals(name) && "share".equals(value)) {
                 share = true;
-            } else if (!known.containsKey(name) || "group.protocol".equals(name) && !"classic".equals(value) && !Main.atLeast(3, 7)) {
-                ignored.addProperty(name, "this version of the Java " + (producer ? "producer" : "consumer") + " has no such setting");
+            } else if (!known.containsKey(name)
+                    || "group.protocol".equals(name) && !"classic".equals(value) && !Main.atLeast(3, 7)) {
+                ignored.addProperty(
+                        name,
+                        "this version of the Java " + (producer ? "producer" : "consumer") + " has no such setting");
             } else if (name.endsWith("serializer")) {
                 ignored.addProperty(name, "the lab sends and reads bytes");
             } else if ("partition.assignment.strategy".equals(name) && ASSIGNORS.containsKey(value)) {
@@ -55,7 +69,13 @@ final class Settings {
 
     private static boolean namesForeignClass(ConfigDef.ConfigKey key, String value) {
         boolean classes = key.type == ConfigDef.Type.CLASS
-                || List.of("interceptor.classes", "metric.reporters", "partition.assignment.strategy", "config.providers", "security.providers").contains(key.name);
+                || List.of(
+                                "interceptor.classes",
+                                "metric.reporters",
+                                "partition.assignment.strategy",
+                                "config.providers",
+                                "security.providers")
+                        .contains(key.name);
         return classes && !value.matches("(\\s*org\\.apache\\.kafka\\.(clients|common)\\.[\\w.]+\\s*,?)*");
     }
 
@@ -70,7 +90,9 @@ final class Settings {
     Map<String, Object> config() {
         Map<String, Object> config = new HashMap<>(taken);
         for (String part : List.of("key", "value")) {
-            config.put(part + (producer ? ".serializer" : ".deserializer"), producer ? ByteArraySerializer.class : ByteArrayDeserializer.class);
+            config.put(
+                    part + (producer ? ".serializer" : ".deserializer"),
+                    producer ? ByteArraySerializer.class : ByteArrayDeserializer.class);
         }
         return config;
     }
@@ -96,7 +118,8 @@ final class Settings {
 
     private String text(String name, Object value) {
         // Before 3.0, the client applies what idempotence implies only once it starts.
-        boolean idempotent = taken.containsKey("transactional.id") || "true".equalsIgnoreCase(String.valueOf(taken.get("enable.idempotence")));
+        boolean idempotent = taken.containsKey("transactional.id")
+                || "true".equalsIgnoreCase(String.valueOf(taken.get("enable.idempotence")));
         if ("acks".equals(name) && ("-1".equals(value) || idempotent && !taken.containsKey(name))) {
             return "all";
         }

@@ -34,11 +34,18 @@ public final class Tokens implements AuthenticateCallbackHandler {
         JsonObject token = LATEST.get(client);
         for (Callback callback : callbacks) {
             if (callback instanceof OAuthBearerTokenCallback asking) {
-                asking.token(new Token(token.get("value").getAsString(), token.get("expires_ms").getAsLong(), Set.of(), "kafkalab", System.currentTimeMillis()));
+                asking.token(new Token(
+                        token.get("value").getAsString(),
+                        token.get("expires_ms").getAsLong(),
+                        Set.of(),
+                        "kafkalab",
+                        System.currentTimeMillis()));
             } else if (callback instanceof SaslExtensionsCallback asking) {
                 Map<String, String> extensions = new HashMap<>();
                 if (token.has("extensions")) {
-                    token.getAsJsonObject("extensions").asMap().forEach((name, value) -> extensions.put(name, value.getAsString()));
+                    token.getAsJsonObject("extensions")
+                            .asMap()
+                            .forEach((name, value) -> extensions.put(name, value.getAsString()));
                 }
                 asking.extensions(new SaslExtensions(extensions));
             } else {
@@ -52,5 +59,6 @@ public final class Tokens implements AuthenticateCallbackHandler {
         // It holds nothing.
     }
 
-    private record Token(String value, long lifetimeMs, Set<String> scope, String principalName, Long startTimeMs) implements OAuthBearerToken {}
+    private record Token(String value, long lifetimeMs, Set<String> scope, String principalName, Long startTimeMs)
+            implements OAuthBearerToken {}
 }
