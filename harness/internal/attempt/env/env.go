@@ -106,9 +106,11 @@ func (e *Env) Through(connection driver.Connection) *Env {
 
 // Route is how the clients under test reach the cluster. The lab's own always go straight there.
 func (e *Env) Route() driver.Connection {
-	route := e.Connection()
+	var route driver.Connection
 	if e.detour != nil {
-		route = *e.detour
+		route = *e.detour // A benchmark's worker has nothing else.
+	} else {
+		route = e.Connection()
 	}
 	route.Given = e.given
 	return route
