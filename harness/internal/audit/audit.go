@@ -9,6 +9,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -142,6 +143,13 @@ func (a *Audit) check(library driver.Library, role driver.Role) (*checked, error
 			a.notPassedOn[library.Name()][properties.ShownName(l.written)] = why
 		}
 		delete(c.trial.given, name)
+	}
+	// librdkafka reads a number up to its first other character, and the hazards would not know what is in force.
+	for name, value := range c.trial.given {
+		if _, err := strconv.ParseFloat(value, 64); err != nil && numeric.MatchString(name) && value != "all" {
+			refusal := fmt.Errorf("%s must be a number", name)
+			return nil, fmt.Errorf("%w%s", refusal, c.hint(refusal))
+		}
 	}
 	c.trial.effective = resolved.Effective
 	return c, nil

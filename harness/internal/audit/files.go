@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/properties"
 )
@@ -92,7 +93,8 @@ func (f *Files) readFile(path string) (lines []line, _ error) {
 	}
 	names := slices.Sorted(maps.Keys(values))
 	// The rest of an application's file is not Kafka's.
-	ofFramework := slices.ContainsFunc(names, func(name string) bool { return isSpring(name) || prefixed.MatchString(name) })
+	ofSpring := slices.ContainsFunc(names, isSpring)
+	ofFramework := ofSpring || slices.ContainsFunc(names, prefixed.MatchString)
 	for _, written := range names {
 		l := line{name: written, value: strings.TrimSpace(values[written]), file: path, written: written}
 		if l.writtenValue = l.value; inProfile.MatchString(written) {
@@ -107,8 +109,13 @@ func (f *Files) readFile(path string) (lines []line, _ error) {
 			l.name, l.role = parts[2], driver.Role(parts[1])
 		case ofFramework && strings.HasPrefix(written, "kafka."):
 			l.name = strings.TrimPrefix(written, "kafka.")
-		case ofFramework && roleOf(written) == "" && !strings.Contains(strings.ToLower(written), "kafka"):
+		case decisive.MatchString(written) && roleOf(written) == "":
+		case (ofSpring || ofFramework && roleOf(written) == "" && !sharedName.MatchString(written)) && !strings.Contains(strings.ToLower(written), "kafka"):
 			continue
+		}
+		if decisive.MatchString(l.name) && roleOf(strings.ToLower(l.name)) == "" {
+			return nil, fmt.Errorf("%s has %s, and the audit does not know which client gets that; give it one client's settings under Kafka's own names, such as acks=all",
+				path, properties.ShownName(written))
 		}
 		if lower := strings.ToLower(l.name); lower != l.name && roleOf(lower) != "" {
 			return nil, fmt.Errorf("%s has %s, which no client reads, as they tell upper case from lower; write %s", path, properties.ShownName(written), lower)
@@ -146,7 +153,11 @@ func (f *Files) add(role driver.Role, lines []line) {
 }
 
 func (f *Files) put(role driver.Role, l line) {
-	if why := withhold(l.name); why != "" {
+	why := withhold(l.name)
+	if why == "" && secret.ScrubURLs(l.value) != l.value {
+		why = "it holds a secret"
+	}
+	if why != "" {
 		f.withheld[properties.ShownName(l.written)] = why
 		return
 	}
@@ -154,7 +165,11 @@ func (f *Files) put(role driver.Role, l line) {
 		l.value = found[1]
 		f.note("%s has a variable, so its default is taken", properties.ShownName(l.written))
 	}
-	if earlier, seen := f.lines[role][l.name]; seen && earlier.value != l.value && earlier.file != l.file {
+	earlier, seen := f.lines[role][l.name]
+	if seen && isSpring(earlier.written) && isSpring(l.written) && earlier.precedence() > l.precedence() {
+		l, earlier = earlier, l // Spring merges its files first.
+	}
+	if seen && earlier.value != l.value && earlier.file != l.file {
 		f.note("%s in %s wins over the one in %s", properties.ShownName(l.written), l.file, earlier.file)
 	}
 	f.lines[role][l.name] = l

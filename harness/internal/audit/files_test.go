@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"testing"
 	"time"
@@ -59,6 +60,10 @@ spring.kafka.properties.linger.ms=9
 spring.kafka.consumer.isolation-level=READ-COMMITTED
 spring.kafka.consumer.auto_commit_interval=2s
 spring.kafka.listener.ack-mode=manual`}, "acks=1 batch.size=16384 linger.ms=7", "auto.commit.interval.ms=2000 isolation.level=read_committed"},
+		{"Connect's, with a shared one", "properties", []string{"consumer.max.poll.records=7\nrequest.timeout.ms=5"}, "-", "max.poll.records=7 request.timeout.ms=5"},
+		{"an application's own", "properties", []string{"retries=0\nspring.kafka.producer.acks=1"}, "acks=1", "-"},
+		{"Spring's, merged", "properties", []string{"spring.kafka.producer.properties.acks=1", "spring.kafka.producer.acks=all"}, "acks=1", "-"},
+		{"secrets", "properties", []string{"acks=1\nbearer.auth.token=x\nschema.registry.url=https://svc:hunter2@registry.invalid"}, "acks=1", "-"},
 		{"Spring's YAML", "yml", []string{"spring:\n  kafka:\n    producer:\n      acks: 1\n      properties:\n        \"[enable.idempotence]\": false\n"}, "acks=1 enable.idempotence=false", "-"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -75,9 +80,11 @@ func TestAFileThatWouldMisleadIsRefused(t *testing.T) {
 		"":               "has no setting of a Kafka client",
 		"server.port=80": "has no setting of a Kafka client",
 		"ACKS=1":         "write acks",
-		"spring.kafka.consumer.auto-commit-interval=soon":  "not a time or a size",
-		"spring.cloud.stream.kafka.binder.required-acks=1": "has no setting of a Kafka client",
-		"acks=1\n%prod.kafka.acks=all":                     "profile",
+		"spring.kafka.consumer.auto-commit-interval=soon":                                                            "not a time or a size",
+		"spring.cloud.stream.kafka.binder.required-acks=1":                                                           "does not know which client gets that",
+		"kafka.bootstrap.servers=prod:9092\nmp.messaging.outgoing.orders.acks=0":                                     "does not know which client gets that",
+		"spring.kafka.producer.acks=0\n#---\nspring.profiles=prod":                                                   "profile",
+		"acks=1\n%prod.kafka.acks=all":                                                                               "profile",
 		"spring.kafka.producer.acks=1\n#---\nspring.config.activate.on-profile=prod\nspring.kafka.producer.acks=all": "profile",
 	} {
 		_, err := readTexts(t, "properties", text)
@@ -111,13 +118,13 @@ func TestACureIsSpelledAsTheFileIs(t *testing.T) {
 
 func TestTheSlowHandlersBacklogOutlastsTheIntervalOnlyIfAPollCan(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		interval, perPoll := rapid.IntRange(1000, 600_000).Draw(t, "interval"), rapid.IntRange(1, 10_000).Draw(t, "records")
+		interval, perPoll := rapid.IntRange(1000, 600_000).Draw(t, "interval"), rapid.OneOf(rapid.IntRange(1, 10_000), rapid.Just(math.MaxInt32)).Draw(t, "records")
 		tr := trial{
 			effective: driver.Settings{"max.poll.interval.ms": fmt.Sprint(interval), "max.poll.records": fmt.Sprint(perPoll)},
 			work:      time.Duration(rapid.IntRange(1, 30_000).Draw(t, "work")) * time.Millisecond,
 		}
 		outlasts := func(records int) bool {
-			return time.Duration(records)*tr.work > time.Duration(interval)*time.Millisecond
+			return int64(records)*tr.work.Milliseconds() > int64(interval)
 		}
 		require.Equal(t, outlasts(perPoll), outlasts(min(perPoll, slowBacklog(tr))))
 	})

@@ -11,9 +11,13 @@ var (
 	// prefixed matches a setting behind the prefix of Connect, Streams, Quarkus, Micronaut and their like.
 	prefixed = regexp.MustCompile(`^(?:kafka\.)?(producer|consumer)(?:s\.default|\.override)?\.([a-z].*)$`)
 	// inProfile matches Quarkus's way to give a profile its own settings, and Spring's.
-	inProfile = regexp.MustCompile(`^%[\w,-]+\.(kafka|mp\.messaging)\.|^spring\.config\.activate\.`)
+	inProfile = regexp.MustCompile(`^%[\w,-]+\.(kafka|mp\.messaging)\.|^spring\.(config\.activate\.|profiles$)`)
 	// withDefault matches a variable as Spring and Quarkus write one.
 	withDefault = regexp.MustCompile(`^\$\{[\w.-]+:([^:{}]*)\}$`)
+
+	// decisive matches a name that ends in a setting on which a verdict turns, however a framework spells it.
+	decisive = regexp.MustCompile(`(?i)[.\[-](required)?(acks|enable.?idempotence|enable.?auto.?commit|auto.?offset.?reset|isolation.?level|max.?poll.?records)\]?$`)
+	numeric  = regexp.MustCompile(`^(acks|retries|max\.poll\.records|max\.in\.flight.*|.*\.ms)$`)
 
 	producerName = regexp.MustCompile(`^(topic\.)?(acks|retries|request\.required\.acks|enable\.(idempotence|gapless\..*)|max\.in\.flight.*|linger\.ms|batch\..*|compression\..*|` +
 		`delivery\..*|transaction(al)?\..*|(key|value)\.serializer|partitioner.*|sticky\..*|buffer\.memory|max\.block\.ms|max\.request\.size|queue\.buffering\..*|` +
@@ -56,7 +60,7 @@ func withhold(name string) string {
 		return "the audit has groups of its own"
 	case isSpring(name):
 		return "it is for Spring, and not for Kafka's client"
-	case secret.IsName(name):
+	case secret.IsVariable(name):
 		return "it may hold a secret"
 	}
 	return ""

@@ -29,7 +29,7 @@ var slowHandler = hazard{
 		interval, perPoll := pollLimits(tr.effective)
 		longer := cure{client: driver.Settings{"max.poll.interval.ms": fmt.Sprint((2 * time.Duration(min(perPoll, 10_000)) * tr.work).Milliseconds())}}
 		switch fewer := min(int(interval/tr.work/2), 100); {
-		case time.Duration(perPoll)*tr.work <= interval:
+		case !outlasts(perPoll, tr.work, interval):
 			return nil
 		case fewer < 1:
 			return []cure{longer}
@@ -43,11 +43,14 @@ func pollLimits(s driver.Settings) (interval time.Duration, records int) {
 	return s.Millis("max.poll.interval.ms"), max(s.Number("max.poll.records"), 1)
 }
 
+// outlasts divides, as the product overflows for a library with no limit on a poll.
+func outlasts(records int, work, interval time.Duration) bool { return records > int(interval/work) }
+
 // slowBacklog is enough to outlast the interval if a poll can, and else one poll, or some seconds of small ones.
 func slowBacklog(tr trial) int {
 	const margin = 8 * time.Second // For the second consumer to join, and the first to hear of it.
 	interval, perPoll := pollLimits(tr.effective)
-	if time.Duration(perPoll)*tr.work > interval {
+	if outlasts(perPoll, tr.work, interval) {
 		return min(perPoll, int((interval+margin)/tr.work)+1)
 	}
 	return max(min(perPoll, int(time.Minute/tr.work)), int(margin/tr.work), 1)
@@ -90,7 +93,7 @@ func handleSlowly(t *lab.T, tr trial) {
 func judgeSlowHandler(e *check.Evidence, v *check.Verdict) {
 	interval, perPoll := pollLimits(settingsIn(e))
 	work, delivered, blame := e.Timer("work"), delivery(e), check.BlameUnknown
-	if time.Duration(perPoll)*work > interval {
+	if outlasts(perPoll, work, interval) {
 		blame = check.BlameSettings
 	}
 	repeated := delivered.Duplicated()

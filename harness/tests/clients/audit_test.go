@@ -57,5 +57,7 @@ func TestAuditRefusesWhatTheLibraryWould(t *testing.T) {
 	u := usertest.New(t)
 	u.Write("p.properties", "acks=1 # fast\n")
 	assert.Contains(t, u.Run(2, "audit", "p.properties", "--client", "librdkafka").Stderr.String(), "See acks in p.properties: a # after a value is part of the value")
+	u.Write("c.properties", "auto.commit.interval.ms=5000 # the default\n")
+	assert.Contains(t, u.Run(2, "audit", "c.properties", "--client", "librdkafka").Stderr.String(), "must be a number. See auto.commit.interval.ms in c.properties: a #")
 	assert.Contains(t, u.Run(2, "audit", "--topic-set", "replication.factor=1").Stderr.String(), "3 replicas")
 }

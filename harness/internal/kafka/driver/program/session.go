@@ -44,6 +44,8 @@ type session struct {
 	ended chan struct{}
 	// dismissed means that the lab is ending the program.
 	dismissed atomic.Bool
+	// silent, unless nil, says which answer the lab gave up on, and killed the program for.
+	silent atomic.Pointer[string]
 
 	mu              sync.Mutex
 	lastID, clients int64
@@ -156,7 +158,7 @@ func (s *session) dispatch(line []byte) (flaw string) {
 	var a answer
 	if err := json.Unmarshal(line, &a); err != nil {
 		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
-			return "the wrong type for " + mistyped.Field
+			return fmt.Sprintf("the wrong type for %s: a %s", strings.TrimPrefix(mistyped.Field, "Resolved."), mistyped.Value)
 		}
 		return notAMessage
 	}
@@ -175,6 +177,11 @@ func (s *session) dispatch(line []byte) (flaw string) {
 		if a.Error != nil {
 			a.Error.Text = s.scrub(a.Error.Text)
 		}
+		for _, said := range []map[string]string{a.Effective, a.Ignored} {
+			for name, text := range said {
+				said[name] = s.scrub(text)
+			}
+		}
 		w.hear(a)
 	}
 	return flaw
@@ -189,6 +196,9 @@ func (s *session) end(breach string) {
 		cancel()
 	}
 	_ = s.child.Wait(ctx)
+	if silent := s.silent.Load(); silent != nil {
+		breach = *silent
+	}
 	why := cmp.Or(breach, fmt.Sprintf("%s crashed (%s)", s.title, s.child.Status()))
 	if said := s.log.last(s.scrub); said != "" {
 		why += "; its standard error ends: " + said
@@ -238,19 +248,35 @@ func (s *session) ask(ctx context.Context, r request, hear func(answer)) {
 
 // call is ask with a wait for the answer.
 func (s *session) call(ctx context.Context, r request) answer {
-	const remindEvery = 30 * time.Second
 	answered := make(chan answer, 1)
 	s.ask(ctx, r, func(a answer) { answered <- a })
-	for silence := fmt.Sprintf("%s has not answered the request %q", s.title, r.Op); ; {
+	silence := func() string { return fmt.Sprintf("%s has not answered the request %q", s.title, r.Op) }
+	// Ticks are counted, so that a pause of this process is not held against the driver.
+	for ticks := time.Duration(1); ; ticks++ {
 		select {
 		case a := <-answered:
 			return a
 		case <-ctx.Done():
-			return answer{Error: &failure{Text: silence, TimedOut: true}}
-		case <-time.After(remindEvery):
-			s.warn(silence)
+			return answer{Error: &failure{Text: silence(), TimedOut: true}}
+		case <-time.After(tick):
+		}
+		if ctx.Done() == nil && ticks*tick > r.patience() {
+			s.silent.Store(new(fmt.Sprintf("%s in %v; is its output flushed?", silence(), r.patience())))
+			s.child.Kill()
+		} else if ticks%30 == 0 {
+			s.warn(silence())
 		}
 	}
+}
+
+const tick = time.Second
+
+// patience is for a request whose caller has no deadline. A commit or a close may have to wait for a broker.
+func (r request) patience() time.Duration {
+	if r.Op == "poll" {
+		return time.Duration(r.WaitMillis)*time.Millisecond + 60*tick
+	}
+	return 600 * tick
 }
 
 func (s *session) warn(text string) {
