@@ -96,7 +96,10 @@ func runAutoCommitLoss(t *lab.T) {
 func judgeAutoCommitLoss(e *check.Evidence, v *check.Verdict) {
 	v.Given("records acknowledged", check.Sends(e).Acked, records)
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)
-	for _, mode := range commitModes(e.ClientHas) {
+	// Older histories have the marked mode without its trait.
+	_, marked := e.Group("marked").First(history.Committed, "at the crash")
+	has := func(trait client.Trait) bool { return e.ClientHas(trait) || marked && trait == client.MarkedAutoCommit }
+	for _, mode := range commitModes(has) {
 		e := e.Group(mode.name)
 		delivered := check.Delivery(e)
 		e.Actor(mode.name+"-first").Require(history.Fault, "kill")

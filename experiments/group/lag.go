@@ -75,6 +75,9 @@ func judgeLag(e *check.Evidence, v *check.Verdict) {
 	asPredicted := math.Abs(growth-predictedGrowth) <= predictedGrowth/4
 	if !asPredicted || drained < soonest || drained > latest {
 		givenPromptBrokers(e, v)
+		// On a busy machine, a consumer waits for the CPU beside its work.
+		could := consumerSpeed(e) * (scaling - began).Seconds()
+		v.GivenAtLeast("records that the first consumer got through", e.Between(began, scaling).Count(history.Process), int(could*7/8))
 	}
 	v.ExpectThat("growth", asPredicted, fmt.Sprintf("about %.0f records/s", predictedGrowth), growth)
 	v.Metric("growth", check.Metric{Value: growth, Unit: "records/s", Better: "lower"})

@@ -4,6 +4,9 @@ package broker
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/cluster"
@@ -42,7 +45,7 @@ func Boot(t *lab.T, spec Spec) *lab.T {
 	layout := cluster.Layout{
 		Topology: cluster.Single,
 		Custom:   &cluster.Custom{Settings: spec.Settings, Features: spec.Features, TLS: spec.TLS, Optimised: spec.Optimised},
-	}
+	}.For(r.Faults...)
 	if spec.Topology != "" {
 		layout.Topology = cluster.Topology(spec.Topology)
 	}
@@ -53,4 +56,22 @@ func Boot(t *lab.T, spec Spec) *lab.T {
 	there := (*lab.T)(a.With(r.On(opened)))
 	opened.RecordTimers(there.Record)
 	return there
+}
+
+// Set changes a dynamic setting of every broker. It needs one of the faults that leave a cluster changed, as nothing undoes it.
+func Set(t *lab.T, key, value string) {
+	r := attempt.Env(t)
+	if !slices.ContainsFunc(r.Faults, cluster.Action.Alters) {
+		t.Must(errors.New("broker.Set needs a cluster that no other attempt gets: list a fault such as lab.AddBroker in Needs.Faults"))
+	}
+	for _, id := range r.BrokerIDs() {
+		t.Must(r.Admin.SetForBroker(t.Context(), id, key, value))
+		t.Reach(fmt.Sprintf("broker %d has its new %s", id, key), func(ctx context.Context) error {
+			settings, err := r.Admin.BrokerSettings(ctx, id)
+			if err == nil && settings[key] != value {
+				err = fmt.Errorf("it has %q", settings[key])
+			}
+			return err
+		})
+	}
 }

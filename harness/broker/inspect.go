@@ -36,14 +36,11 @@ func Racks(t *lab.T) map[int32]string {
 	return racks
 }
 
-// IDs lists the brokers that the cluster had when the run found it, in order.
-func IDs(t *lab.T) []int32 {
-	var ids []int32
-	for _, b := range attempt.Env(t).Brokers {
-		ids = append(ids, b.ID)
-	}
-	return ids
-}
+// IDs lists the brokers in order: those that the run found, and those that a fault has added and none has removed.
+func IDs(t *lab.T) []int32 { return attempt.Env(t).BrokerIDs() }
+
+// Version is the run's Kafka, such as "4.1.2".
+func Version(t *lab.T) string { return attempt.Env(t).Target.Version }
 
 // Encrypted returns a T whose producers and workers use TLS, on a cluster that was booted with Spec.TLS.
 func Encrypted(t *lab.T) *lab.T {

@@ -27,7 +27,7 @@ func newUp() *cobra.Command {
 	}
 	target := setup.TargetOptions{Log: note}
 	target.AddBundledFlags(cmd.Flags())
-	noProxy := cmd.Flags().Bool("no-proxy", false, "leave the lab's proxy out of the path: speed can then be measured here, but no node isolated")
+	noProxy := cmd.Flags().Bool("no-proxy", false, "leave the lab's proxy out of the path: speed can then be measured here, but no node isolated, its power cut or its disk filled")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		backend, err := target.Bundled()
 		if err != nil {
@@ -87,6 +87,9 @@ func printStatus(status keeper.Status) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NODE\tROLES\tSTATE\tADDRESS")
 	for _, n := range status.Nodes {
+		if n.Version != "" && n.Version != status.Target.Version {
+			n.State += cluster.State(" (" + n.Version + ")")
+		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", n.ID, n.Roles(), n.State, n.Address)
 	}
 	return table.Flush()

@@ -23,17 +23,40 @@ func (b Broker) Name() string { return fmt.Sprint("broker-", int32(b)) }
 func (b Broker) Undergo(t *lab.T, name string) {
 	r, action := attempt.Env(t), cluster.Action(name)
 	if !action.Restores() {
-		// Undeclared, the fault would hit the experiments that share this cluster.
-		if !slices.Contains(r.Faults, action) {
-			t.Must(fmt.Errorf("to %s a broker, list that in the experiment's Needs.Faults", action))
-		}
+		b.prepareFor(t, action)
+	}
+	mustStrike(t, r.Do(t.Context(), action, int32(b)))
+}
+
+func (b Broker) prepareFor(t *lab.T, action cluster.Action) {
+	r := attempt.Env(t)
+	// Undeclared, the fault would hit the experiments that share this cluster.
+	if !slices.Contains(r.Faults, action) {
+		t.Must(fmt.Errorf("to %s a broker, list that in the experiment's Needs.Faults", action))
+	}
+	if action.Lasts() {
 		t.Cleanup(func(ctx context.Context) error { return r.Do(ctx, cluster.Heal, int32(b)) })
 	}
-	err := r.Do(t.Context(), action, int32(b))
+}
+
+func mustStrike(t *lab.T, err error) {
 	if errors.Is(err, cluster.ErrMissed) {
 		(*attempt.Attempt)(t).Abort(attempt.Ending{Status: history.Unreached, Reason: err.Error()})
 	}
 	t.Must(err)
+}
+
+// Exited holds while the broker has ended by itself, as it may after a fault on its disk or its version.
+func (b Broker) Exited(ctx context.Context) error {
+	e, err := attempt.EnvIn(ctx)
+	if err != nil {
+		return err
+	}
+	nodes, err := e.Cluster.Nodes(ctx)
+	if err == nil && !slices.ContainsFunc(nodes, func(n cluster.Node) bool { return n.ID == int32(b) && n.State == cluster.Exited }) {
+		err = fmt.Errorf("%s has not exited", b.Name())
+	}
+	return err
 }
 
 // Healed holds once every broker has rejoined the cluster. The ISR alone cannot
@@ -43,7 +66,14 @@ func Healed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return e.Healthy(ctx)
+	if err = e.Healthy(ctx); err != nil {
+		for _, id := range e.BrokerIDs() {
+			if Broker(id).Exited(ctx) == nil {
+				return fmt.Errorf("%s has exited by itself; see its log", Broker(id).Name())
+			}
+		}
+	}
+	return err
 }
 
 // Joined holds while the broker answers, and is not fenced.

@@ -78,11 +78,16 @@ const (
 	// Stuck is a client or a transaction that will make no more progress. Text says which, and Name who is to blame, if that is known.
 	Stuck Type = "stuck"
 	// Fault is the action Name on Actor: begun at Start, and confirmed at T. A
-	// network fault lasts until T, and Count is how many frames it struck.
+	// network fault lasts until T, and Count is how many frames it struck. Of a power cut, it is the bytes that were lost. Text may say more.
 	Fault Type = "fault"
 	// Scheduled is an entry of a schedule that is over: Name is the fault as planned, Actor the victim that it
 	// found, and the time from Start counts as its own. Its Case labels the fault's other events.
 	Scheduled Type = "scheduled"
+	// Exit is the broker Actor ending by itself, after a fault that may cause that.
+	Exit Type = "exit"
+	// Version says that the node Actor runs the release Name. Settings has what has changed since its last such event,
+	// as "old → new", under "default NAME", "feature NAME" or "API NAME".
+	Version Type = "version"
 	// Replicas is a partition's Leader, ISR, ELR and high watermark (Offset, -1 if unknown).
 	Replicas Type = "replicas"
 	// Controller names the active controller in Leader.

@@ -31,6 +31,8 @@ type Needs struct {
 	NoClient bool
 	// Topology is how the cluster's controllers must be placed.
 	Topology Topology
+	// BootVersion, unless empty, is the Kafka that the cluster starts on, in place of the run's. It goes with the fault Upgrade.
+	BootVersion string
 }
 
 // Fault is something done to a broker.
@@ -46,6 +48,19 @@ const (
 	Pause Fault = "pause"
 	// Cut is any fault on the network between brokers.
 	Cut Fault = "cut"
+)
+
+// The faults that leave a cluster changed, so that no other attempt gets it. Package fault describes each.
+const (
+	PowerCut     Fault = "power-cut"
+	WipeDisk     Fault = "wipe-disk"
+	FillDisk     Fault = "fill-disk"
+	CorruptLog   Fault = "corrupt-log"
+	SkewClock    Fault = "skew-clock"
+	AddBroker    Fault = "add-broker"
+	RemoveBroker Fault = "remove-broker"
+	Upgrade      Fault = "upgrade"
+	Finalize     Fault = "finalize"
 )
 
 // Topology is where a cluster's controllers run. The zero value accepts any.

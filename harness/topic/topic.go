@@ -70,12 +70,10 @@ func Grow(t *lab.T, topic *Topic, partitions int) {
 }
 
 // Leaders is the broker that leads each partition now, or -1.
-func Leaders(t *lab.T, topic *Topic) []int32 {
-	leaders := make([]int32, topic.partitions)
-	t.Reach(topic.label+" is described", topic.eachPartition(func(_ context.Context, p admin.Partition) error {
-		leaders[p.Number] = p.Leader
-		return nil
-	}))
+func Leaders(t *lab.T, topic *Topic) (leaders []int32) {
+	for _, p := range topic.describe(t) {
+		leaders = append(leaders, p.Leader)
+	}
 	return leaders
 }
 

@@ -145,6 +145,16 @@ func (a *Attempt) Aside(body func()) {
 	}
 }
 
+// Together runs n bodies at once, as Aside does, and waits for them.
+func (a *Attempt) Together(n int, body func(i int)) {
+	var running sync.WaitGroup
+	for i := range n {
+		running.Go(func() { a.Aside(func() { body(i) }) })
+	}
+	running.Wait()
+	a.AbortIfCancelled()
+}
+
 // cleanUp returns how an attempt whose body completed has ended. A cleanup that
 // finds out too late that nothing was tested says so by returning an Ending.
 func (a *Attempt) cleanUp(parent context.Context) Ending {

@@ -37,7 +37,8 @@ func (r *trial) drain() {
 	r.arrivals.close()
 	r.tracker.close()
 
-	switch missing := r.tracker.missing(); {
+	missing := r.tracker.missing()
+	switch {
 	case missing.IsEmpty() && unproven != nil && watch.judgesCopies:
 		unproven = fmt.Errorf("every acknowledged record arrived, but more copies may follow: %w", unproven)
 	case missing.IsEmpty() && unproven != nil:
@@ -45,8 +46,16 @@ func (r *trial) drain() {
 		unproven = nil
 	case unproven != nil:
 		unproven = fmt.Errorf("%d had not arrived after a drain of %v, and may yet: %w", missing.GetCardinality(), r.Drain, unproven)
-	case !missing.IsEmpty():
-		unproven = r.readInput(missing.GetCardinality())
+	}
+	if unproven == nil && (r.App == nil || !missing.IsEmpty()) {
+		switch trimmed := r.readInput(); {
+		case trimmed && !missing.IsEmpty():
+			unproven = fmt.Errorf("retention deleted records, and %d never arrived; keep them longer, with retention.ms and retention.bytes in topic.config", missing.GetCardinality())
+		case trimmed:
+			r.caveat("Retention deleted records, so the lab cannot tell whether the log lost any that had been read.")
+		case r.App == nil:
+			r.t.Mark(fates.LogReadMark)
+		}
 	}
 	drained := history.Event{Type: history.Mark, Name: fates.DrainedMark}
 	if unproven != nil {
@@ -130,18 +139,16 @@ func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
 	return true, nil
 }
 
-// readInput takes a final pass, to tell Kafka's losses from the app's. It fails if retention may have taken any.
-func (r *trial) readInput(missing uint64) (unproven error) {
-	r.t.Step("look for the missing records in the input")
+// readInput takes a final pass, to find what Kafka has lost. Trimmed means that retention may have taken some records.
+func (r *trial) readInput() (trimmed bool) {
+	r.t.Step("read the input again")
 	ranges, next := newRangeWriter(r.t), map[int32]int64{}
 	r.t.Reach("the input is read to its end", func(context.Context) error {
 		ctx := r.t.Context() // A long topic needs more time than one look has.
 		partitions, err := r.env.Admin.Partitions(ctx, r.input.Name())
 		for _, p := range partitions {
 			w, errWindow := r.env.Admin.Readable(ctx, p)
-			if w.Next > 0 {
-				unproven = fmt.Errorf("retention deleted records, and %d never arrived; keep them longer, with retention.ms and retention.bytes in topic.config", missing)
-			}
+			trimmed = trimmed || w.Next > 0
 			// Another try goes on where the last one stopped, as a pass must not go back.
 			for w.Next = max(w.Next, next[p.Number]); errWindow == nil && w.Next < w.End; {
 				_, errWindow = r.env.Admin.Advance(ctx, &w, func(record driver.Record) {
@@ -158,5 +165,5 @@ func (r *trial) readInput(missing uint64) (unproven error) {
 	for partition, end := range next {
 		r.t.Record(history.Event{Type: history.ReadEnd, Name: fates.FinalPass, Topic: r.input.Label(), Partition: partition, Offset: end})
 	}
-	return unproven
+	return trimmed
 }

@@ -28,6 +28,9 @@ func findDamage(e *check.Evidence, v *check.Verdict, y *fates.Tally) {
 		if n == 0 || y.Word(damage.count) == fates.Lag {
 			continue
 		}
+		if damage.count == fates.Lost && y.ReadAndLost > 0 {
+			damage.what = "went missing, though acknowledged"
+		}
 		near := faultsNear(y, damage.count)
 		// The input has them, and the app's group has committed past them. But a broker's fault may have taken them from an output topic.
 		onBroker := func(f fates.Fault) bool { return e.Case(f.Case).Where(isOnBroker).Count(history.Fault) > 0 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/history"
 	"kafkalab/harness/internal/evidence/fates"
 )
 
@@ -56,7 +57,9 @@ func expectAtMost(v *check.Verdict, y *fates.Tally, count string, most int) {
 // measure keeps the counts and metrics, and returns the durations that a scenario may expect.
 func measure(e *check.Evidence, v *check.Verdict, y *fates.Tally) map[string]time.Duration {
 	for _, name := range append([]string{fates.Acked, fates.Arrived}, fates.Counts...) {
-		v.Count(y.Word(name), y.Counts[name])
+		if name != fates.LostCommits || e.Actor(appActor).Count(history.Settings) == 0 {
+			v.Count(y.Word(name), y.Counts[name])
+		}
 	}
 	durations := map[string]time.Duration{}
 	for _, latency := range []string{fates.Publish, fates.EndToEnd} {

@@ -40,8 +40,9 @@ func (r *trial) newReader() *reader {
 		// The reader's own waits count as the app's, so it must soon give up on a frozen broker, and notice a new partition.
 		kgo.MetadataMaxAge(time.Second), kgo.RequestTimeoutOverhead(3 * time.Second),
 	}
+	commits := &commitWatch{trial: r, floor: map[int32]int64{}}
 	if r.App == nil {
-		options = append(options, kgo.ConsumerGroup(r.group),
+		options = append(options, kgo.ConsumerGroup(r.group), kgo.DisableAutoCommit(), kgo.OnPartitionsRevoked(commits.onRevoked),
 			kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { rd.assignments.Add(1) }))
 	} else {
 		rd.topic, rd.path = r.output, r.App.Output.Path()
@@ -51,6 +52,9 @@ func (r *trial) newReader() *reader {
 	r.t.Must(err)
 	r.t.Cleanup(func(context.Context) error { rd.client.Close(); return nil })
 	r.t.Go(rd.read)
+	if r.App == nil {
+		r.t.Go(func() error { return commits.run(rd.client) })
+	}
 	return rd
 }
 

@@ -7,8 +7,10 @@ import (
 	"text/tabwriter"
 
 	"kafkalab/harness/history"
+	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/evidence/versions"
 )
 
 // Summarise prints each result's counts, and the latencies around its faults.
@@ -26,10 +28,26 @@ func Summarise(out io.Writer, folder *runfolder.Folder) {
 		}
 		fmt.Fprintf(out, "\n%s: %s\n", result.Title(), strings.Join(counts, ", "))
 		evidence = evidence.Where(func(e history.Event) bool { return !fates.IsRange(e) }) // The table needs no tally of the records.
-		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-		for _, row := range fates.Count(evidence).LatencyTable() {
-			fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
+		y := fates.Count(evidence)
+		printTable(out, y.LatencyTable())
+		// The reports also have the APIs, which are many.
+		line := versions.Of(evidence)
+		for _, rows := range [][][]string{line.Nodes(y.Began), line.Changed("default", y.Began), line.Changed("feature", y.Began)} {
+			if len(rows) > 1 {
+				fmt.Fprintln(out)
+				printTable(out, rows)
+			}
 		}
-		_ = table.Flush()
 	}
+}
+
+func printTable(out io.Writer, rows [][]string) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = text.Plain(cell)
+		}
+		fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
+	}
+	_ = table.Flush()
 }

@@ -15,6 +15,7 @@ import (
 	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/faults"
+	"kafkalab/harness/internal/faults/schedule"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/network"
 	"kafkalab/harness/topic"
@@ -51,6 +52,8 @@ func perform(t *lab.T, s *scenario.Scenario) {
 	for _, limit := range s.Expect {
 		t.Measure(fates.LimitPrefix+limit.Name, limit.Most)
 	}
+
+	schedule.Prepare(t, s.Faults)
 
 	t.Step("make the topics")
 	r.makeTopics()

@@ -61,7 +61,7 @@ type Target struct {
 	Nodes []Node `json:"nodes,omitempty"`
 	// DeclaredTimers are the user's word, in milliseconds, and win over what the brokers tell.
 	DeclaredTimers map[string]string `json:"declared_timers,omitempty"`
-	// Actions are those that Do can perform.
+	// Actions are those that Do and Alter can perform.
 	Actions []Action `json:"actions,omitempty"`
 	// Disposable means that each Open boots a new cluster, which Close ends.
 	Disposable bool `json:"disposable,omitempty"`
@@ -123,6 +123,14 @@ func (t Target) LacksAction(action Action) string {
 	switch {
 	case t.Can(action):
 		return ""
+	case action.Alters() && t.Attached:
+		return t.onlyOnJVM("")
+	case action == AddBroker, action == RemoveBroker:
+		return t.onlyOnJVM("that takes a cluster file with replicas that last, and a controller apart from its brokers")
+	case action == SkewClock, action == Upgrade, action == Finalize:
+		return t.onlyOnJVM("a cluster file says nothing of its brokers' clocks, versions or features")
+	case action.Alters():
+		return t.onlyOnJVM(t.NoFaults)
 	case action == Isolate && t.Attached:
 		return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
 	case action == Isolate && t.Backend == FromFile:

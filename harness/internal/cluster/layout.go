@@ -12,6 +12,10 @@ type Layout struct {
 	Proxied bool
 	// Direct keeps it out of the path, on a target whose own cluster has it there.
 	Direct bool
+	// Altered is a cluster that its one job will leave changed. WatchDisks and FakeClocks slow the brokers a little.
+	Altered, WatchDisks, FakeClocks bool
+	// Version is empty for the run's own.
+	Version string
 	// Custom is nil for the run's usual settings.
 	Custom *Custom
 }

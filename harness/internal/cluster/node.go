@@ -19,6 +19,8 @@ type Node struct {
 	Address string `json:"address,omitempty"`
 	State   State  `json:"state,omitempty"`
 	PID     int    `json:"pid,omitempty"`
+	// Version is the Kafka that it runs, if the lab knows.
+	Version string `json:"version,omitempty"`
 }
 
 // Roles is the node's process.roles.
@@ -47,6 +49,10 @@ const (
 	Isolated State = "isolated"
 	// Crashed means stopped, though nobody asked.
 	Crashed State = "crashed"
+	// Exited is the same after a fault of which a broker may die.
+	Exited      State = "exited"
+	DiskFull    State = "disk-full"
+	ClockSkewed State = "clock-skewed"
 )
 
 // Action is something done to a node.
@@ -64,21 +70,35 @@ const (
 	Heal Action = "heal"
 )
 
-// Actions lists every action.
+// Actions lists those that Do takes.
 var Actions = []Action{Kill, Stop, Start, Pause, Resume, Isolate, Heal}
+
+var anyState = []State{Running, Stopped, Paused, Isolated, Crashed, Exited, DiskFull, ClockSkewed}
 
 var transitions = map[Action]struct {
 	from []State
 	to   State
 }{
-	Kill:    {[]State{Running, Paused, Isolated}, Stopped},
-	Stop:    {[]State{Running, Paused}, Stopped},
-	Start:   {[]State{Stopped, Crashed}, Running},
+	Kill:    {[]State{Running, Paused, Isolated, DiskFull, ClockSkewed}, Stopped},
+	Stop:    {[]State{Running, Paused, ClockSkewed}, Stopped},
+	Start:   {[]State{Stopped, Crashed, Exited}, Running},
 	Pause:   {[]State{Running}, Paused},
 	Resume:  {[]State{Paused}, Running},
 	Isolate: {[]State{Running}, Isolated},
-	Heal:    {[]State{Running, Stopped, Paused, Isolated, Crashed}, Running},
+	Heal:    {anyState, Running},
+
+	PowerCut:   {anyState, Stopped},
+	WipeDisk:   {anyState, Stopped},
+	CorruptLog: {anyState, Stopped},
+	FillDisk:   {[]State{Running}, DiskFull},
+	SkewClock:  {[]State{Running}, ClockSkewed},
 }
+
+// Kills says whether the action ends its node's process with no controlled shutdown.
+func (a Action) Kills() bool { return transitions[a].to == Stopped && a != Stop }
+
+// Lasts says whether the action leaves its node in a state that another must end.
+func (a Action) Lasts() bool { return transitions[a].to != "" && !a.Restores() }
 
 // Restores says whether the action puts a node back to work.
 func (a Action) Restores() bool { return transitions[a].to == Running }
@@ -90,10 +110,14 @@ var ErrMissed = errors.New("the fault struck nothing")
 // nothing, because a fault that misses must not pass for one that hit.
 func (n Node) After(action Action) (State, error) {
 	transition := transitions[action]
-	if !slices.Contains(transition.from, n.State) {
+	switch {
+	case slices.Contains(transition.from, n.State):
+		return transition.to, nil
+	case n.State == Exited:
+		return "", fmt.Errorf("%w: cannot %s node %d, which has exited by itself", ErrMissed, action, n.ID)
+	default:
 		return "", fmt.Errorf("cannot %s node %d: it is %s", action, n.ID, n.State)
 	}
-	return transition.to, nil
 }
 
 // NoSuchNode is the error for an id that none of the nodes has.

@@ -11,7 +11,7 @@ var AddPartitions = &Kind{
 	Name: "add-partitions", Required: []string{"to"},
 	Inject: func(t *lab.T, victim Victim, f Fault) func() {
 		start := t.Now()
-		topic.Grow(t, victim.Topic, f.To)
+		topic.Grow(t, victim.Topics[0], f.To)
 		victim.Grown()
 		t.Record(history.Event{Type: history.Fault, Name: f.Do.Name, Actor: victim.Name, Start: start})
 		return nil

@@ -7,6 +7,7 @@ package faults
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"kafkalab/harness/internal/cluster"
@@ -14,7 +15,10 @@ import (
 )
 
 // All is the table.
-var All = []*Kind{Kill, Stop, Pause, Isolate, Cut, Delay, DropResponse, RollingRestart, AddPartitions}
+var All = []*Kind{
+	Kill, Stop, Pause, Isolate, Cut, Delay, DropResponse, RollingRestart, AddPartitions,
+	PowerCut, WipeDisk, FillDisk, CorruptLog, SkewClock, AddBroker, RemoveBroker, Reassign, MoveLeaders, Upgrade, Finalize,
+}
 
 // Kind is one kind of fault.
 type Kind struct {
@@ -25,7 +29,7 @@ type Kind struct {
 
 	// Required and Optional are the arguments that it takes, by their keys in a scenario.
 	Required, Optional []string
-	// Roles are those that it can strike. With Leader among them, a node's id will do too.
+	// Roles are those that it can strike. With Leader or Everyone among them, a node's id will do too, and with Everyone a list of ids.
 	Roles []Role
 	// InTurn strikes everyone who has the role, each once the last is back at work.
 	InTurn bool
@@ -60,10 +64,12 @@ type Fault struct {
 	Victim string
 	// For is how long it lasts; zero is until the load ends. For a kind that is InTurn, it is how long each stays down.
 	For time.Duration
-	// By is the delay.
+	// By is the delay, or how far a clock goes ahead.
 	By time.Duration
 	// To is the new number of partitions.
 	To int
+	// Version is the one to upgrade to.
+	Version string
 	// Request is the one whose response is dropped.
 	Request Request
 
@@ -75,14 +81,34 @@ func (k *Kind) String() string { return k.Name }
 
 // String is the fault in a few words: "kill leader".
 func (f Fault) String() string {
-	if f.Who == "" {
-		return fmt.Sprint(f.Do, " to ", f.To)
+	words := strings.TrimSpace(fmt.Sprint(f.Do, " ", f.Who))
+	if to := f.Goal(); to != "" {
+		words += " to " + to
 	}
-	return fmt.Sprint(f.Do, " ", f.Who)
+	return words
 }
 
-// OnBrokers says whether the victim is a broker.
-func (f Fault) OnBrokers() bool { return f.Who != "" && f.Who != App && f.Who != Load }
+// Goal is a scenario's `to`, or empty.
+func (f Fault) Goal() string {
+	if f.To != 0 {
+		return fmt.Sprint(f.To)
+	}
+	return f.Version
+}
+
+// OnBrokers says whether it strikes brokers, and not a client or a topic.
+func (f Fault) OnBrokers() bool { return f.Do.Lacks != nil && f.Who != App && f.Who != Load }
+
+// WaitsForEarlier says whether a fault of this kind starts only when each earlier one of such a kind is over, as the steps of an operator do.
+func (k *Kind) WaitsForEarlier() bool {
+	return slices.Contains([]*Kind{AddBroker, RemoveBroker, Reassign, MoveLeaders, Upgrade, Finalize}, k)
+}
+
+// Takes says whether the kind can strike a role.
+func (k *Kind) Takes(who Role) bool {
+	nodes := len(who.Nodes())
+	return slices.Contains(k.Roles, who) || nodes == 1 && slices.Contains(k.Roles, Leader) || nodes > 0 && slices.Contains(k.Roles, Everyone)
+}
 
 // Linked says whether the fault needs a proxy in front of its victim's client.
 func (f Fault) Linked() bool { return f.Do.OnTraffic && !f.OnBrokers() }

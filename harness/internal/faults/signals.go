@@ -21,7 +21,7 @@ var (
 func byAction(action, undo cluster.Action, help string) *Kind {
 	return &Kind{
 		Name: string(action), Does: string(action) + " a broker", Help: help,
-		Required: []string{"who"}, Optional: []string{"for", "victim"}, Roles: oneVictim,
+		Required: []string{"who"}, Optional: []string{"for", "victim"}, Roles: anyVictim,
 		Action: action, Undo: undo,
 		Lacks: func(target cluster.Target) string { return target.LacksAction(action) },
 		Inject: func(t *lab.T, victim Victim, _ Fault) func() {

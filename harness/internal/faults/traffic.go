@@ -11,7 +11,7 @@ var Cut = &Kind{Name: string(lab.Cut), Does: "cut the network between brokers", 
 
 // Delay slows a victim's traffic, each way.
 var Delay = &Kind{
-	Name: "delay", Does: "slow the network between brokers", Required: []string{"who", "by"}, Optional: []string{"for", "victim"}, Roles: oneVictim,
+	Name: "delay", Does: "slow the network between brokers", Required: []string{"who", "by"}, Optional: []string{"for", "victim"}, Roles: anyVictim,
 	OnTraffic: true, Lacks: cluster.Target.LacksPeerProxy,
 	Inject: func(t *lab.T, victim Victim, f Fault) func() { return network.Delay(t, victim.traffic(), f.By).Heal },
 }

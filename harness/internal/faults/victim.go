@@ -1,7 +1,9 @@
 package faults
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"kafkalab/harness/fault"
 	"kafkalab/harness/network"
@@ -15,9 +17,9 @@ type Victim struct {
 	Process fault.Victim
 	// Link is the way by which a client reaches the brokers.
 	Link *network.Link
-	// Topic is the workload's own. Grown tells the workload that it has more partitions.
-	Topic *topic.Topic
-	Grown func()
+	// Topics are the workload's own. Grown tells the workload that the first has more partitions.
+	Topics []*topic.Topic
+	Grown  func()
 }
 
 // Broker is the victim with that node id.
@@ -31,7 +33,7 @@ func (v Victim) traffic() network.Path {
 	return v.Link.Traffic()
 }
 
-// Role is how a fault's victim is chosen: one of the constants, or a node's id. Without one, it is the topic.
+// Role is how a fault's victim is chosen: one of the constants, or nodes' ids with commas between them. Without one, it is the topics or the cluster.
 type Role string
 
 // The roles.
@@ -47,12 +49,25 @@ const (
 	Load Role = "load"
 	// Brokers is all of them.
 	Brokers Role = "brokers"
+	// Everyone is every node, whether broker or controller.
+	Everyone Role = "all"
 )
 
-var oneVictim = []Role{Leader, Follower, Controller, Coordinator, Random, App}
+var (
+	oneBroker = []Role{Leader, Follower, Controller, Coordinator, Random}
+	anyBroker = append(slices.Clone(oneBroker), Everyone)
+	anyVictim = append(slices.Clone(oneBroker), App, Everyone)
+)
 
-// Node is the id that a role names, if it is one.
-func (r Role) Node() (id int32, is bool) {
-	n, err := strconv.ParseUint(string(r), 10, 31)
-	return int32(n), err == nil
+// Nodes is the ids that a role names, if it is made of those.
+func (r Role) Nodes() (ids []int32) {
+	for word := range strings.SplitSeq(string(r), ",") {
+		id, err := strconv.ParseUint(word, 10, 31)
+		if err != nil {
+			return nil
+		}
+		ids = append(ids, int32(id))
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }

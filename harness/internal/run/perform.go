@@ -14,7 +14,6 @@ import (
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/runfolder"
-	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/lab"
 )
 
@@ -91,10 +90,7 @@ func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
 	environment := &env.Env{
 		OpenCluster: here.OpenCluster, Library: r.Libraries[job.Client], Libraries: r.Libraries, Workers: r.workers,
 		Seed: r.Folder.Seed, Number: r.next(&r.attempts), Budget: r.Budget,
-		Experiment: job.Experiment.Name, Boot: r.bootAside, Usage: new(env.Usage), Note: r.Progress.Note,
-	}
-	for _, name := range job.Experiment.Needs.Faults {
-		environment.Faults = append(environment.Faults, faults.Named(name).Action)
+		Experiment: job.Experiment.Name, Boot: r.bootAside, Usage: new(env.Usage), Note: r.Progress.Note, Faults: job.actions(),
 	}
 	return environment
 }
@@ -112,11 +108,16 @@ func runChecked(t *lab.T, e *lab.Experiment, here *slotCluster, at placement) {
 		t.Must(here.awaitHealth(t.Context()))
 		t.Cleanup(here.awaitHealth)
 	}
+	retire := func(context.Context) error { here.retire(nil); return nil }
+	if here.layout.Altered && here.Target.Disposable {
+		defer t.Cleanup(retire) // However the attempt ends.
+	}
+	watchNodes(t, e.Needs)
 	runOn(here, t, e)
 
 	t.Step("clean up")
 	if len(e.Needs.Faults) > 0 && here.Target.Disposable && (leavesColdBrokers(e.Needs) || at.isLast(here.layout)) {
-		t.Cleanup(func(context.Context) error { here.retire(nil); return nil })
+		t.Cleanup(retire)
 	}
 }
 

@@ -108,7 +108,15 @@ func (j Job) layout(target cluster.Target) cluster.Layout {
 		Topology: cmp.Or(cluster.Topology(needs.Topology), target.DefaultTopology()),
 		Proxied:  target.PeerProxy && slices.ContainsFunc(needs.Faults, func(name lab.Fault) bool { return faults.Named(name).OnTraffic }),
 		Direct:   needs.Quiet && target.Proxied,
+		Version:  needs.BootVersion,
+	}.For(j.actions()...)
+}
+
+func (j Job) actions() (actions []cluster.Action) {
+	for _, name := range j.Experiment.Needs.Faults {
+		actions = append(actions, faults.Named(name).Action)
 	}
+	return actions
 }
 
 // Writes is the most that the jobs write, if none is retried.

@@ -154,7 +154,11 @@ func (c *trial) undergo(t *testing.T, f fault) {
 
 	require.NoError(t, c.Do(ctx, f.undo, id))
 	require.Equal(t, cluster.Running, c.state(t))
-	require.NoError(t, await.Until(ctx, patience, func(ctx context.Context) error { return c.admin.Healthy(ctx, c.brokers) }))
+	var ids []int32
+	for _, b := range c.brokers {
+		ids = append(ids, b.ID)
+	}
+	require.NoError(t, await.Until(ctx, patience, func(ctx context.Context) error { return c.admin.Healthy(ctx, ids) }))
 	require.NoError(t, c.Do(ctx, cluster.Heal, id), "healing a running node does nothing")
 	require.True(t, answers(t, c.victim))
 }

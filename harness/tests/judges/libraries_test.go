@@ -10,6 +10,7 @@ import (
 	"kafkalab/experiments/compaction"
 	"kafkalab/experiments/delivery"
 	"kafkalab/experiments/group"
+	"kafkalab/experiments/operations"
 	"kafkalab/experiments/order"
 	"kafkalab/experiments/replication"
 	"kafkalab/harness/check"
@@ -18,7 +19,7 @@ import (
 )
 
 // withClients is the catalogue, but for the checks of the protocol.
-var withClients = slices.Concat(compaction.All, delivery.All, group.All, order.All, replication.All)
+var withClients = slices.Concat(compaction.All, delivery.All, group.All, operations.All, order.All, replication.All)
 
 func experiment(name string) *lab.Experiment {
 	return withClients[slices.IndexFunc(withClients, func(e *lab.Experiment) bool { return e.Name == name })]

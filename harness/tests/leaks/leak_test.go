@@ -75,7 +75,7 @@ func runOnce(t *testing.T) {
 	experiments, err := all.Match(strings.Fields(*patterns))
 	require.NoError(t, err)
 
-	plan := setup.Plan{Jobs: run.Plan(experiments, setup.ClientNames, 1, nil), Started: time.Now()}
+	plan := setup.Plan{Jobs: run.Plan(experiments, setup.DefaultClients, 1, nil), Started: time.Now()}
 	plan.Backend, err = options.Target.Choose(t.Context())
 	require.NoError(t, err)
 	plan.Target, err = plan.Backend.Prepare(t.Context())

@@ -19,7 +19,7 @@ func TestBadUsageNamesTheRemedy(t *testing.T) {
 		"did you mean replication?":           {"run", "order", "replicaton"},
 		"did you mean delivery/commit-after?": {"explain", "commit-after"},
 		"not a valid glob":                    {"list", "group/["},
-		"not one of franz-go, librdkafka":     {"run", "--client", "sarama"},
+		"it must be franz-go, librdkafka":     {"run", "--client", "sarama"},
 		"not one of fast, stock":              {"run", "--timers", "slow"},
 		"order/per-key has no parameter":      {"run", "order/per-key", "--set", "colour=3"},
 		"--repeat must be":                    {"run", "--repeat", "0"},

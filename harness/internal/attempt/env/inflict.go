@@ -2,6 +2,9 @@ package env
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"kafkalab/harness/history"
@@ -42,4 +45,38 @@ func (c *OpenCluster) Do(ctx context.Context, action cluster.Action, id int32) e
 		c.killed.Store(id, time.Now())
 	}
 	return err
+}
+
+// Alter carries out an order. If the cluster turns out to be unable, the error is a Lack.
+func (c *OpenCluster) Alter(ctx context.Context, order cluster.Order) (cluster.Outcome, error) {
+	alterable, can := c.Cluster.(cluster.Alterable)
+	if !can {
+		return cluster.Outcome{}, Lack(c.Target.LacksAction(order.Action))
+	}
+	outcome, err := alterable.Alter(ctx, order)
+	switch {
+	case errors.Is(err, cluster.ErrCannot):
+		return outcome, Lack(err.Error())
+	case err != nil:
+	case order.Action == cluster.AddBroker:
+		c.joined.Store(outcome.Node, true)
+	case order.Action == cluster.RemoveBroker:
+		c.joined.Store(outcome.Node, false)
+	case order.Action.Kills():
+		c.killed.Store(order.Node, time.Now())
+	}
+	return outcome, err
+}
+
+// BrokerIDs lists the brokers that Inspect found, as faults have changed them since.
+func (c *OpenCluster) BrokerIDs() []int32 {
+	members := map[int32]bool{}
+	for _, b := range c.Brokers {
+		members[b.ID] = true
+	}
+	for id, joined := range c.joined.Range {
+		members[id.(int32)] = joined.(bool)
+	}
+	maps.DeleteFunc(members, func(_ int32, member bool) bool { return !member })
+	return slices.Sorted(maps.Keys(members))
 }

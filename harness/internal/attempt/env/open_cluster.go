@@ -40,7 +40,10 @@ type OpenCluster struct {
 	learned
 	// killed has when each broker was last killed, by its id.
 	killed sync.Map
-	names  Names
+	// joined has true for each broker that a fault added, and false for each that one removed.
+	joined   sync.Map
+	versions versions
+	names    Names
 	// manifest is nil on a cluster that ends with the run.
 	manifest *cleanup.Manifest
 }
@@ -171,8 +174,8 @@ func (c *OpenCluster) ClaimDerived(name string) error {
 	return c.manifest.Note(cleanup.Item{Kind: cleanup.Derived, Name: name})
 }
 
-// Healthy holds when every broker that Inspect found is in working order.
-func (c *OpenCluster) Healthy(ctx context.Context) error { return c.Admin.Healthy(ctx, c.Brokers) }
+// Healthy holds when every broker is in working order.
+func (c *OpenCluster) Healthy(ctx context.Context) error { return c.Admin.Healthy(ctx, c.BrokerIDs()) }
 
 // AwaitHealth waits for Healthy.
 func (c *OpenCluster) AwaitHealth(ctx context.Context) error {

@@ -94,6 +94,8 @@ func (s *Scenario) checkExpect() error {
 			why = "Kafka keeps order only among records with one key, and these share none"
 		case limit.Name == fates.Crashed && s.App == nil:
 			why = "the scenario has no app"
+		case limit.Name == fates.LostCommits && s.App != nil:
+			why = "the lab cannot tell which of an app's commits were acknowledged"
 		default:
 			continue
 		}

@@ -63,7 +63,7 @@ func (s *Scenario) Draw(seed int64, target Cluster) error {
 	return nil
 }
 
-// possible leaves out adding partitions, which reorders keys on any cluster. The app stands for
+// possible leaves out adding partitions, which reorders keys on any cluster, and all that leaves a cluster changed. The app stands for
 // as many victims as the brokers' roles together: it is what the user came to test.
 func (s *Scenario) possible(target Cluster) (possible []faults.Fault) {
 	brokerRoles := []faults.Role{faults.Leader, faults.Follower, faults.Controller, faults.Coordinator}
@@ -74,7 +74,7 @@ func (s *Scenario) possible(target Cluster) (possible []faults.Fault) {
 	}
 	for _, kind := range faults.All {
 		for _, who := range roles {
-			if slices.Contains(kind.Required, "who") && slices.Contains(kind.Roles, who) {
+			if slices.Contains(kind.Required, "who") && slices.Contains(kind.Roles, who) && !kind.Action.Alters() {
 				possible = append(possible, faults.Fault{Do: kind, Who: who})
 			}
 		}

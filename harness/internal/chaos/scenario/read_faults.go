@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -12,29 +13,62 @@ import (
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/base/yamlfile"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/faults"
 )
 
 const mostFaults = 500
 
-var keyExamples = map[string]string{"at": "5s", "do": "kill", "who": "leader", "by": "200ms", "to": "12"}
+var keyExamples = map[string]string{"at": "5s", "do": "kill", "who": "leader", "by": "200ms", "to": "12", "skew-clock by": "2h", "upgrade to": cluster.DefaultVersion}
 
-func faultFields(f *faults.Fault) fields {
+const mostSkew = 10 * 365 * 24 * time.Hour
+
+// faultFields takes the name of the kind, which decides what `by` and `to` are.
+func faultFields(f *faults.Fault, do string) fields {
 	kinds := map[string]*faults.Kind{}
 	for _, kind := range faults.All {
 		if kind.Inject != nil {
 			kinds[kind.Name] = kind
 		}
 	}
-	return fields{
+	known := fields{
 		"at":      scalar(&f.At, timeUpTo(0, longest)),
 		"do":      scalar(&f.Do, wordOf(kinds)),
-		"who":     scalar(&f.Who, func(text string) (faults.Role, error) { return faults.Role(text), nil }),
+		"who":     role(&f.Who),
 		"victim":  scalar(&f.Victim, func(text string) (string, error) { return text, nil }),
 		"for":     scalar(&f.For, timeUpTo(time.Millisecond, longest)),
 		"by":      scalar(&f.By, timeUpTo(time.Millisecond, time.Minute)),
 		"to":      scalar(&f.To, wholeUpTo(2, mostPartitions)),
 		"request": scalar(&f.Request, wordOf(map[string]faults.Request{"produce": faults.Produce, "commit": faults.Commit})),
+	}
+	switch kinds[strings.ReplaceAll(strings.ToLower(do), "_", "-")] {
+	case faults.SkewClock:
+		known["by"] = scalar(&f.By, timeUpTo(-mostSkew, mostSkew))
+	case faults.Upgrade:
+		known["to"] = scalar(&f.Version, func(text string) (string, error) {
+			if cluster.CheckVersion(text) != nil {
+				return "", bad("cannot use %q; give a Kafka release from 3.9 on, with all three numbers, such as %s", text, cluster.DefaultVersion)
+			}
+			return text, nil
+		})
+	}
+	return known
+}
+
+// role also takes a list of nodes.
+func role(into *faults.Role) field {
+	return func(e yamlfile.Entry) error {
+		if e.Value.Kind != yaml.SequenceNode {
+			return scalar(into, func(text string) (faults.Role, error) { return faults.Role(text), nil })(e)
+		}
+		var ids []string
+		for _, item := range e.Value.Content {
+			ids = append(ids, yamlfile.Resolve(item).Value)
+		}
+		if *into = faults.Role(strings.Join(ids, ",")); into.Nodes() == nil {
+			return bad("a list must have nodes' ids, such as [1, 2]")
+		}
+		return nil
 	}
 }
 
@@ -49,7 +83,12 @@ func (s *Scenario) readFaults(e yamlfile.Entry) error {
 	}
 	for i, item := range e.Value.Content {
 		f, prefix := faults.Fault{Line: item.Line}, fmt.Sprintf("faults.%d.", i)
-		if err := s.read(yamlfile.Resolve(item), prefix, faultFields(&f)); err != nil {
+		item = yamlfile.Resolve(item)
+		var do string
+		if item.Kind == yaml.MappingNode && valueOf(item, "do") != nil {
+			do = valueOf(item, "do").Value
+		}
+		if err := s.read(item, prefix, faultFields(&f, do)); err != nil {
 			return err
 		}
 		if err := s.checkForm(f, prefix); err != nil {
@@ -68,21 +107,19 @@ func (s *Scenario) checkForm(f faults.Fault, prefix string) error {
 	}
 	for _, key := range needs {
 		if s.lines[prefix+key] == 0 {
-			return s.file.ErrorAt(f.Line, "this fault has no %s; add one, such as %[1]s: %s", key, keyExamples[key])
+			return s.file.ErrorAt(f.Line, "this fault has no %s; add one, such as %[1]s: %s", key, cmp.Or(keyExamples[fmt.Sprint(f.Do, " ", key)], keyExamples[key]))
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(faultFields(&f))) {
+	for _, key := range slices.Sorted(maps.Keys(faultFields(&f, ""))) {
 		if s.lines[prefix+key] > 0 && !slices.Contains(needs, key) && !slices.Contains(f.Do.Optional, key) {
 			return s.errorAt(prefix+key, "%s takes no %s; leave it out", f.Do, key)
 		}
 	}
-	_, isNode := f.Who.Node()
-	takesNode := slices.Contains(f.Do.Roles, faults.Leader)
-	if s.lines[prefix+"who"] == 0 || slices.Contains(f.Do.Roles, f.Who) || isNode && takesNode {
+	if s.lines[prefix+"who"] == 0 || f.Do.Takes(f.Who) {
 		return nil
 	}
 	advice := choices(string(f.Who), input.Words(f.Do.Roles))
-	if takesNode {
+	if f.Do.Takes("1") {
 		advice += ", or a node's id"
 	}
 	return s.errorAt(prefix+"who", "who: %s cannot strike %q; %s", f.Do, f.Who, advice)
@@ -104,6 +141,12 @@ func (s *Scenario) checkFaults() error {
 			mistake = "a topic with one replica has no follower; raise topic.replicas"
 		case f.Do == faults.AddPartitions && f.To <= partitions:
 			mistake = fmt.Sprintf("the topic has %d partitions by then, and Kafka can only add some; raise `to`", partitions)
+		case f.Do == faults.MoveLeaders && s.Topic.Replicas == 1:
+			mistake = "a partition with one replica has no other to lead it; raise topic.replicas"
+		case f.Do == faults.SkewClock && f.By == 0:
+			mistake = "by: 0 leaves the clock as it is; give a time such as 2h or -10m"
+		case f.Do == faults.Finalize && !slices.ContainsFunc(s.Faults[:i], func(earlier faults.Fault) bool { return earlier.Do == faults.Upgrade }):
+			mistake = "there is nothing to finalize; put an upgrade before it"
 		case f.Who == faults.Load && f.Request == faults.Commit:
 			mistake = "the load commits nothing; leave request out"
 		case f.Who == faults.Load && s.Load.Producer.Acks == client.AcksNone:
@@ -121,6 +164,8 @@ func (s *Scenario) complete(f *faults.Fault) {
 	switch {
 	case f.Do == faults.RollingRestart:
 		f.Who = cmp.Or(f.Who, faults.Brokers)
+	case f.Do == faults.Upgrade:
+		f.Who = cmp.Or(f.Who, faults.Everyone)
 	case f.Do != faults.DropResponse:
 	case f.Who == faults.Load || f.Who == "" && s.App == nil:
 		f.Who, f.Request = faults.Load, cmp.Or(f.Request, faults.Produce)

@@ -1,8 +1,10 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,6 +90,13 @@ var mistakes = []struct {
 }{
 	{"durration: 5s", `unknown key "durration"; did you mean duration?`, true},
 	{"duration: 5", "duration: 5 has no unit; write 5s", true},
+	{"faults: [{at: 1s, do: upgrade}]", "such as to: 4.", true},
+	{"faults: [{to: 4.1, at: 1s, do: upgrade}]", "with all three numbers", true},
+	{"faults: [{at: 1s, do: finalize}]", "put an upgrade before it", false},
+	{"faults: [{at: 1s, do: skew-clock, who: 1}]", "such as by: 2h", true},
+	{"faults: [{at: 1s, do: power-cut, who: app}]", "power-cut cannot strike", true},
+	{"faults: [{at: 1s, do: kill, who: [leader, 2]}]", "a list must have nodes' ids", true},
+	{"faults: [{at: 1s, do: remove-broker, who: [1, 2]}]", "remove-broker cannot strike", true},
 	{"duration: 0s", "from 1s to 24h", false},
 	{"drain: 2s", "drain is already on line 1", false},
 	{"expect: {e2e-p99: 1s, e2e_p99: 2s}", "e2e_p99 is already on line 2", false},
@@ -145,6 +154,23 @@ func TestEachMistakeIsReportedWithItsLine(t *testing.T) {
 	assert.ErrorContains(t, err, "line 9: this fault is at 18s")
 }
 
+var alterable = Cluster{Target: cluster.Target{Actions: slices.Concat(cluster.Actions, cluster.Alterations)}, Nodes: cluster.Combined.Nodes()}
+
+func TestAnOperatorsFaultsAreSavedWhole(t *testing.T) {
+	s := mustRead(t, `faults:
+  - {at: 1s, do: add-broker}
+  - {at: 2s, do: wipe-disk, who: [1, 4], for: 1s}
+  - {at: 3s, do: kill, who: all}
+  - {at: 4s, do: Upgrade, to: 4.1.2}
+  - {at: 5s, do: finalize}
+  - {at: 6s, do: remove-broker, who: 4}`)
+	require.NoError(t, s.Fit(alterable, 1))
+	text, again := saved(t, s)
+	require.NoError(t, validator(t)(text))
+	require.Equal(t, "[add-broker wipe-disk 1,4 kill all upgrade all to 4.1.2 finalize remove-broker 4]", fmt.Sprint(again.Faults))
+	require.Equal(t, -10*time.Minute, mustRead(t, "faults: [{by: -10m, at: 1s, do: skew-clock, who: 1}]").Faults[0].By)
+}
+
 func TestWhatTheTargetLacksIsReportedWithItsLine(t *testing.T) {
 	for _, c := range []struct {
 		text    string
@@ -153,6 +179,11 @@ func TestWhatTheTargetLacksIsReportedWithItsLine(t *testing.T) {
 	}{
 		{"topic: {replicas: 4}", onJava, "the target has 3 brokers"},
 		{"faults: [{at: 1s, do: kill, who: 4}]", onJava, "there is no node 4; the nodes are [1 2 3]"},
+		{"faults: [{at: 1s, do: kill, who: [1, 4]}]", onJava, "there is no node 4"},
+		{"faults: [{at: 1s, do: power-cut, who: all}]", onDocker, "use --backend jvm"},
+		{"faults: [{at: 1s, do: wipe-disk, who: 7}]", killable, "a cluster that it did not start"},
+		{"faults: [{at: 1s, do: reassign}]", killable, "two brokers or more"},
+		{"faults: [{at: 1s, do: remove-broker, who: 1}]", alterable, "put an add-broker before it"},
 		{"faults: [{at: 1s, do: delay, who: leader, by: 1s}]", onDocker, "use --backend jvm"},
 		{"faults: [{at: 1s, do: rolling-restart}]", readOnly, "pass --faults FILE"},
 		{"faults: [{at: 1s, do: drop-response}]", readOnly, "under TLS"},

@@ -57,11 +57,18 @@ func faultNode(f faults.Fault) *yaml.Node {
 	add("at", f.At, true)
 	add("do", f.Do, true)
 	add("who", f.Who, f.Who != "")
+	if ids := f.Who.Nodes(); len(ids) > 1 {
+		list := n.Content[len(n.Content)-1]
+		*list = yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+		for _, id := range ids {
+			list.Content = append(list.Content, plain(id))
+		}
+	}
 	add("victim", f.Victim, f.Victim != "")
 	add("request", f.Request, f.Request != "")
 	add("by", f.By, f.By != 0)
 	add("for", f.For, f.For != 0)
-	add("to", f.To, f.To != 0)
+	add("to", f.Goal(), f.Goal() != "")
 	return n
 }
 

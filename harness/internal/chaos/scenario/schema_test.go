@@ -41,7 +41,7 @@ func TestTheSchemaHasTheReadersKeys(t *testing.T) {
 	for path, known := range map[string]fields{
 		"properties": s.topFields(), "properties.topic.properties": s.topicFields(), "properties.load.properties": s.loadFields(),
 		"properties.app.properties": app, "properties.app.properties.output.anyOf.1.properties": s.outputFields(),
-		"properties.faults.items.properties": faultFields(new(faults.Fault)), "properties.expect.properties": s.expectFields(),
+		"properties.faults.items.properties": faultFields(new(faults.Fault), ""), "properties.expect.properties": s.expectFields(),
 	} {
 		assert.Equal(t, slices.Sorted(maps.Keys(known)), slices.Sorted(maps.Keys(gjson.Get(Schema, path).Map())), path)
 	}
@@ -64,8 +64,12 @@ func TestTheSchemaHasTheTableOfFaults(t *testing.T) {
 	var names, rules []string
 	for _, k := range scenarioKinds() {
 		who := []object{{"enum": append([]faults.Role{}, k.Roles...)}}
-		if slices.Contains(k.Roles, faults.Leader) {
-			who = append(who, object{"type": "integer", "minimum": 0})
+		id := object{"type": "integer", "minimum": 0}
+		if k.Takes("1") {
+			who = append(who, id)
+		}
+		if k.Takes("1,2") {
+			who = append(who, object{"type": "array", "minItems": 1, "items": id})
 		}
 		then := object{"required": append([]string{}, k.Required...), "propertyNames": object{"enum": slices.Concat([]string{"at", "do"}, k.Required, k.Optional)}}
 		if k.Roles != nil {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,8 +43,20 @@ func (s *Scenario) Fit(target Cluster, seed int64) error {
 	if s.Topic.Replicas > len(target.brokers()) {
 		return s.errorAt("topic.replicas", "the topic is to have %d replicas, and the target has %d brokers; lower replicas", s.Topic.Replicas, len(target.brokers()))
 	}
+	then, spare := target, len(target.brokers())-max(min(3, len(target.brokers())), s.Topic.Replicas) // Kafka's own topics have 3 replicas.
 	for _, f := range s.Faults {
-		if lack := s.lacks(f, target); lack != "" {
+		lack := s.lacks(f, then)
+		switch {
+		case lack != "":
+		case f.Do == faults.AddBroker:
+			highest := slices.MaxFunc(then.Nodes, func(a, b cluster.Node) int { return cmp.Compare(a.ID, b.ID) })
+			then.Nodes, spare = append(slices.Clone(then.Nodes), cluster.Node{ID: highest.ID + 1, Broker: true}), spare+1
+		case f.Do == faults.RemoveBroker && spare == 0:
+			lack = "no broker could take its replicas; put an add-broker before it"
+		case f.Do == faults.RemoveBroker:
+			spare--
+		}
+		if lack != "" {
 			return s.file.ErrorAt(f.Line, "cannot %s: %s", f, lack)
 		}
 	}
@@ -59,14 +72,18 @@ func (s *Scenario) lacks(f faults.Fault, target Cluster) string {
 		return f.Do.Lacks(target.Target)
 	}
 	candidates := map[faults.Role][]string{faults.Random: target.brokers(), faults.App: s.Instances()}[f.Who]
-	id, isNode := f.Who.Node()
+	for _, id := range f.Who.Nodes() {
+		if !slices.ContainsFunc(target.Nodes, func(n cluster.Node) bool { return n.ID == id }) {
+			return cluster.NoSuchNode(id, target.Nodes).Error()
+		}
+	}
 	switch {
 	case f.Victim != "" && candidates == nil:
 		return "a victim goes only with who: random or app; leave it out"
 	case f.Victim != "" && !slices.Contains(candidates, f.Victim):
 		return fmt.Sprintf("there is no victim %s; leave it out, or name one of %s", f.Victim, strings.Join(candidates, ", "))
-	case isNode && !slices.ContainsFunc(target.Nodes, func(n cluster.Node) bool { return n.ID == id }):
-		return cluster.NoSuchNode(id, target.Nodes).Error()
+	case (f.Do == faults.Reassign || f.Do == faults.MoveLeaders) && (len(target.brokers()) < 2 || target.NoReplication):
+		return "that takes two brokers or more, which really copy their data"
 	case f.Who == faults.Controller && !slices.ContainsFunc(target.Nodes, func(n cluster.Node) bool { return n.Controller }):
 		return "the faults file reaches only brokers, and none of them is a controller; choose another role"
 	case f.Who == faults.Follower && (len(target.brokers()) < 2 || s.Topic.Replicas == 1):
@@ -81,6 +98,9 @@ func (s *Scenario) Needs() lab.Needs {
 	for _, f := range s.Faults {
 		if f.OnBrokers() {
 			needs.Faults = append(needs.Faults, lab.Fault(f.Do.Name))
+		}
+		if f.Do == faults.Reassign || f.Do == faults.MoveLeaders {
+			needs.APIs = []string{"AlterPartitionAssignments", "ListPartitionReassignments", "ElectLeaders"}
 		}
 		needs.Link, needs.Growth = needs.Link || f.Linked(), needs.Growth || f.Do == faults.AddPartitions
 	}

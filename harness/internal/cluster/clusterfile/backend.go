@@ -50,6 +50,14 @@ func (f *File) target() cluster.Target {
 	if !f.durable {
 		target.NoFaults = "the cluster file says that a broker keeps nothing across a restart (durable: false)"
 	}
+	if f.durable && !f.ignoresDir {
+		target.Actions = append(target.Actions, cluster.PowerCut, cluster.WipeDisk, cluster.FillDisk, cluster.CorruptLog)
+	} else if f.durable {
+		target.NoFaults = "the cluster file never gives a broker {dir}, so the lab does not know its data"
+	}
+	if f.durable && f.replicates && f.controller != nil {
+		target.Actions = append(target.Actions, cluster.AddBroker, cluster.RemoveBroker)
+	}
 	target.Actions = slices.DeleteFunc(target.Actions, func(a cluster.Action) bool {
 		return !f.durable && (a == cluster.Kill || a == cluster.Stop) || !target.PeerProxy && a == cluster.Isolate
 	})
@@ -62,7 +70,7 @@ func (b *Backend) Open(ctx context.Context, layout cluster.Layout) (cluster.Clus
 	var err error
 	c.Cluster, err = local.Boot(ctx, local.Plan{
 		Nodes: b.file.nodes(), Listeners: b.file.listeners, Install: c.install, Ready: b.file.awaitBoot,
-		Proxied: layout.Proxied && b.file.peerPorts != nil, Log: b.log,
+		Proxied: layout.Proxied && b.file.peerPorts != nil, WatchDisks: layout.WatchDisks, Log: b.log,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("booting %s: %w", b.file.source.Path, err)

@@ -31,7 +31,7 @@ var braces = regexp.MustCompile(`\$\{\w+\}|\{\{[A-Za-z][\w.-]*\}\}|\{[A-Za-z][\w
 const placeholders = "{id}, {dir}, {port}, {advertised}, {port.NAME}, {advertised.NAME}, {cluster_id}, {file.NAME}, {list.NAME} and {node.ID.…}"
 
 // In a node's folder, the data has a folder to itself: a broker may insist that it starts empty.
-const dataDir, filesDir = "data", "files"
+const dataDir, filesDir = local.DataDir, "files"
 
 // clientPort is the name of the listener that {port} stands for. No named port can have it.
 const clientPort = ""

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/twmb/franz-go/pkg/kversion"
 
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/kafka/admin"
@@ -60,7 +59,7 @@ func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 	if err != nil {
 		return cluster.Target{}, fmt.Errorf("asking %s what it is: %w", strings.Join(target.Bootstrap, ","), err)
 	}
-	target.Version, b.brokers, b.zooKeeper = guessVersion(described.APIs), nil, described.UsesZooKeeper()
+	target.Version, b.brokers, b.zooKeeper = admin.GuessVersion(described.APIs), nil, described.UsesZooKeeper()
 	for _, broker := range described.Brokers {
 		b.brokers = append(b.brokers, cluster.Node{ID: broker.ID, Broker: true, Address: broker.Address, State: cluster.Running})
 	}
@@ -133,22 +132,4 @@ func describe(ctx context.Context, connection driver.Connection) (admin.Descript
 	}
 	defer client.Close()
 	return client.Describe(ctx)
-}
-
-// guessVersion compares the APIs with those of Kafka's releases: the protocol
-// has no request for a broker's product or version.
-func guessVersion(apis []admin.API) string {
-	var versions kversion.Versions
-	for _, api := range apis {
-		versions.SetMaxKeyVersion(api.Key, api.Max)
-	}
-	guess := versions.VersionGuess()
-	if release, exact := strings.CutPrefix(guess, "v"); exact {
-		return "APIs like Kafka " + release
-	}
-	if release, newer := strings.CutPrefix(guess, "at least v"); newer {
-		return "APIs like Kafka " + release + " or later"
-	}
-	// For a mix of APIs, kversion can name a release that is years off.
-	return "APIs match no Kafka release exactly"
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
+	"sync"
 
 	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/base/jdk"
@@ -52,6 +54,8 @@ type Backend struct {
 	settings map[string]string
 	// archive is a class-data archive, or empty.
 	archive string
+	// others has a prepared backend for each other version, as a function that makes it once.
+	others sync.Map
 }
 
 // New returns a backend. Nothing is checked before Prepare.
@@ -82,7 +86,7 @@ func (b *Backend) Preview(ctx context.Context) (_ cluster.Target, err error) {
 	return cluster.Target{
 		Backend: "jvm", Product: "Apache Kafka", Version: version, Timers: b.options.Timers,
 		Runtime: fmt.Sprintf("Java %s %s", b.java.Version, strings.Join(b.flags(), " ")), Settings: secret.Hide(b.settings), Topologies: b.options.Topology.First(),
-		Disposable: true, CustomSettings: true, PeerProxy: true, Actions: cluster.Actions,
+		Disposable: true, CustomSettings: true, PeerProxy: true, Actions: slices.Concat(cluster.Actions, cluster.Alterations),
 	}, home.RequireRoom(dir, neededRoom, "KAFKALAB_HOME")
 }
 
@@ -107,7 +111,7 @@ func (b *Backend) flags() []string {
 
 // Open boots a cluster.
 func (b *Backend) Open(ctx context.Context, layout cluster.Layout) (cluster.Cluster, error) {
-	plan := blueprint{nodes: layout.Topology.Nodes(), settings: maps.Clone(b.settings), flags: b.flags(), proxied: layout.Proxied}
+	plan := blueprint{nodes: layout.Topology.Nodes(), settings: maps.Clone(b.settings), flags: b.flags(), layout: layout}
 	if layout.Topology == cluster.Single {
 		maps.Copy(plan.settings, singleNode)
 	}

@@ -1,10 +1,12 @@
 package jvm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"kafkalab/harness/internal/base/jdk"
 	"kafkalab/harness/internal/cluster"
@@ -20,6 +22,8 @@ type Cluster struct {
 	plan    blueprint
 	// id is new each time, which keeps two labs' nodes apart.
 	id string
+	// version is that of the boot, or of the last upgrade.
+	version atomic.Pointer[string]
 	// key is the TLS listeners' private key. It and encrypted are empty unless the plan asks for TLS.
 	key       string
 	encrypted driver.Connection
@@ -31,8 +35,9 @@ type blueprint struct {
 	settings map[string]string
 	features map[string]int
 	// flags tune Java.
-	flags        []string
-	proxied, tls bool
+	flags  []string
+	tls    bool
+	layout cluster.Layout
 }
 
 // Encrypted is the way in through the TLS listener, if there is one.
@@ -40,6 +45,7 @@ func (c *Cluster) Encrypted() driver.Connection { return c.encrypted }
 
 func (b *Backend) boot(ctx context.Context, plan blueprint) (_ *Cluster, err error) {
 	c := &Cluster{backend: b, plan: plan, id: local.NewUUID()}
+	c.version.Store(&plan.layout.Version)
 	if plan.tls {
 		c.encrypted.TLS = &driver.TLS{}
 		if c.encrypted.TLS.CA, c.key, err = selfSigned(); err != nil {
@@ -47,7 +53,8 @@ func (b *Backend) boot(ctx context.Context, plan blueprint) (_ *Cluster, err err
 		}
 	}
 	c.Cluster, err = local.Boot(ctx, local.Plan{
-		Nodes: plan.nodes, Listeners: c.listeners, Install: c.install, Ready: admin.AwaitBoot, Proxied: plan.proxied, Log: b.options.Log,
+		Nodes: plan.nodes, Listeners: c.listeners, Install: c.install, Ready: admin.AwaitBoot, Log: b.options.Log,
+		Proxied: plan.layout.Proxied, WatchDisks: plan.layout.WatchDisks, FakeClocks: plan.layout.FakeClocks,
 	})
 	if err == nil {
 		return c, nil
@@ -68,13 +75,22 @@ func (c *Cluster) install(ctx context.Context, added, all []*local.Node) error {
 			c.encrypted.Bootstrap = append(c.encrypted.Bootstrap, cluster.Address(ports.Advertised))
 		}
 	}
+	// A node that is wiped keeps its version, and one that is added gets the last that was asked for.
+	release, err := c.backend.release(ctx, cmp.Or(added[0].Version, *c.version.Load()))
+	if err != nil {
+		return err
+	}
 	for _, n := range added {
 		if err := writeConfig(n.Dir, c.settingsOf(n, all)); err != nil {
 			return err
 		}
-		n.Command = c.backend.command(n.Dir, c.plan.flags, "kafka.Kafka", configFile)
+		c.runOn(release, n)
 	}
-	return c.format(ctx, added)
+	return c.format(ctx, release, added)
+}
+
+func (c *Cluster) runOn(release *Backend, n *local.Node) {
+	n.Command, n.Version = release.command(n.Dir, c.plan.flags, "kafka.Kafka", configFile), release.jars.version
 }
 
 // command runs Java in a node's folder, with Kafka on the class path.

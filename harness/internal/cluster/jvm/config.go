@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"kafkalab/harness/internal/cluster/local"
+
 	"github.com/magiconair/properties"
 )
 
@@ -21,7 +23,7 @@ const (
 	configFile     = "server.properties"
 	loggingFile    = "log4j2.properties"
 	oldLoggingFile = "log4j.properties"
-	dataDir        = "data"
+	dataDir        = local.DataDir
 )
 
 func writeConfig(dir string, settings map[string]string) error {

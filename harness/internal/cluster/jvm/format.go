@@ -17,14 +17,14 @@ import (
 // format gives every node its empty storage. Kafka's tool formats the last, which
 // at boot is a controller, and the others get copies with their own identity: a
 // JVM for each would add a third to the boot.
-func (c *Cluster) format(ctx context.Context, nodes []*local.Node) error {
+func (c *Cluster) format(ctx context.Context, release *Backend, nodes []*local.Node) error {
 	last := len(nodes) - 1
 	original := nodes[last]
 	args := []string{"kafka.tools.StorageTool", "format", "--cluster-id", c.id, "--config", configFile}
 	for name, level := range c.plan.features {
 		args = append(args, "--feature", fmt.Sprintf("%s=%d", name, level))
 	}
-	if output, err := original.Run(ctx, c.backend.command(original.Dir, cluster.JavaFlags, args...)); err != nil {
+	if output, err := original.Run(ctx, release.command(original.Dir, cluster.JavaFlags, args...)); err != nil {
 		if ctx.Err() != nil {
 			return err
 		}

@@ -45,10 +45,20 @@ func Connect(ctx context.Context) (*Client, error) {
 	c := &Client{rpc: connection}
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errSilent)
 	defer cancel()
-	if err := c.call(ctx, "Status", struct{}{}, &c.Status); err != nil {
+	if err := c.Refresh(ctx); err != nil {
 		return nil, errors.Join(err, connection.Close())
 	}
 	return c, nil
+}
+
+// Refresh asks for the Status again.
+func (c *Client) Refresh(ctx context.Context) error {
+	status := new(Status) // Decoding into the old one would keep each field that is now zero.
+	err := c.call(ctx, "Status", struct{}{}, status)
+	if err == nil {
+		c.Status = *status
+	}
+	return err
 }
 
 func (c *Client) call(ctx context.Context, method string, argument, reply any) error {
@@ -57,6 +67,11 @@ func (c *Client) call(ctx context.Context, method string, argument, reply any) e
 		goingDown := rpc.ServerError(cluster.ErrGone.Error()) // Only an error's text crosses the socket.
 		if errors.Is(call.Error, rpc.ErrShutdown) || errors.Is(call.Error, io.ErrUnexpectedEOF) || errors.Is(call.Error, goingDown) {
 			return cluster.ErrGone
+		}
+		for _, known := range []error{cluster.ErrMissed, cluster.ErrCannot} {
+			if detail, is := strings.CutPrefix(fmt.Sprint(call.Error), known.Error()); is {
+				return fmt.Errorf("%w%s", known, detail)
+			}
 		}
 		return call.Error
 	case <-ctx.Done():
@@ -70,6 +85,9 @@ func (c *Client) Prepare(context.Context) (cluster.Target, error) {
 		if n.State != cluster.Running {
 			return cluster.Target{}, fmt.Errorf("node %d of the cluster that is up is %s; run `kafkalab fault heal %d` first", n.ID, n.State, n.ID)
 		}
+		if n.Version != "" && n.Version != c.Status.Target.Version {
+			return cluster.Target{}, fmt.Errorf("node %d of the cluster that is up has been upgraded, so a run would give the wrong version; pass --bootstrap %s", n.ID, c.Connection().Bootstrap[0])
+		}
 	}
 	if err := c.claim((*flock.Flock).TryLock, "another run is using the cluster that is up; wait for it, or pass --backend jvm to boot a cluster for this one"); err != nil {
 		return cluster.Target{}, err
@@ -77,14 +95,17 @@ func (c *Client) Prepare(context.Context) (cluster.Target, error) {
 	return c.Status.Target, nil
 }
 
-// DoByHand is Do for a user who is not the run. The keeper would take the fault
+// DoByHand is Do or Alter for a user who is not the run. The keeper would take the fault
 // for a planned one, and the run would blame its effects on Kafka.
-func (c *Client) DoByHand(ctx context.Context, action cluster.Action, node int32) error {
+func (c *Client) DoByHand(ctx context.Context, order cluster.Order) (cluster.Outcome, error) {
 	// Shared, so that several nodes can be hit at once.
 	if err := c.claim((*flock.Flock).TryRLock, "a run is using the cluster that is up, and a fault would spoil its verdicts; wait for it, or end it with Ctrl-C"); err != nil {
-		return err
+		return cluster.Outcome{}, err
 	}
-	return c.Do(ctx, action, node)
+	if order.Action.Alters() {
+		return c.Alter(ctx, order)
+	}
+	return cluster.Outcome{}, c.Do(ctx, order.Action, order.Node)
 }
 
 // claim holds the cluster until Close.
@@ -144,11 +165,16 @@ func (c *Client) Nodes(ctx context.Context) ([]cluster.Node, error) {
 
 // Do has the keeper act on a node.
 func (c *Client) Do(ctx context.Context, action cluster.Action, node int32) error {
-	err := c.call(ctx, "Do", Order{action, node}, nil)
-	if detail, missed := strings.CutPrefix(fmt.Sprint(err), cluster.ErrMissed.Error()); missed {
-		return fmt.Errorf("%w%s", cluster.ErrMissed, detail)
+	return c.call(ctx, "Do", cluster.Order{Action: action, Node: node}, nil)
+}
+
+// Alter has the keeper carry out an order.
+func (c *Client) Alter(ctx context.Context, order cluster.Order) (cluster.Outcome, error) {
+	outcome := new(cluster.Outcome)
+	if err := c.call(ctx, "Alter", order, outcome); err != nil {
+		return cluster.Outcome{}, err
 	}
-	return err
+	return *outcome, nil
 }
 
 // Check reports a node that died unplanned, or a keeper that did.

@@ -73,9 +73,3 @@ func (r Recipe) backend() (cluster.Backend, error) {
 	file, err := clusterfile.Read(r.ClusterFile)
 	return clusterfile.New(file, r.JVM.Log), err
 }
-
-// Order is an action for a node.
-type Order struct {
-	Action cluster.Action
-	Node   int32
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"kafkalab/harness/internal/base/disk"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
 )
@@ -22,7 +23,7 @@ type Plan struct {
 	// Recipe is what Backend was given.
 	Recipe Recipe
 	Label  string
-	// NoProxy gives up isolating nodes, so that speed can be measured on this cluster.
+	// NoProxy gives up isolating nodes and watching their writes, so that speed can be measured on this cluster.
 	NoProxy bool
 }
 
@@ -45,7 +46,8 @@ func Serve(ctx context.Context, plan Plan, ready func() error) (err error) {
 	}
 	target.Label = plan.Label
 	target.Proxied = target.PeerProxy && !plan.NoProxy
-	kept, err := plan.Backend.Open(ctx, cluster.Layout{Topology: target.DefaultTopology(), Proxied: target.Proxied})
+	watchDisks := target.Can(cluster.PowerCut) && !plan.NoProxy && disk.Unavailable() == nil
+	kept, err := plan.Backend.Open(ctx, cluster.Layout{Topology: target.DefaultTopology(), Proxied: target.Proxied, WatchDisks: watchDisks})
 	if err != nil {
 		return err
 	}
@@ -112,8 +114,17 @@ func (s *service) Status(_ struct{}, status *Status) error {
 	return err
 }
 
-func (s *service) Do(order Order, _ *struct{}) error {
+func (s *service) Do(order cluster.Order, _ *struct{}) error {
 	return s.cluster.Do(s.ctx, order.Action, order.Node)
+}
+
+func (s *service) Alter(order cluster.Order, outcome *cluster.Outcome) (err error) {
+	alterable, can := s.cluster.(cluster.Alterable)
+	if !can {
+		return cluster.ErrCannot
+	}
+	*outcome, err = alterable.Alter(s.ctx, order)
+	return err
 }
 
 func (s *service) Check(_ struct{}, _ *struct{}) error {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"syscall"
 
+	"kafkalab/harness/internal/base/disk"
 	"kafkalab/harness/internal/base/home"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
@@ -100,6 +101,13 @@ func (c *Cluster) Add(ctx context.Context, nodes ...cluster.Node) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, n := range added {
+		var err error
+		if n.fakeClock = c.plan.FakeClocks; c.plan.WatchDisks {
+			n.disk, err = disk.New(filepath.Join(n.Dir, DataDir))
+		}
+		if err != nil {
+			return err
+		}
 		if err := c.start(n); err != nil {
 			return err
 		}
@@ -120,12 +128,31 @@ func (c *Cluster) Remove(id int32) error {
 	})
 }
 
-// Change edits the command that a node runs from its next start, to give it another version or environment.
-func (c *Cluster) Change(id int32, edit func(*Command)) error {
+// Replace stops a node cleanly, lets edit give it another command and version, and starts it again.
+func (c *Cluster) Replace(ctx context.Context, id int32, edit func(*Node)) error {
+	if err := c.stopIfRunning(ctx, id); err != nil {
+		return err
+	}
 	return c.with(id, func(n *Node) error {
-		edit(&n.Command)
-		return nil
+		edit(n)
+		n.alterations++
+		return c.start(n)
 	})
+}
+
+func (c *Cluster) stopIfRunning(ctx context.Context, id int32) error {
+	if n, err := c.node(id); err != nil || n.snapshot().PID == 0 {
+		return err
+	}
+	return c.Do(ctx, cluster.Stop, id)
+}
+
+// RunTool runs a command in the first node's folder, with a log of its own, and returns what it printed.
+func (c *Cluster) RunTool(ctx context.Context, command func(dir string) Command) (string, error) {
+	c.mu.Lock()
+	dir := c.nodes[0].Dir
+	c.mu.Unlock()
+	return (&Node{Dir: filepath.Join(c.dir, "tool")}).Run(ctx, command(dir))
 }
 
 // place gives a node its folder and its ports.

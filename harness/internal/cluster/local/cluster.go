@@ -41,6 +41,8 @@ type Cluster struct {
 	// mu guards the lists, and each node's State, Command, child and isolation. Only Close waits while it holds it.
 	mu             sync.Mutex
 	nodes, removed []*Node
+	// highest is the id that was last given to an added broker.
+	highest int32
 }
 
 // Connection names every broker.
@@ -85,10 +87,22 @@ func (c *Cluster) with(id int32, work func(*Node) error) error {
 	return work(c.nodes[i])
 }
 
+// node is a copy, to use without the lock.
+func (c *Cluster) node(id int32) (copied *Node, err error) {
+	err = c.with(id, func(n *Node) error {
+		copied = new(*n)
+		return nil
+	})
+	return copied, err
+}
+
 // Do sends a node a real signal, starts it again, or cuts it off from the others.
 func (c *Cluster) Do(ctx context.Context, action cluster.Action, id int32) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if action == cluster.Heal {
+		c.letExit(ctx, id)
 	}
 	var changed *Node // A copy, to use without the lock. It stays nil if the node was started.
 	err := c.with(id, func(n *Node) error {
@@ -100,7 +114,7 @@ func (c *Cluster) Do(ctx context.Context, action cluster.Action, id int32) error
 		if err != nil {
 			return err
 		}
-		if before.State == cluster.Stopped || before.State == cluster.Crashed {
+		if slices.Contains([]cluster.State{cluster.Stopped, cluster.Crashed, cluster.Exited}, before.State) {
 			return c.start(n)
 		}
 		// The state changes first, or Check could take the exit for a crash.
@@ -127,6 +141,12 @@ func (c *Cluster) Do(ctx context.Context, action cluster.Action, id int32) error
 }
 
 func (c *Cluster) setState(n *Node, state cluster.State) {
+	if n.disk != nil {
+		n.disk.SetFull(state == cluster.DiskFull)
+	}
+	if n.fakeClock && state != cluster.ClockSkewed {
+		_ = n.setClock(0) // Fails only on a full disk, which Check reports.
+	}
 	n.State = state
 	// A node that is killed stays cut off until it starts, or what the cut held would slip out first.
 	if n.isolation != nil && state != cluster.Stopped {
@@ -152,12 +172,17 @@ func (c *Cluster) start(n *Node) error {
 	if n.child != nil && !n.child.Exited() {
 		return fmt.Errorf("node %d is still shutting down", n.ID)
 	}
-	child, _, err := n.launch(n.Command)
+	c.setState(n, cluster.Running)
+	command, err := n.withClock(n.Command)
+	var child *process.Child
+	if err == nil {
+		child, _, err = n.launch(command, n.disk)
+	}
 	if err != nil {
+		n.State = cluster.Stopped
 		return fmt.Errorf("could not start node %d: %w", n.ID, err)
 	}
 	n.child = child
-	c.setState(n, cluster.Running)
 	return nil
 }
 

@@ -137,13 +137,11 @@ func TestACrashEndsTheRestOfTheNodeAndShowsItsLog(t *testing.T) {
 func TestANodeStartsAgainWithAnotherCommand(t *testing.T) {
 	c := boot(t, false, 1, 2)
 	old := c.server(1, "1.0")
-	require.NoError(t, c.Change(1, func(command *Command) { command.Env = append(command.Env, "VERSION=new") }))
-	require.False(t, gone(old))
-	c.do(cluster.Kill, 1)
-	c.do(cluster.Start, 1)
+	require.NoError(t, c.Replace(t.Context(), 1, func(n *Node) { n.Command.Env = append(n.Command.Env, "VERSION=new") }))
+	require.True(t, gone(old))
 	require.False(t, gone(c.server(1, "new")))
 	require.False(t, gone(c.server(2, "2.0")))
-	require.ErrorContains(t, c.Change(3, nil), "there is no node 3")
+	require.ErrorContains(t, c.Replace(t.Context(), 3, nil), "there is no node 3")
 }
 
 func TestNodesComeAndGo(t *testing.T) {

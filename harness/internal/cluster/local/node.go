@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"kafkalab/harness/internal/base/disk"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/cluster"
@@ -29,6 +30,12 @@ type Node struct {
 	child *process.Child
 	// isolation is nil unless the node is cut off from the others.
 	isolation *proxy.Impairment
+	// disk is nil unless the plan watches disks.
+	disk *disk.Disk
+	// fakeClock means that it starts with libfaketime.
+	fakeClock bool
+	// alterations counts those that it has undergone. After any, it may exit by itself.
+	alterations uint64
 }
 
 func (n *Node) snapshot() cluster.Node {
@@ -37,6 +44,8 @@ func (n *Node) snapshot() cluster.Node {
 	case n.child == nil:
 	case !n.child.Exited():
 		now.PID = n.child.PID()
+	case n.State != cluster.Stopped && n.alterations > 0:
+		now.State = cluster.Exited
 	case n.State != cluster.Stopped:
 		now.State = cluster.Crashed
 	}
@@ -46,8 +55,8 @@ func (n *Node) snapshot() cluster.Node {
 // logPath lies beside the node's folder, and so outlasts whatever happens to that.
 func (n *Node) logPath() string { return n.Dir + ".log" }
 
-// launch returns where in the log the command's output begins.
-func (n *Node) launch(command Command) (child *process.Child, logged int64, err error) {
+// launch returns where in the log the command's output begins. The disk may be nil.
+func (n *Node) launch(command Command, watched *disk.Disk) (child *process.Child, logged int64, err error) {
 	log, err := os.OpenFile(n.logPath(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, 0, err
@@ -59,13 +68,21 @@ func (n *Node) launch(command Command) (child *process.Child, logged int64, err 
 	}
 	cmd := command.Cmd()
 	cmd.Stdout, cmd.Stderr = log, log
-	child, err = process.StartGroup(cmd, filepath.Dir(n.Dir))
+	start := func() (err error) {
+		child, err = process.StartGroup(cmd, filepath.Dir(n.Dir))
+		return err
+	}
+	if watched == nil {
+		err = start()
+	} else {
+		err = watched.Start(cmd, start)
+	}
 	return child, before.Size(), err
 }
 
 // Run runs a command to its end, and returns what it printed.
 func (n *Node) Run(ctx context.Context, command Command) (output string, err error) {
-	child, logged, err := n.launch(command)
+	child, logged, err := n.launch(command, nil)
 	if err != nil {
 		return "", err
 	}

@@ -21,9 +21,14 @@ type Plan struct {
 	Ready func(ctx context.Context, connection driver.Connection, alive func(context.Context) error) error
 	// Proxied puts the proxy in front of every listener that is not Direct.
 	Proxied bool
+	// WatchDisks and FakeClocks are those of cluster.Layout.
+	WatchDisks, FakeClocks bool
 	// Log is told of a boot that starts over.
 	Log func(string)
 }
+
+// DataDir is the folder, within a node's own, that the faults on disks strike.
+const DataDir = "data"
 
 // Listener is one port of a node.
 type Listener struct {

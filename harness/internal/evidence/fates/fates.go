@@ -22,6 +22,8 @@ const (
 	Unknown    = "unknown"
 	Unmatched  = "unmatched"
 	Crashed    = "crashed"
+	// LostCommits counts the times that a partition's committed offset was behind one that had been acknowledged.
+	LostCommits = "lost_commits"
 
 	LongestOutage = "longest_outage"
 	PublishP99    = Publish + "_p99"
@@ -30,7 +32,7 @@ const (
 
 // The names of the counts, and of the durations.
 var (
-	Counts    = []string{Lost, Duplicated, Reordered, Failed, Unknown, Unmatched, Crashed}
+	Counts    = []string{Lost, Duplicated, Reordered, Failed, Unknown, Unmatched, Crashed, LostCommits}
 	Durations = []string{LongestOutage, PublishP99, EndToEndP99}
 )
 
@@ -46,7 +48,7 @@ const (
 	Arrived = "arrived"
 )
 
-// FinalPass reads the input again, if records are missing. Every other read or row is an arrival.
+// FinalPass reads the input again, if records are missing or there is no app. Every other read or row is an arrival.
 const FinalPass = "final"
 
 // OfSend is the count that a send belongs to, by its status.
@@ -56,6 +58,10 @@ var OfSend = map[history.Status]string{history.Acked: Acked, history.Rejected: F
 const (
 	// DrainedMark ends the wait for the readers, unless a history.Unproven does.
 	DrainedMark = "drained"
+	// LogReadMark says that FinalPass was of the whole log, and that the log is what is tested. A record that it lacks is lost, even if it had arrived.
+	LogReadMark = "log read"
+	// LostCommitMark is one of LostCommits.
+	LostCommitMark = "commit went back"
 	// CrashMark is an instance of the app exiting by itself.
 	CrashMark = "crashed"
 )
@@ -76,16 +82,18 @@ type Tally struct {
 	Began time.Duration
 	load  history.Event
 	// newest is the highest id so far of each sequence, and stored the ids that FinalPass found.
-	newest map[sequence]int64
-	stored *roaring.Bitmap
+	newest  map[sequence]int64
+	stored  *roaring.Bitmap
+	logRead bool
 
-	// Records has the ids behind each count but Unmatched and Crashed.
+	// Records has the ids behind each count but Unmatched, Crashed and LostCommits.
 	Records map[string]*roaring.Bitmap
 	// Counts has each of Counts, and Acked and Arrived. Duplicated counts the copies beyond a record's first.
 	Counts   map[string]int
 	Examples map[string][]string
 	// LostByKafka is the lost records that the input topic does not have either.
-	LostByKafka int
+	// ReadAndLost is those of them that had arrived.
+	LostByKafka, ReadAndLost int
 	// Drained says that the run got as far as the wait for the readers. Unproven is why that wait proves no loss.
 	Drained  bool
 	Unproven string
@@ -115,6 +123,11 @@ func Count(e *check.Evidence) *Tally {
 		y.add(event)
 	}
 	y.Records[Lost] = roaring.AndNot(y.Records[Acked], y.Records[Arrived])
+	if y.logRead {
+		gone := roaring.AndNot(y.Records[Acked], y.stored)
+		y.ReadAndLost = int(gone.AndCardinality(y.Records[Arrived]))
+		y.Records[Lost].Or(gone)
+	}
 	for name, ids := range y.Records {
 		if name != Duplicated {
 			y.Counts[name] = int(ids.GetCardinality())
@@ -146,6 +159,8 @@ func (y *Tally) add(e history.Event) {
 		y.Examples[e.Name] = append(y.Examples[e.Name], e.Text)
 	case history.Caveat:
 		y.Caveats = append(y.Caveats, e.Text)
+	case history.Exit:
+		y.Caveats = append(y.Caveats, fmt.Sprintf("%s exited by itself, %.1f s into the load.", e.Actor, (e.T-y.Began).Seconds()))
 	case history.Scheduled:
 		y.addFault(e)
 	case history.Mark:
@@ -201,6 +216,10 @@ func (y *Tally) addMark(e history.Event) {
 	switch e.Name {
 	case DrainedMark:
 		y.Drained = true
+	case LogReadMark:
+		y.logRead = true
+	case LostCommitMark:
+		y.Counts[LostCommits]++
 	case CrashMark:
 		y.Counts[Crashed]++
 	}

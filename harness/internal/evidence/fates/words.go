@@ -27,6 +27,9 @@ func (y *Tally) Describe(count string) string {
 	if count == Lost && y.proven() && y.Counts[Lost] > 0 {
 		parts = append(parts, y.blame())
 	}
+	if count == Lost && y.ReadAndLost > 0 {
+		parts = append(parts, fmt.Sprintf("the reader had seen %d of them", y.ReadAndLost))
+	}
 	if examples := y.Examples[count]; len(examples) > 0 {
 		parts = append(parts, "such as: "+examples[0])
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,11 +47,16 @@ func Play(t *lab.T, list []faults.Fault, w Workload) {
 	var running sync.WaitGroup
 	var pending atomic.Int64
 	pending.Store(int64(len(list)))
+	var last chan struct{}
 	for i, f := range list {
 		active := &activeFault{
 			Fault: f, Workload: w, t: t.Case(fates.FaultCase(i)), env: attempt.Env(t), taken: taken, fired: sync.OnceFunc(func() { pending.Add(-1) }),
 		}
-		running.Go(func() { a.Aside(func() { active.play(i) }) })
+		over := make(chan struct{})
+		if f.Do.WaitsForEarlier() {
+			active.after, last = last, over
+		}
+		running.Go(func() { defer close(over); a.Aside(func() { active.play(i) }) })
 	}
 	a.Aside(func() { w.Load(func() bool { return pending.Load() > 0 }) })
 	running.Wait()
@@ -65,30 +71,56 @@ type activeFault struct {
 	taken *reservations
 	// fired is called once the fault needs the load no longer than planned.
 	fired func()
+	// after, unless nil, closes when a fault is over that this one must not overtake.
+	after chan struct{}
+}
+
+// Prepare does beforehand what would hold up a fault.
+func Prepare(t *lab.T, list []faults.Fault) {
+	for _, f := range list {
+		if f.Version != "" {
+			fault.FetchVersion(t, f.Version)
+		}
+	}
 }
 
 func (f *activeFault) play(i int) {
 	f.t.Elapse(f.Began + f.At - f.t.Now())
+	if f.after != nil {
+		<-f.after // It ends with the attempt, if not before.
+		(*attempt.Attempt)(f.t).AbortIfCancelled()
+	}
 	struck := "each in turn"
 	if f.Do.InTurn {
 		f.strikeEach()
 	} else {
-		struck = f.strikeOne()
+		struck = f.strikeAtOnce()
 	}
 	f.fired()
 	from, to := f.Over(i)
 	f.t.Record(history.Event{T: to, Type: history.Scheduled, Name: f.String(), Actor: struck, Start: from})
 }
 
-func (f *activeFault) strikeOne() string {
-	victim := f.reserve(f.holders)
-	defer f.taken.release(victim)
-	if heal := f.inject(victim); heal != nil {
+func (f *activeFault) strikeAtOnce() (names string) {
+	var victims []faults.Victim
+	if f.Who == faults.Everyone || f.Who.Nodes() != nil {
+		victims = f.everyone()
+		f.t.Reach(fmt.Sprintf("the victims of %q are free", f.Fault), func(context.Context) error { return f.taken.takeAll(victims) })
+	} else {
+		victims = append(victims, f.reserve(f.holders))
+	}
+	for _, victim := range victims {
+		defer f.taken.release(victim)
+		names += ", " + victim.Name
+	}
+	a, heals := (*attempt.Attempt)(f.t), make([]func(), len(victims))
+	a.Together(len(victims), func(i int) { heals[i] = f.inject(victims[i]) })
+	if heals[0] != nil {
 		f.fired()
 		f.t.Elapse(cmp.Or(f.For, f.Duration-f.At))
-		heal()
+		a.Together(len(victims), func(i int) { heals[i]() })
 	}
-	return victim.Name
+	return names[len(", "):]
 }
 
 // clientRollout is the time between two clients' restarts. A user's program has no readiness that the lab could wait for.
@@ -98,14 +130,18 @@ const clientRollout = 2 * time.Second
 func (f *activeFault) strikeEach() {
 	for _, victim := range f.everyone() {
 		f.reserve(func(context.Context) ([]faults.Victim, error) { return []faults.Victim{victim}, nil })
-		heal := f.inject(victim)
-		f.t.Elapse(f.For)
-		heal()
-		if broker, isBroker := victim.Process.(fault.Broker); isBroker {
-			f.t.Reach(victim.Name+" has rejoined", broker.Joined)
-			f.t.Reach(victim.Name+" is in sync", f.inSync(broker))
-		} else {
+		if heal := f.inject(victim); heal != nil {
+			f.t.Elapse(f.For)
+			heal()
+		}
+		switch node, isNode := victim.Process.(fault.Broker); {
+		case !isNode:
 			f.t.Elapse(clientRollout)
+		case slices.Contains(f.env.BrokerIDs(), int32(node)):
+			f.t.Reach(victim.Name+" has rejoined", node.Joined)
+			f.t.Reach(victim.Name+" is in sync", f.inSync(node))
+		default:
+			fault.ActiveController(f.t)
 		}
 		f.taken.release(victim)
 	}

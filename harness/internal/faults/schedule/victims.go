@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafkalab/harness/broker"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/admin"
 )
@@ -52,6 +53,19 @@ func (r *reservations) takeFirst(candidates []faults.Victim) (faults.Victim, err
 	return faults.Victim{}, errors.New("whoever has the role is down, or under another fault")
 }
 
+// takeAll takes none unless all are free, or two faults could each hold a victim that the other waits for.
+func (r *reservations) takeAll(victims []faults.Victim) error {
+	for i := range victims {
+		if _, err := r.takeFirst(victims[i : i+1]); err != nil {
+			for _, taken := range victims[:i] {
+				r.release(taken)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *reservations) release(victim faults.Victim) { r.Delete(victim.Name) }
 
 // reserve waits until a candidate is free: after another fault, an election may be under way.
@@ -70,12 +84,12 @@ func (f *activeFault) reserve(candidates func(context.Context) ([]faults.Victim,
 
 // holders lists who has the fault's role now, the best victim first.
 func (f *activeFault) holders(ctx context.Context) ([]faults.Victim, error) {
-	if id, isNode := f.Who.Node(); isNode {
-		return brokers(id), nil
-	}
 	switch f.Who {
 	case "":
-		return []faults.Victim{{Name: f.Topics[0].Label(), Topic: f.Topics[0], Grown: f.Grown}}, nil
+		if f.OnBrokers() {
+			return []faults.Victim{{Name: "the cluster"}}, nil
+		}
+		return []faults.Victim{{Name: f.Topics[0].Label(), Topics: f.Topics, Grown: f.Grown}}, nil
 	case faults.Controller:
 		id, err := f.env.Admin.ActiveController(ctx)
 		return brokers(id), err
@@ -110,10 +124,31 @@ func brokers(ids ...int32) (victims []faults.Victim) {
 }
 
 func (f *activeFault) everyone() []faults.Victim {
-	if f.OnBrokers() {
+	ids := f.Who.Nodes()
+	switch {
+	case !f.OnBrokers():
+		return f.Clients[f.Who]
+	case ids == nil && f.Who != faults.Everyone:
 		return brokers(broker.IDs(f.t)...)
 	}
-	return f.Clients[f.Who]
+	var all []int32
+	f.t.Reach(fmt.Sprintf("the nodes of %q are there", f.Fault), func(ctx context.Context) error {
+		nodes, err := f.env.Cluster.Nodes(ctx)
+		all = nil
+		for _, n := range nodes {
+			all = append(all, n.ID)
+		}
+		for _, id := range ids {
+			if !slices.Contains(all, id) {
+				return cluster.NoSuchNode(id, nodes) // Its broker may not have been added yet.
+			}
+		}
+		return err
+	})
+	if ids == nil {
+		ids = all
+	}
+	return brokers(ids...)
 }
 
 // loadedPartition asks a broker under no fault: one that is cut off goes on calling itself leader.

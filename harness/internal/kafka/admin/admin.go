@@ -27,6 +27,10 @@ type Client struct {
 	described atomic.Pointer[Description]
 	// shown has, by topic, the number of partitions that ShowOnly left.
 	shown sync.Map
+
+	ordinaryMu sync.Mutex
+	// ordinary is nil until it is needed.
+	ordinary *kgo.Client
 }
 
 // Connect makes a client. It sends nothing yet.
@@ -40,7 +44,14 @@ func Connect(connection driver.Connection) (*Client, error) {
 }
 
 // Close ends the client's connections.
-func (c *Client) Close() { c.kafka.Close() }
+func (c *Client) Close() {
+	c.kafka.Close()
+	c.ordinaryMu.Lock()
+	defer c.ordinaryMu.Unlock()
+	if c.ordinary != nil {
+		c.ordinary.Close()
+	}
+}
 
 // Seed makes the client start over from these addresses, whenever it has lost the brokers that it knew.
 func (c *Client) Seed(addresses []string) error { return c.kafka.UpdateSeedBrokers(addresses...) }

@@ -55,13 +55,7 @@ func (c *Client) Describe(ctx context.Context) (Description, error) {
 	if err != nil {
 		return Description{}, err
 	}
-	for _, api := range versions.ApiKeys {
-		// Some brokers give the range -1 to -1 for what they lack.
-		if api.MaxVersion >= max(api.MinVersion, 0) {
-			d.APIs = append(d.APIs, API{Key: api.ApiKey, Name: kmsg.NameForKey(api.ApiKey), Min: api.MinVersion, Max: api.MaxVersion})
-		}
-	}
-	slices.SortFunc(d.APIs, func(a, b API) int { return cmp.Compare(a.Key, b.Key) })
+	d.APIs = apisIn(versions)
 	if err := kerr.ErrorForCode(versions.ErrorCode); err != nil || len(d.Brokers) == 0 {
 		return d, err
 	}
@@ -70,6 +64,17 @@ func (c *Client) Describe(ctx context.Context) (Description, error) {
 	}
 	c.described.Store(&d)
 	return d, nil
+}
+
+func apisIn(versions *kmsg.ApiVersionsResponse) (apis []API) {
+	for _, api := range versions.ApiKeys {
+		// Some brokers give the range -1 to -1 for what they lack.
+		if api.MaxVersion >= max(api.MinVersion, 0) {
+			apis = append(apis, API{Key: api.ApiKey, Name: kmsg.NameForKey(api.ApiKey), Min: api.MinVersion, Max: api.MaxVersion})
+		}
+	}
+	slices.SortFunc(apis, func(a, b API) int { return cmp.Compare(a.Key, b.Key) })
+	return apis
 }
 
 // Missing names those of the APIs that the cluster does not advertise.

@@ -64,8 +64,7 @@ func shakeHands(ctx context.Context, direct driver.Connection, broker int32) (*k
 	defer client.Close()
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	request := kmsg.NewPtrApiVersionsRequest()
-	request.ClientSoftwareName, request.ClientSoftwareVersion = driver.ClientID, "1"
+	request := versionsRequest()
 	versions, err := request.RequestWith(ctx, client.SeedBrokers()[0])
 	if err == nil {
 		versions, err = request.RequestWith(ctx, client.Broker(int(broker)))
@@ -77,4 +76,10 @@ func shakeHands(ctx context.Context, direct driver.Connection, broker int32) (*k
 		return nil, errors.New("it does not answer")
 	}
 	return versions, err
+}
+
+func versionsRequest() *kmsg.ApiVersionsRequest {
+	request := kmsg.NewPtrApiVersionsRequest()
+	request.ClientSoftwareName, request.ClientSoftwareVersion = driver.ClientID, "1"
+	return request
 }

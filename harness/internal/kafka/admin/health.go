@@ -70,10 +70,10 @@ func (c *Client) CanSeeHealth(ctx context.Context) error {
 
 // Healthy holds when each of the brokers answers and knows all the others, and
 // the groups' own topic has all its replicas in sync.
-func (c *Client) Healthy(ctx context.Context, brokers []Broker) error {
-	for _, b := range brokers {
-		if err := knowsBrokers(ctx, c.broker(b.ID), len(brokers)); err != nil {
-			return fmt.Errorf("broker %d: %w", b.ID, err)
+func (c *Client) Healthy(ctx context.Context, brokers []int32) error {
+	for _, id := range brokers {
+		if err := knowsBrokers(ctx, c.broker(id), len(brokers)); err != nil {
+			return fmt.Errorf("broker %d: %w", id, err)
 		}
 	}
 	partitions, err := c.Partitions(ctx, offsetsTopic)

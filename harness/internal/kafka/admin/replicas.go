@@ -22,16 +22,16 @@ func (c *Client) Reassign(ctx context.Context, topic string, replicas [][]int32)
 	return errors.Join(err, responses.Error())
 }
 
-// Elect asks for a leader of a topic's first partition: its first replica or, if unclean, any that is alive.
-func (c *Client) Elect(ctx context.Context, topic string, unclean bool) error {
+// Elect asks for a leader of a partition: its first replica or, if unclean, any that is alive.
+func (c *Client) Elect(ctx context.Context, topic string, partition int32, unclean bool) error {
 	how := kadm.ElectPreferredReplica
 	if unclean {
 		how = kadm.ElectLiveReplica
 	}
 	results, err := ask(c, kmsg.ElectLeaders, func() (kadm.ElectLeadersResults, error) {
-		return c.kadm.ElectLeaders(ctx, how, kadm.TopicsSet{topic: {0: {}}})
+		return c.kadm.ElectLeaders(ctx, how, kadm.TopicsSet{topic: {partition: {}}})
 	})
-	return errors.Join(err, quote(results[topic][0].Err, results[topic][0].ErrMessage))
+	return errors.Join(err, quote(results[topic][partition].Err, results[topic][partition].ErrMessage))
 }
 
 // Eligible is the eligible leader replicas (KIP-966) of a topic's first partition, as one broker sees them.

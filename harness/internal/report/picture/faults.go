@@ -23,7 +23,10 @@ func (p *painter) faults() []chart.Band { return p.faultsIn(p.all, 0, p.end) }
 func (p *painter) faultsIn(e *check.Evidence, from, to time.Duration) []chart.Band {
 	var bands []chart.Band
 	uncured := map[string][]int{} // Indexes into bands, by victim.
-	for fault := range e.Events(history.Fault) {
+	for fault := range e.Events(history.Fault, history.Exit) {
+		if fault.Type == history.Exit {
+			fault.Name, fault.Start = "exit of", fault.T
+		}
 		action := cluster.Action(fault.Name)
 		if action.Restores() {
 			for _, i := range uncured[fault.Actor] {
@@ -33,7 +36,7 @@ func (p *painter) faultsIn(e *check.Evidence, from, to time.Duration) []chart.Ba
 			continue
 		}
 		end := fault.T
-		if strings.HasPrefix(fault.Actor, "broker-") && slices.Contains(cluster.Actions, action) {
+		if strings.HasPrefix(fault.Actor, "broker-") && action.Lasts() {
 			end = p.end
 		}
 		uncured[fault.Actor] = append(uncured[fault.Actor], len(bands))

@@ -70,6 +70,7 @@ func Tell(folder *runfolder.Folder, r runfolder.Result) Story {
 	if p.origin > 0 {
 		p.scenario(folder.Path(r.History))
 	}
+	p.versions(p.all)
 	p.latencyOverTime(histograms)
 	p.rates()
 	p.percentiles(histograms)
@@ -87,6 +88,7 @@ func Tables(folder *runfolder.Folder, r runfolder.Result) []Table {
 	p := &painter{all: inMemory(nil)}
 	if _, isScenario := r.Counts[fates.Arrived]; isScenario && r.History != "" {
 		p.scenario(folder.Path(r.History))
+		p.versions(check.NewEvidence(historyfile.Read(folder.Path(r.History)), nil))
 	}
 	return p.Tables
 }

@@ -16,6 +16,7 @@ func (p *painter) scenario(path string) {
 	if y.Began == 0 {
 		return
 	}
+	p.origin = y.Began
 	p.show(p.fateTimeline(y))
 	if rows := y.LatencyTable(); rows != nil {
 		p.Tables = append(p.Tables, Table{"Latency around each fault", rows})

@@ -3,6 +3,7 @@ package catalogue
 import (
 	"fmt"
 
+	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/lab"
 )
 
@@ -37,7 +38,7 @@ func Needs(needs lab.Needs) []string {
 		words = append(words, "the request "+api)
 	}
 	for _, fault := range needs.Faults {
-		words = append(words, fmt.Sprintf("a way to %s brokers", fault))
+		words = append(words, "a way to "+faults.Named(fault).Does)
 	}
 	if needs.BothClients {
 		words = append(words, "both client libraries")

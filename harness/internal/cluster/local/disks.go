@@ -1,0 +1,120 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/base/disk"
+	"kafkalab/harness/internal/cluster"
+)
+
+// share is from 0 to under 1. It differs from node to node, and from one fault to the next.
+func (n *Node) share(seed int64) float64 {
+	return rand.New(rand.NewPCG(uint64(seed), uint64(n.ID)<<32|n.alterations)).Float64()
+}
+
+func (c *Cluster) cutPower(order cluster.Order) (dropped int64, text string, _ error) {
+	n, err := c.begin(order)
+	if err == nil {
+		dropped, err = n.disk.DropUnsynced(n.share(order.Seed))
+	}
+	if errors.Is(err, disk.ErrBlind) {
+		err = fmt.Errorf("%w: %w", cluster.ErrCannot, err)
+	}
+	return dropped, fmt.Sprintf("lost %s that it had not synced", humanize.Bytes(uint64(dropped))), err
+}
+
+// wipeDisk leaves the node as it was before its first start, with the command that it has now.
+func (c *Cluster) wipeDisk(ctx context.Context, order cluster.Order) error {
+	n, err := c.begin(order)
+	if err != nil {
+		return err
+	}
+	c.adding.Lock()
+	defer c.adding.Unlock()
+	if err := errors.Join(os.RemoveAll(n.Dir), os.Mkdir(n.Dir, 0o700)); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	all := slices.Clone(c.nodes)
+	c.mu.Unlock()
+	return c.plan.Install(ctx, []*Node{n}, all)
+}
+
+// corruptLog turns over one byte in the newest segment of each partition. It spares Kafka's own topics.
+func (c *Cluster) corruptLog(order cluster.Order) (string, error) {
+	n, err := c.begin(order)
+	if err != nil {
+		return "", err
+	}
+	// The matches are sorted, and a segment is named after its first offset.
+	segments, err := filepath.Glob(filepath.Join(n.Dir, DataDir, "*", strings.Repeat("[0-9]", 20)+".log"))
+	newest, sizes := map[string]string{}, map[string]int64{}
+	for _, segment := range segments {
+		partition := filepath.Base(filepath.Dir(segment))
+		if info, err := os.Stat(segment); err == nil && info.Size() > 0 && !strings.HasPrefix(partition, "__") {
+			newest[partition], sizes[partition] = segment, info.Size()
+		}
+	}
+	for partition, segment := range newest {
+		err = errors.Join(err, invertByte(segment, int64(n.share(order.Seed)*float64(sizes[partition]))))
+	}
+	if err == nil && len(newest) == 0 {
+		err = fmt.Errorf("%w: node %d has no records in files like Kafka's; it is stopped now", cluster.ErrMissed, n.ID)
+	}
+	return "has a damaged byte in " + english.Plural(len(newest), "partition", ""), err
+}
+
+func invertByte(path string, at int64) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	one := []byte{0}
+	if _, err = file.ReadAt(one, at); err == nil {
+		_, err = file.WriteAt([]byte{^one[0]}, at)
+	}
+	return errors.Join(err, file.Close())
+}
+
+// Even an idle Kafka writes a checkpoint every 5 s.
+const writesWithin = 15 * time.Second
+
+func (c *Cluster) fillDisk(ctx context.Context, order cluster.Order) error {
+	n, err := c.begin(order)
+	if err != nil {
+		return err
+	}
+	return await.Until(ctx, writesWithin, func(context.Context) error {
+		if n.disk.Refused() == 0 {
+			return fmt.Errorf("%w: in %v, node %d has written nothing", cluster.ErrMissed, writesWithin, n.ID)
+		}
+		return nil
+	})
+}
+
+// exitsWithin is how long a broker may take to give up on a full disk.
+const exitsWithin = 10 * time.Second
+
+// letExit comes before healing. A broker that is about to die of its full disk would look as if it needed no start.
+func (c *Cluster) letExit(ctx context.Context, id int32) {
+	if n, err := c.node(id); err == nil && n.State == cluster.DiskFull {
+		_ = await.Until(ctx, exitsWithin, func(context.Context) error { // Some brokers live on.
+			if !n.child.Exited() {
+				return errors.New("it runs")
+			}
+			return nil
+		})
+	}
+}
