@@ -83,7 +83,7 @@ const (
 	// Scheduled is an entry of a schedule that is over: Name is the fault as planned, Actor the victim that it
 	// found, and the time from Start counts as its own. Its Case labels the fault's other events.
 	Scheduled Type = "scheduled"
-	// Exit is the broker Actor ending by itself, after a fault that may cause that.
+	// Exit is the broker Actor ending by itself, after a fault that may cause that, or at the hands of an attached cluster's owner. Text says which.
 	Exit Type = "exit"
 	// Version says that the node Actor runs the release Name. Settings has what has changed since its last such event,
 	// as "old → new", under "default NAME", "feature NAME" or "API NAME".

@@ -50,6 +50,7 @@ func Jobs(s *scenario.Scenario, clients []string, repeat int) []run.Job {
 	jobs := run.Plan([]*lab.Experiment{&e}, clients, repeat, nil)
 	for i := range jobs {
 		jobs[i].Cell, jobs[i].Subject = s.Params(), s.Subject()
+		jobs[i].OwnerRestarts = len(e.Needs.Faults) == 0 // A fault on top of a restart could be an outage.
 		if len(clients) > 1 {
 			jobs[i].Subject += ", with load from " + jobs[i].Client
 		}

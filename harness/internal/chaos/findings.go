@@ -34,7 +34,7 @@ func findDamage(e *check.Evidence, v *check.Verdict, y *fates.Tally) {
 		near := faultsNear(y, damage.count)
 		// The input has them, and the app's group has committed past them. But a broker's fault may have taken them from an output topic.
 		onBroker := func(f fates.Fault) bool { return e.Case(f.Case).Where(isOnBroker).Count(history.Fault) > 0 }
-		if damage.count == fates.Lost && hasApp && y.LostByKafka == 0 && (!y.HasOffsets() || !slices.ContainsFunc(near, onBroker)) {
+		if damage.count == fates.Lost && hasApp && y.LostByKafka == 0 && e.Count(history.Exit) == 0 && (!y.HasOffsets() || !slices.ContainsFunc(near, onBroker)) {
 			blame = check.BlameApp
 		}
 		records, more := int(y.Records[damage.count].GetCardinality()), ""

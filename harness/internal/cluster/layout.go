@@ -14,6 +14,8 @@ type Layout struct {
 	Direct bool
 	// Altered is a cluster that its one job will leave changed. WatchDisks and FakeClocks slow the brokers a little.
 	Altered, WatchDisks, FakeClocks bool
+	// OwnerRestarts lets the owner of an attached cluster take brokers down meanwhile, as for an upgrade, as long as one answers.
+	OwnerRestarts bool
 	// Version is empty for the run's own.
 	Version string
 	// Custom is nil for the run's usual settings.

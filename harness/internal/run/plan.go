@@ -28,6 +28,8 @@ type Job struct {
 	// Subject is runfolder.Result's. AppLogs are the names of files beside the history.
 	Subject string
 	AppLogs []string
+	// OwnerRestarts means that its verdict stays true if an attached cluster's owner restarts brokers.
+	OwnerRestarts bool
 	// IfFailed, unless nil, is added to the run if this job fails, as an audit tries a cure. It runs next.
 	IfFailed *Job
 }
@@ -108,7 +110,7 @@ func (j Job) layout(target cluster.Target) cluster.Layout {
 		Topology: cmp.Or(cluster.Topology(needs.Topology), target.DefaultTopology()),
 		Proxied:  target.PeerProxy && slices.ContainsFunc(needs.Faults, func(name lab.Fault) bool { return faults.Named(name).OnTraffic }),
 		Direct:   needs.Quiet && target.Proxied,
-		Version:  needs.BootVersion,
+		Version:  needs.BootVersion, OwnerRestarts: j.OwnerRestarts && target.Attached,
 	}.For(j.actions()...)
 }
 

@@ -17,7 +17,7 @@ import (
 // watchNodes puts into the history what happens to nodes beside the attempt's own steps.
 func watchNodes(t *lab.T, needs lab.Needs) {
 	e := attempt.Env(t)
-	if slices.ContainsFunc(e.Faults, cluster.Action.Alters) {
+	if slices.ContainsFunc(e.Faults, cluster.Action.Alters) || e.Target.Attached {
 		t.Go(func() error { watchExits(t); return nil })
 	}
 	// A check of the protocol gets no requests beside its own.
@@ -28,12 +28,15 @@ func watchNodes(t *lab.T, needs lab.Needs) {
 
 func watchExits(t *lab.T) {
 	const interval = 50 * time.Millisecond
-	exited := map[int32]bool{}
-	for e := attempt.Env(t); await.Sleep(t.Context(), interval); {
+	e, exited, how := attempt.Env(t), map[int32]bool{}, "exited by itself"
+	if e.Target.Attached {
+		how = "stopped answering, though the lab had not taken it down"
+	}
+	for await.Sleep(t.Context(), interval) {
 		nodes, _ := e.Cluster.Nodes(t.Context()) // The watch for crashes tells of a cluster that is gone.
 		for _, n := range nodes {
 			if n.State == cluster.Exited && !exited[n.ID] {
-				t.Record(history.Event{Type: history.Exit, Actor: fmt.Sprint("broker-", n.ID)})
+				t.Record(history.Event{Type: history.Exit, Actor: fmt.Sprint("broker-", n.ID), Text: how})
 			}
 			exited[n.ID] = n.State == cluster.Exited
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,7 +30,15 @@ func (c *Cluster) Check(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return errors.Join(failures...)
+	if !c.ownerRestarts || !slices.Contains(failures, nil) {
+		return errors.Join(failures...)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, n := range c.nodes {
+		n.absent = failures[i] != nil
+	}
+	return nil
 }
 
 func (c *Cluster) shouldAnswer(n *node) bool {

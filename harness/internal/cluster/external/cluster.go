@@ -26,6 +26,8 @@ const silence = 2 * time.Second
 type Cluster struct {
 	connection driver.Connection
 	faults     *Faults
+	// ownerRestarts is that of cluster.Layout.
+	ownerRestarts bool
 	// watcher has a seed for each node, in their order.
 	watcher *kgo.Client
 
@@ -39,11 +41,13 @@ type node struct {
 	cluster.Node
 	// confirmed means that the broker was seen to be in that state.
 	confirmed bool
+	// absent means that its owner has taken it down.
+	absent bool
 }
 
 // Open returns the cluster as Prepare found it.
-func (b *Backend) Open(context.Context, cluster.Layout) (cluster.Cluster, error) {
-	c := &Cluster{connection: b.options.Connection, faults: b.options.Faults}
+func (b *Backend) Open(_ context.Context, layout cluster.Layout) (cluster.Cluster, error) {
+	c := &Cluster{connection: b.options.Connection, faults: b.options.Faults, ownerRestarts: layout.OwnerRestarts}
 	var addresses []string
 	for _, broker := range b.brokers {
 		c.nodes, addresses = append(c.nodes, &node{Node: broker, confirmed: true}), append(addresses, broker.Address)
@@ -68,7 +72,9 @@ func (c *Cluster) Nodes(context.Context) ([]cluster.Node, error) {
 func (c *Cluster) snapshots() []cluster.Node {
 	var nodes []cluster.Node
 	for _, n := range c.nodes {
-		nodes = append(nodes, n.Node)
+		if nodes = append(nodes, n.Node); n.absent {
+			nodes[len(nodes)-1].State = cluster.Exited
+		}
 	}
 	return nodes
 }

@@ -61,13 +61,20 @@ func (c *Cluster) finalize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The tool would raise what it can, and leave the rest.
+	nodes, _ := c.Nodes(ctx)
+	for _, n := range nodes {
+		if n.Version != release.jars.version {
+			return fmt.Errorf("%w: node %d runs %s and not %s; upgrade every node first", cluster.ErrMissed, n.ID, n.Version, release.jars.version)
+		}
+	}
 	minor := strings.Join(strings.SplitN(release.jars.version, ".", 3)[:2], ".")
 	output, err := c.RunTool(ctx, func(dir string) local.Command {
 		return release.command(dir, cluster.JavaFlags, "org.apache.kafka.tools.FeatureCommand",
 			"--bootstrap-server", strings.Join(c.Connection().Bootstrap, ","), "upgrade", "--release-version", minor)
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w: Kafka does not finalize %s; upgrade every node first. The end of what it says:%s", cluster.ErrMissed, minor, cluster.EndOfLog([]byte(output)))
+		return fmt.Errorf("%w: Kafka does not finalize %s. The end of what it says:%s", cluster.ErrMissed, minor, cluster.EndOfLog([]byte(output)))
 	}
 	return err
 }

@@ -160,7 +160,7 @@ func (y *Tally) add(e history.Event) {
 	case history.Caveat:
 		y.Caveats = append(y.Caveats, e.Text)
 	case history.Exit:
-		y.Caveats = append(y.Caveats, fmt.Sprintf("%s exited by itself, %.1f s into the load.", e.Actor, (e.T-y.Began).Seconds()))
+		y.Caveats = append(y.Caveats, fmt.Sprintf("%s %s, %.1f s into the load.", e.Actor, e.Text, (e.T-y.Began).Seconds()))
 	case history.Scheduled:
 		y.addFault(e)
 	case history.Mark:
