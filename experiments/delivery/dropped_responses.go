@@ -72,6 +72,7 @@ func judgeDroppedResponses(e *check.Evidence, v *check.Verdict) {
 			v.Found(check.Duplicate, len(log.Duplicated()), check.BlameUnknown, "After dropped responses, %s has the records %v in the log twice.", with, log.Duplicated())
 		} else {
 			v.ExpectAtLeast(name+"_duplicated", len(log.Duplicated())+check.Sends(e).Failed(), 1)
+			v.Shown(check.Duplicate, len(log.Duplicated()), check.BlameSettings, "After dropped responses, a producer without idempotence has the records %v in the log twice.", log.Duplicated())
 		}
 		// A broker that keeps each record where it acknowledged it has reordered nothing.
 		blame := check.BlameClient

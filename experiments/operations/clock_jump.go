@@ -24,6 +24,9 @@ var clockJump = &lab.Experiment{
 	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 40_000},
 	Run:    runClockJump,
 	Judge:  judgeClockJump,
+	Labels: map[string]string{
+		"hour_records_left": "records left, with an hour's retention",
+	},
 }
 
 func runClockJump(t *lab.T) {

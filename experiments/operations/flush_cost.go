@@ -21,6 +21,9 @@ var flushCost = &lab.Experiment{
 	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 200_000},
 	Run:    runFlushCost,
 	Judge:  judgeFlushCost,
+	Labels: map[string]string{
+		"flushed_p50": "median latency with flushing",
+	},
 }
 
 const flushRounds = 5

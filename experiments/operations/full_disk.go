@@ -22,6 +22,11 @@ var fullDisk = &lab.Experiment{
 	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 3_000_000},
 	Run:    runFullDisk,
 	Judge:  judgeFullDisk,
+	Labels: map[string]string{
+		"brokers_that_exited":         "brokers that exited",
+		"replicated_acked_while_full": "records acknowledged meanwhile, with 3 replicas",
+		"single_acked_while_full":     "records acknowledged meanwhile, with 1 replica",
+	},
 }
 
 func runFullDisk(t *lab.T) {

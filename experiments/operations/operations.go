@@ -47,6 +47,7 @@ func steadily(t *lab.T, to *topic.Topic) *load.Stream {
 // expectUnharmed states that every send of a case was acknowledged, and is in the final read once.
 func expectUnharmed(e *check.Evidence, v *check.Verdict, name string) {
 	log := check.Log(e.Case(name), "final")
+	v.GivenAtLeast("records acknowledged: "+name, check.Sends(e.Case(name)).Acked, 1)
 	v.Expect(name+"_errors", check.Sends(e.Case(name)).Failed(), 0)
 	v.Expect(name+"_lost", len(log.Lost()), 0)
 	v.Expect(name+"_duplicated", len(log.Duplicated()), 0)

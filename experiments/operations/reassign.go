@@ -7,6 +7,7 @@ import (
 	"kafkalab/harness/broker"
 	"kafkalab/harness/check"
 	"kafkalab/harness/fault"
+	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -23,6 +24,9 @@ var reassign = &lab.Experiment{
 	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 2*backlogBytes + 3_000_000},
 	Run:    runReassign,
 	Judge:  judgeReassign,
+	Labels: map[string]string{
+		"throttled_move": "time of the throttled move",
+	},
 }
 
 const (
@@ -55,6 +59,7 @@ func runReassign(t *lab.T) {
 }
 
 func judgeReassign(e *check.Evidence, v *check.Verdict) {
+	e.Require(history.Fault, "add-broker")
 	took := func(name string) time.Duration {
 		expectUnharmed(e, v, name)
 		move := e.Case(name).Marked("moved") - e.Case(name).Marked("moving")

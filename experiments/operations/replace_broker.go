@@ -21,6 +21,10 @@ var replaceBroker = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: drainedPartitions, Bytes: 2_000_000},
 	Run:    runReplaceBroker,
 	Judge:  judgeReplaceBroker,
+	Labels: map[string]string{
+		"replicas_on_joining":  "replicas that the new broker got by itself",
+		"replicas_left_behind": "replicas left on the old broker",
+	},
 }
 
 const drainedPartitions = 6

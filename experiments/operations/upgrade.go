@@ -29,6 +29,16 @@ var upgrade = &lab.Experiment{
 	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 3_000_000},
 	Run:    runUpgrade,
 	Judge:  judgeUpgrade,
+	Labels: map[string]string{
+		"upgraded_commits":                          "commits during the upgrade",
+		"downgraded_commits":                        "commits during the downgrade",
+		"upgraded_again_commits":                    "commits during the second upgrade",
+		"finalized_commits":                         "commits after finalizing",
+		"metadata_version_raised_before_finalizing": "metadata.version rose before finalizing",
+		"metadata_version_raised":                   "metadata.version rose",
+		"transaction_version_raised":                "transaction.version rose",
+		"exits_before_finalizing":                   "nodes that exited before finalizing",
+	},
 }
 
 const oldVersion = "3.9.1"
@@ -120,6 +130,8 @@ func judgeUpgrade(e *check.Evidence, v *check.Verdict) {
 	v.Expect("exits_before_finalizing", e.Between(0, finalized.Start).Count(history.Exit), 0)
 	e.Marked("refused")
 
+	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, 1)
+	v.Given("the final read is whole", check.Log(e, "final").Complete, true)
 	v.Count("errors", check.Sends(e).Failed())
 	v.ExpectAnomalies(check.Anomalies(e), nil, nil)
 	v.Duration("outage", check.LongestOutage(e))

@@ -35,7 +35,7 @@ func newFault() *cobra.Command {
 	known = append(known, undoing...)
 	order := cluster.Order{Node: -1}
 	cmd := &cobra.Command{
-		Use:   "fault ACTION NODE",
+		Use:   "fault ACTION [NODE]",
 		Short: "Kill, stop, pause or heal a node of the cluster that is up",
 		Long:  help + "\n\nheal also does what start and resume do.",
 		Example: `  kafkalab fault kill 2

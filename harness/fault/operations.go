@@ -3,14 +3,12 @@ package fault
 import (
 	"context"
 	"fmt"
-	"maps"
 	"time"
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/lab"
 )
 
@@ -38,7 +36,7 @@ func Heal(t *lab.T, broker Broker) { env.Inflict(t, broker, cluster.Heal) }
 
 // AddBroker starts one more broker, and waits until it has joined.
 func AddBroker(t *lab.T) Broker {
-	added := Broker(-1).alter(t, cluster.Order{Action: cluster.AddBroker})
+	added := Broker(Broker(-1).alter(t, cluster.Order{Action: cluster.AddBroker}).Node)
 	t.Reach(added.Name()+" has joined", added.Joined)
 	return added
 }
@@ -63,17 +61,14 @@ func Upgrade(t *lab.T, node Broker, version string) {
 // It returns once every broker has them, and the history says which changed.
 func Finalize(t *lab.T) {
 	r := attempt.Env(t)
-	var before admin.Release
-	t.Reach("a broker tells its features", func(ctx context.Context) (err error) {
-		before, err = r.Admin.ReleaseOf(ctx, r.BrokerIDs()[0])
-		return err
-	})
-	Broker(-1).alter(t, cluster.Order{Action: cluster.Finalize})
+	levels := Broker(-1).alter(t, cluster.Order{Action: cluster.Finalize}).Features
 	for _, id := range r.BrokerIDs() {
-		t.Reach(Broker(id).Name()+" has new features", func(ctx context.Context) error {
+		t.Reach(Broker(id).Name()+" has the new levels", func(ctx context.Context) error {
 			now, err := r.Admin.ReleaseOf(ctx, id)
-			if err == nil && maps.Equal(now.Features, before.Features) {
-				err = fmt.Errorf("it still has %v", now.Features)
+			for feature, level := range levels {
+				if err == nil && now.Features[feature] != level {
+					err = fmt.Errorf("its %s is %q, and not %s", feature, now.Features[feature], level)
+				}
 			}
 			return err
 		})
@@ -83,17 +78,17 @@ func Finalize(t *lab.T) {
 	}
 }
 
-// alter returns the node that was struck. The broker is -1 for an order that names none.
-func (b Broker) alter(t *lab.T, order cluster.Order) Broker {
+// alter is called on the broker -1 for an order that names none.
+func (b Broker) alter(t *lab.T, order cluster.Order) cluster.Outcome {
 	r, start := attempt.Env(t), t.Now()
 	b.prepareFor(t, order.Action)
 	order.Node, order.Seed = int32(b), r.Seed
 	outcome, err := r.Alter(t.Context(), order)
 	mustStrike(t, err)
-	b, actor := Broker(outcome.Node), "the cluster"
-	if b >= 0 {
-		actor = b.Name()
+	actor := "the cluster"
+	if outcome.Node >= 0 {
+		actor = Broker(outcome.Node).Name()
 	}
 	t.Record(history.Event{Type: history.Fault, Name: string(order.Action), Actor: actor, Start: start, Count: outcome.Bytes, Text: outcome.Text})
-	return b
+	return outcome
 }

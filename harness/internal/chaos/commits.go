@@ -1,12 +1,14 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -45,7 +47,7 @@ func (w *commitWatch) commit(ctx context.Context, client *kgo.Client) {
 	defer w.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
-	if !w.check(ctx, client) {
+	if w.check(ctx, client) != nil {
 		return
 	}
 	offsets := client.UncommittedOffsets()
@@ -71,24 +73,26 @@ func (w *commitWatch) commit(ctx context.Context, client *kgo.Client) {
 	})
 }
 
-// check is false while the coordinator does not answer.
-func (w *commitWatch) check(ctx context.Context, client *kgo.Client) (asked bool) {
+// check fails while the coordinator does not answer.
+func (w *commitWatch) check(ctx context.Context, client *kgo.Client) error {
 	wanted := kmsg.OffsetFetchRequestTopic{Topic: w.input.Name(), Partitions: slices.Sorted(maps.Keys(w.floor))}
 	if len(wanted.Partitions) == 0 {
-		return true
+		return nil
 	}
 	answer, err := (&kmsg.OffsetFetchRequest{Group: w.group, Topics: []kmsg.OffsetFetchRequestTopic{wanted}}).RequestWith(ctx, client)
-	if err != nil || answer.ErrorCode != 0 {
-		return false
+	if err != nil {
+		return err
 	}
+	err = kerr.ErrorForCode(answer.ErrorCode)
 	for _, topic := range answer.Topics {
 		for _, p := range topic.Partitions {
-			if floor := w.floor[p.Partition]; p.ErrorCode == 0 && max(p.Offset, 0) < floor {
+			err = cmp.Or(err, kerr.ErrorForCode(p.ErrorCode))
+			if floor := w.floor[p.Partition]; err == nil && max(p.Offset, 0) < floor {
 				w.t.Mark(fates.LostCommitMark)
 				w.tracker.example(fates.LostCommits, "partition %d was back at offset %d %s, after a commit of %d had been acknowledged", p.Partition, p.Offset, w.when(), floor)
 				w.floor[p.Partition] = p.Offset
 			}
 		}
 	}
-	return true
+	return err
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/kafka/driver"
 )
@@ -57,11 +59,18 @@ func (r *trial) drain() {
 			r.t.Mark(fates.LogReadMark)
 		}
 	}
+	if r.App != nil && slices.ContainsFunc(r.env.Faults, takesRecords) {
+		r.caveat("What the app put out counts once the lab has read it. To see whether Kafka kept it, run these faults with no app.")
+	}
 	drained := history.Event{Type: history.Mark, Name: fates.DrainedMark}
 	if unproven != nil {
 		drained = history.Event{Type: history.Unproven, Text: unproven.Error()}
 	}
 	r.t.Record(drained)
+}
+
+func takesRecords(action cluster.Action) bool {
+	return slices.Contains([]cluster.Action{cluster.PowerCut, cluster.WipeDisk, cluster.CorruptLog, cluster.SkewClock}, action)
 }
 
 var (
@@ -165,5 +174,13 @@ func (r *trial) readInput() (trimmed bool) {
 	for partition, end := range next {
 		r.t.Record(history.Event{Type: history.ReadEnd, Name: fates.FinalPass, Topic: r.input.Label(), Partition: partition, Offset: end})
 	}
-	return trimmed
+	return trimmed && r.mayExpire()
+}
+
+// mayExpire is false if no record of the input is old enough for retention, and its size has no limit.
+func (r *trial) mayExpire() bool {
+	told, _ := r.env.TopicSettings(r.t.Context(), r.input.Name()) // What is not known may be short.
+	settings := driver.Settings(told)
+	kept := settings.Number("retention.ms")
+	return settings["retention.bytes"] != "-1" || kept >= 0 && int64(kept) <= r.t.Now().Milliseconds()
 }

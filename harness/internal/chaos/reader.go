@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/franz"
 	"kafkalab/harness/topic"
@@ -26,6 +27,7 @@ type reader struct {
 	path string
 	// assignments counts the rebalances of its group.
 	assignments atomic.Int64
+	commits     *commitWatch
 
 	mu   sync.Mutex
 	next map[int32]int64
@@ -40,9 +42,9 @@ func (r *trial) newReader() *reader {
 		// The reader's own waits count as the app's, so it must soon give up on a frozen broker, and notice a new partition.
 		kgo.MetadataMaxAge(time.Second), kgo.RequestTimeoutOverhead(3 * time.Second),
 	}
-	commits := &commitWatch{trial: r, floor: map[int32]int64{}}
+	rd.commits = &commitWatch{trial: r, floor: map[int32]int64{}}
 	if r.App == nil {
-		options = append(options, kgo.ConsumerGroup(r.group), kgo.DisableAutoCommit(), kgo.OnPartitionsRevoked(commits.onRevoked),
+		options = append(options, kgo.ConsumerGroup(r.group), kgo.DisableAutoCommit(), kgo.OnPartitionsRevoked(rd.commits.onRevoked),
 			kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { rd.assignments.Add(1) }))
 	} else {
 		rd.topic, rd.path = r.output, r.App.Output.Path()
@@ -53,7 +55,7 @@ func (r *trial) newReader() *reader {
 	r.t.Cleanup(func(context.Context) error { rd.client.Close(); return nil })
 	r.t.Go(rd.read)
 	if r.App == nil {
-		r.t.Go(func() error { return commits.run(rd.client) })
+		r.t.Go(func() error { return rd.commits.run(rd.client) })
 	}
 	return rd
 }
@@ -116,4 +118,13 @@ func (rd *reader) look(ctx context.Context) error {
 	return rd.env.Admin.Reached(ctx, rd.topic.Name(), next)
 }
 
-func (*reader) close() {}
+// close takes a last look at the commits, as a fault may have ended only just now.
+func (rd *reader) close() {
+	if rd.Expects(fates.LostCommits) {
+		rd.t.Reach("the coordinator tells the group's offsets", func(ctx context.Context) error {
+			rd.commits.mu.Lock()
+			defer rd.commits.mu.Unlock()
+			return rd.commits.check(ctx, rd.client)
+		})
+	}
+}

@@ -47,6 +47,8 @@ type Outcome struct {
 	Node int32
 	// Bytes is how many a power cut dropped.
 	Bytes int64
+	// Features has the levels that Finalize has set.
+	Features map[string]string
 	// Text completes a sentence about the node, or is empty.
 	Text string
 }

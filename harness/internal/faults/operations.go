@@ -59,7 +59,7 @@ var (
 		Does: "change a node's version", Help: "a restart on the version of --to",
 		Required: []string{"to"}, Optional: []string{"who"}, Roles: []Role{Everyone}, InTurn: true,
 	}, func(t *lab.T, victim Victim, f Fault) { fault.Upgrade(t, victim.Process.(fault.Broker), f.Version) })
-	Finalize = lasting(cluster.Finalize, Kind{Does: "raise the cluster's features", Help: "the features' rise to the last upgrade's levels; it takes no NODE"},
+	Finalize = lasting(cluster.Finalize, Kind{Does: "raise the cluster's features", Help: "the new version's features, once every node is upgraded; it takes no NODE"},
 		func(t *lab.T, _ Victim, _ Fault) { fault.Finalize(t) })
 )
 

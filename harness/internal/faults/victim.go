@@ -49,7 +49,7 @@ const (
 	Load Role = "load"
 	// Brokers is all of them.
 	Brokers Role = "brokers"
-	// Everyone is every node, whether broker or controller.
+	// Everyone is every broker at the same instant or, in an upgrade, every node.
 	Everyone Role = "all"
 )
 

@@ -44,6 +44,16 @@ expect: {lost: 0%s}`
 	})
 }
 
+func TestRecordsThatRetentionTakesTooEarlyAreLost(t *testing.T) {
+	needsLinux(t)
+	if _, err := local.Faketime(); err != nil {
+		t.Skip(err)
+	}
+	t.Parallel()
+	result := runChaos(usertest.New(t), 1, "duration: 5s\ntopic: {config: {retention.ms: 3600000}}\nfaults: [{at: 1s, do: skew-clock, who: leader, by: 2h}]", "--backend", "jvm")
+	assert.Contains(t, result.Reason, "the reader had seen")
+}
+
 func TestEachFaultOfOneBrokerLosesNothing(t *testing.T) {
 	needsLinux(t)
 	if _, err := local.Faketime(); err != nil {

@@ -110,6 +110,8 @@ func TestPicturesShowTheirOwnFaults(t *testing.T) {
 		for _, e := range kept.events {
 			if e.Type == history.Fault && !cluster.Action(e.Name).Restores() {
 				victims[e.Name+" "+e.Actor] = e.Actor
+			} else if e.Type == history.Exit {
+				victims["exit of "+e.Actor] = e.Actor
 			} else if e.Type == history.Assign {
 				groupOf[e.Actor] = e.Group
 			}

@@ -30,10 +30,10 @@ func mustRead(t testing.TB, text string) *Scenario {
 }
 
 var (
-	onJava   = Cluster{cluster.Target{Backend: "jvm", PeerProxy: true, Actions: cluster.Actions}, cluster.Combined.Nodes()}
-	onDocker = Cluster{cluster.Target{Backend: "docker", Actions: cluster.Actions}, cluster.Combined.Nodes()}
-	readOnly = Cluster{cluster.Target{Attached: true, NoFaults: "pass --faults FILE", Protocol: "SASL_SSL"}, []cluster.Node{{ID: 7, Broker: true}}}
-	killable = Cluster{cluster.Target{Attached: true, Actions: []cluster.Action{cluster.Kill}}, readOnly.Nodes}
+	onJava   = Cluster{Target: cluster.Target{Backend: "jvm", PeerProxy: true, Actions: cluster.Actions}, Nodes: cluster.Combined.Nodes()}
+	onDocker = Cluster{Target: cluster.Target{Backend: "docker", Actions: cluster.Actions}, Nodes: cluster.Combined.Nodes()}
+	readOnly = Cluster{Target: cluster.Target{Attached: true, NoFaults: "pass --faults FILE", Protocol: "SASL_SSL"}, Nodes: []cluster.Node{{ID: 7, Broker: true}}}
+	killable = Cluster{Target: cluster.Target{Attached: true, Actions: []cluster.Action{cluster.Kill}}, Nodes: readOnly.Nodes}
 )
 
 const whole = `duration: 30s
@@ -154,7 +154,7 @@ func TestEachMistakeIsReportedWithItsLine(t *testing.T) {
 	assert.ErrorContains(t, err, "line 9: this fault is at 18s")
 }
 
-var alterable = Cluster{Target: cluster.Target{Actions: slices.Concat(cluster.Actions, cluster.Alterations)}, Nodes: cluster.Combined.Nodes()}
+var alterable = Cluster{Target: cluster.Target{Version: "3.9.1", Actions: slices.Concat(cluster.Actions, cluster.Alterations)}, Nodes: cluster.Combined.Nodes()}
 
 func TestAnOperatorsFaultsAreSavedWhole(t *testing.T) {
 	s := mustRead(t, `faults:
@@ -179,6 +179,10 @@ func TestWhatTheTargetLacksIsReportedWithItsLine(t *testing.T) {
 	}{
 		{"topic: {replicas: 4}", onJava, "the target has 3 brokers"},
 		{"faults: [{at: 1s, do: kill, who: 4}]", onJava, "there is no node 4; the nodes are [1 2 3]"},
+		{"faults: [{at: 1s, do: add-broker}, {at: 2s, do: remove-broker, who: 1}, {at: 3s, do: kill, who: 1}]", alterable, "there is no node 1"},
+		{"faults: [{at: 1s, do: add-broker}, {at: 1s, do: add-broker}, {at: 2s, do: remove-broker, who: 1}, {at: 3s, do: remove-broker, who: 2}]", alterable, "the quorum needs it"},
+		{"faults: [{at: 1s, do: upgrade, to: 3.9.1}]", alterable, "boot the old one"},
+		{"faults: [{at: 1s, do: upgrade, to: 4.1.2, who: 1}, {at: 2s, do: finalize}]", alterable, "upgrade every node first"},
 		{"faults: [{at: 1s, do: kill, who: [1, 4]}]", onJava, "there is no node 4"},
 		{"faults: [{at: 1s, do: power-cut, who: all}]", onDocker, "use --backend jvm"},
 		{"faults: [{at: 1s, do: wipe-disk, who: 7}]", killable, "a cluster that it did not start"},

@@ -16,6 +16,10 @@ import (
 type Cluster struct {
 	cluster.Target
 	Nodes []cluster.Node
+
+	// These follow a scenario's faults, in Fit.
+	added, removed int32
+	upgradedTo     string
 }
 
 func (t Cluster) brokers() (names []string) {
@@ -43,18 +47,12 @@ func (s *Scenario) Fit(target Cluster, seed int64) error {
 	if s.Topic.Replicas > len(target.brokers()) {
 		return s.errorAt("topic.replicas", "the topic is to have %d replicas, and the target has %d brokers; lower replicas", s.Topic.Replicas, len(target.brokers()))
 	}
-	then, spare := target, len(target.brokers())-max(min(3, len(target.brokers())), s.Topic.Replicas) // Kafka's own topics have 3 replicas.
+	then := target
+	then.Nodes = slices.Clone(target.Nodes)
 	for _, f := range s.Faults {
 		lack := s.lacks(f, then)
-		switch {
-		case lack != "":
-		case f.Do == faults.AddBroker:
-			highest := slices.MaxFunc(then.Nodes, func(a, b cluster.Node) int { return cmp.Compare(a.ID, b.ID) })
-			then.Nodes, spare = append(slices.Clone(then.Nodes), cluster.Node{ID: highest.ID + 1, Broker: true}), spare+1
-		case f.Do == faults.RemoveBroker && spare == 0:
-			lack = "no broker could take its replicas; put an add-broker before it"
-		case f.Do == faults.RemoveBroker:
-			spare--
+		if lack == "" {
+			lack = then.undergo(f, target, s.Topic.Replicas)
 		}
 		if lack != "" {
 			return s.file.ErrorAt(f.Line, "cannot %s: %s", f, lack)
@@ -62,6 +60,42 @@ func (s *Scenario) Fit(target Cluster, seed int64) error {
 	}
 	schedule.PickVictims(s.Faults, seed, target.brokers(), s.Instances())
 	return nil
+}
+
+// undergo changes the nodes as a fault will, or says why it cannot.
+func (t *Cluster) undergo(f faults.Fault, atBoot Cluster, replicas int) (lack string) {
+	named := f.Who.Nodes()
+	versionOf := func(n cluster.Node) string { return cmp.Or(n.Version, t.Version) }
+	switch f.Do {
+	case faults.AddBroker:
+		t.added++
+		highest := slices.MaxFunc(atBoot.Nodes, func(a, b cluster.Node) int { return cmp.Compare(a.ID, b.ID) })
+		t.Nodes = append(t.Nodes, cluster.Node{ID: highest.ID + t.added, Broker: true, Version: t.upgradedTo})
+	case faults.RemoveBroker:
+		// Kafka's own topics have 3 replicas.
+		if t.removed++; len(atBoot.brokers())+int(t.added-t.removed) < max(min(3, len(atBoot.brokers())), replicas) {
+			return "no broker could take its replicas; put an add-broker before it"
+		}
+		if named == nil {
+			return ""
+		}
+		if err := cluster.CheckRemoval(named[0], t.Nodes, atBoot.Nodes); err != nil {
+			return err.Error()
+		}
+		t.Nodes = slices.DeleteFunc(t.Nodes, func(n cluster.Node) bool { return n.ID == named[0] })
+	case faults.Upgrade:
+		t.upgradedTo, lack = f.Version, "that is the version that runs by then; boot the old one, with --kafka VERSION"
+		for i, n := range t.Nodes {
+			if (named == nil || slices.Contains(named, n.ID)) && versionOf(n) != f.Version {
+				t.Nodes[i].Version, lack = f.Version, ""
+			}
+		}
+	case faults.Finalize:
+		if slices.ContainsFunc(t.Nodes, func(n cluster.Node) bool { return versionOf(n) != t.upgradedTo }) {
+			return "the nodes have different versions by then; upgrade every node first"
+		}
+	}
+	return lack
 }
 
 func (s *Scenario) lacks(f faults.Fault, target Cluster) string {

@@ -3,6 +3,7 @@ package jvm
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -39,7 +40,7 @@ func (c *Cluster) Alter(ctx context.Context, order cluster.Order) (cluster.Outco
 	case cluster.Upgrade:
 		outcome.Text, err = "now runs "+order.Version, c.upgrade(ctx, order)
 	case cluster.Finalize:
-		err = c.finalize(ctx)
+		outcome.Features, err = c.finalize(ctx)
 	default:
 		return c.Cluster.Alter(ctx, order)
 	}
@@ -56,16 +57,16 @@ func (c *Cluster) upgrade(ctx context.Context, order cluster.Order) error {
 }
 
 // finalize runs Kafka's own kafka-features, which knows the level of each feature in its release.
-func (c *Cluster) finalize(ctx context.Context) error {
+func (c *Cluster) finalize(ctx context.Context) (levels map[string]string, _ error) {
 	release, err := c.backend.release(ctx, *c.version.Load())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// The tool would raise what it can, and leave the rest.
 	nodes, _ := c.Nodes(ctx)
 	for _, n := range nodes {
 		if n.Version != release.jars.version {
-			return fmt.Errorf("%w: node %d runs %s and not %s; upgrade every node first", cluster.ErrMissed, n.ID, n.Version, release.jars.version)
+			return nil, fmt.Errorf("%w: node %d runs %s and not %s; upgrade every node first", cluster.ErrMissed, n.ID, n.Version, release.jars.version)
 		}
 	}
 	minor := strings.Join(strings.SplitN(release.jars.version, ".", 3)[:2], ".")
@@ -74,7 +75,13 @@ func (c *Cluster) finalize(ctx context.Context) error {
 			"--bootstrap-server", strings.Join(c.Connection().Bootstrap, ","), "upgrade", "--release-version", minor)
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w: Kafka does not finalize %s. The end of what it says:%s", cluster.ErrMissed, minor, cluster.EndOfLog([]byte(output)))
+		return nil, fmt.Errorf("%w: Kafka does not finalize %s. The end of what it says:%s", cluster.ErrMissed, minor, cluster.EndOfLog([]byte(output)))
 	}
-	return err
+	levels = map[string]string{}
+	for _, found := range raised.FindAllStringSubmatch(output, -1) {
+		levels[found[1]] = found[2]
+	}
+	return levels, err
 }
+
+var raised = regexp.MustCompile(`(?m)^(\S+) was upgraded to ([1-9]\d*)\.`)

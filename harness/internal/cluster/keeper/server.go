@@ -3,6 +3,7 @@ package keeper
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/rpc"
 	"os"
@@ -130,6 +131,13 @@ func (s *service) Alter(order cluster.Order, outcome *cluster.Outcome) (err erro
 func (s *service) Check(_ struct{}, _ *struct{}) error {
 	if s.ctx.Err() != nil {
 		return cluster.ErrGone
+	}
+	// A run whose faults may end a broker boots its own cluster. Here the node has only had one by hand, before the run.
+	nodes, _ := s.cluster.Nodes(s.ctx)
+	for _, n := range nodes {
+		if n.State == cluster.Exited && s.target.Boots(cluster.Layout{Altered: true}) {
+			return fmt.Errorf("node %d died unplanned; its log is in the run folder", n.ID)
+		}
 	}
 	return s.cluster.Check(s.ctx)
 }

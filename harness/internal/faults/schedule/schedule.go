@@ -104,8 +104,10 @@ func (f *activeFault) play(i int) {
 func (f *activeFault) strikeAtOnce() (names string) {
 	var victims []faults.Victim
 	if f.Who == faults.Everyone || f.Who.Nodes() != nil {
-		victims = f.everyone()
-		f.t.Reach(fmt.Sprintf("the victims of %q are free", f.Fault), func(context.Context) error { return f.taken.takeAll(victims) })
+		f.t.Reach(fmt.Sprintf("the victims of %q are free", f.Fault), func(context.Context) error {
+			victims = f.everyone() // One may have been removed meanwhile.
+			return f.taken.takeAll(victims)
+		})
 	} else {
 		victims = append(victims, f.reserve(f.holders))
 	}
@@ -130,6 +132,9 @@ const clientRollout = 2 * time.Second
 func (f *activeFault) strikeEach() {
 	for _, victim := range f.everyone() {
 		f.reserve(func(context.Context) ([]faults.Victim, error) { return []faults.Victim{victim}, nil })
+		if !slices.ContainsFunc(f.everyone(), func(still faults.Victim) bool { return still.Name == victim.Name }) {
+			continue // It was removed meanwhile.
+		}
 		if heal := f.inject(victim); heal != nil {
 			f.t.Elapse(f.For)
 			heal()

@@ -128,7 +128,7 @@ func (f *activeFault) everyone() []faults.Victim {
 	switch {
 	case !f.OnBrokers():
 		return f.Clients[f.Who]
-	case ids == nil && f.Who != faults.Everyone:
+	case ids == nil && f.Do != faults.Upgrade:
 		return brokers(broker.IDs(f.t)...)
 	}
 	var all []int32
