@@ -62,7 +62,11 @@ func judgeMinISR(e *check.Evidence, v *check.Verdict) {
 	e.Require(history.Fault, "stop")
 	v.Given("leaders", check.Replication(e).Leaders(), 1)
 
-	v.Expect("acks_all_timed_out", retrying.TimedOut, 1)
+	timedOut := retrying.TimedOut
+	if retrying.Code == notEnoughReplicas {
+		timedOut = retrying.Failed() // A library that counts its retries ends with the last refusal.
+	}
+	v.Expect("acks_all_timed_out", timedOut, 1)
 	v.ExpectBetween("timeout_after", retrying.Slowest, deliveryTimeout-timeoutSlack, deliveryTimeout+margin)
 	v.Expect("error_code", refused.Code, notEnoughReplicas)
 	v.Duration("refused_after", refused.Slowest)

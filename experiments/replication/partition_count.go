@@ -25,7 +25,7 @@ var partitionCount = &lab.Experiment{
 		{Name: "rate", Meaning: "the records a second to find a partition count for", Default: 1_000_000, Min: 1, Max: 1_000_000_000},
 	},
 	Takes:    45 * time.Second,
-	Needs:    lab.Needs{Replicas: replicas, Quiet: true, Faults: []lab.Fault{lab.Stop}},
+	Needs:    lab.Needs{Replicas: replicas, Idempotence: true, Quiet: true, Faults: []lab.Fault{lab.Stop}},
 	Writes:   lab.Writes{Topics: 4, Partitions: 1111, Bytes: 12_000_000},
 	Run:      runPartitionCount,
 	Judge:    judgePartitionCount,

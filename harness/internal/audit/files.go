@@ -165,6 +165,9 @@ func (f *Files) put(role driver.Role, l line) {
 		l.value = found[1]
 		f.note("%s has a variable, so its default is taken", properties.ShownName(l.written))
 	}
+	if word := strings.ToLower(l.value); word == "true" || word == "false" {
+		l.value = word // Java and librdkafka take either case.
+	}
 	earlier, seen := f.lines[role][l.name]
 	if seen && isSpring(earlier.written) && isSpring(l.written) && earlier.precedence() > l.precedence() {
 		l, earlier = earlier, l // Spring merges its files first.

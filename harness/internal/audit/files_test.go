@@ -49,6 +49,7 @@ func TestEachSettingReachesItsRole(t *testing.T) {
 		{"a consumer's", "properties", []string{"\ufeffgroup.id = g\r\n\r\nauto.offset.reset: latest \r\n"}, "-", "auto.offset.reset=latest"},
 		{"only a connection", "properties", []string{"bootstrap.servers=prod:9092"}, "", ""},
 		{"one each", "properties", []string{"acks=1\nclient.id=p", "isolation.level=read_committed\nclient.id=c"}, "acks=1 client.id=p", "client.id=c isolation.level=read_committed"},
+		{"a flag in capitals", "properties", []string{"enable.idempotence=FALSE"}, "enable.idempotence=false", "-"},
 		{"a shared one first", "properties", []string{"client.id=s", "acks=1"}, "acks=1 client.id=s", "-"},
 		{"a later one wins", "properties", []string{"acks=1\nretries=3", "acks=all"}, "acks=all retries=3", "-"},
 		{"Connect's", "properties", []string{"producer.acks=1\nconsumer.max.poll.records=7\nrest.port=8083"}, "acks=1", "max.poll.records=7"},
