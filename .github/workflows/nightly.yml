@@ -25,6 +25,7 @@ jobs:
         with:
           go-version: 1.26.x
           check-latest: true
+      - run: sudo apt-get update -qq && sudo apt-get install -qqy libfaketime
       - uses: actions/setup-java@v5
         with:
           distribution: temurin

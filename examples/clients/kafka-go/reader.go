@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -21,6 +22,8 @@ type reader struct {
 	inbox *protocol.Inbox
 	// owned is nil between two generations.
 	owned atomic.Pointer[[]protocol.Position]
+	// uncommitted has been fetched, and is handed out once its commit has an answer.
+	uncommitted []protocol.Record
 }
 
 func startReader(config kafka.ReaderConfig, inbox *protocol.Inbox) (protocol.Client, error) {
@@ -36,8 +39,7 @@ func startReader(config kafka.ReaderConfig, inbox *protocol.Inbox) (protocol.Cli
 	return func(request protocol.Request, reply reply) {
 		switch request.Op {
 		case "poll":
-			answer := inbox.Poll(request)
-			reply(answer, r.commit(ctx, answer.Records))
+			reply(r.poll(ctx, request))
 		case "close":
 			reply(inbox.Close(closed()), nil)
 		default:
@@ -54,6 +56,21 @@ func (r *reader) fetch(ctx context.Context) {
 			protocol.Warn("%v", err)
 		}
 	}
+}
+
+func (r *reader) poll(ctx context.Context, request protocol.Request) (protocol.Answer, error) {
+	r.inbox.Pause(r.uncommitted != nil)
+	answer := r.inbox.Poll(request)
+	if answer.Rebalance != "" {
+		return answer, nil
+	}
+	r.uncommitted = append(r.uncommitted, answer.Records...)
+	err := r.commit(ctx, r.uncommitted)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return protocol.Answer{}, nil
+	}
+	answer.Records, r.uncommitted = r.uncommitted, nil
+	return answer, err
 }
 
 func (r *reader) commit(ctx context.Context, records []protocol.Record) error {

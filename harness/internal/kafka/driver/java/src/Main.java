@@ -6,11 +6,12 @@ import com.google.gson.JsonParser;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.kafka.common.utils.AppInfoParser;
 
 /** The driver for Apache Kafka's own client. docs/drivers.md has the protocol. */
 public final class Main {
@@ -66,8 +67,19 @@ public final class Main {
         }
     }
 
+    /** The class that reads this file has moved between releases. */
+    private static String version() {
+        var properties = new Properties();
+        try (var file = Main.class.getResourceAsStream("/kafka/kafka-version.properties")) {
+            properties.load(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return properties.getProperty("version");
+    }
+
     static boolean atLeast(int major, int minor) {
-        String[] parts = AppInfoParser.getVersion().split("\\.", -1);
+        String[] parts = version().split("\\.", -1);
         return Integer.parseInt(parts[0]) * 100 + Integer.parseInt(parts[1]) >= major * 100 + minor;
     }
 
@@ -89,7 +101,7 @@ public final class Main {
         var hello = new JsonObject();
         hello.addProperty("protocol", 1);
         hello.addProperty("name", "java");
-        hello.addProperty("version", AppInfoParser.getVersion());
+        hello.addProperty("version", version());
         hello.add("traits", traits);
         return hello;
     }

@@ -51,7 +51,7 @@ final class Settings {
             if ("group.protocol".equals(name) && "share".equals(value)) {
                 share = true;
             } else if (!known.containsKey(name)
-                    || "group.protocol".equals(name) && !"classic".equals(value) && !Main.atLeast(3, 7)) {
+                    || ("group.protocol".equals(name) && !"classic".equals(value) && !Main.atLeast(3, 7))) {
                 ignored.addProperty(
                         name,
                         "this version of the Java " + (producer ? "producer" : "consumer") + " has no such setting");
@@ -106,7 +106,7 @@ final class Settings {
         AbstractConfig checked = producer ? new ProducerConfig(config) : new ConsumerConfig(config);
         var effective = new JsonObject();
         for (var setting : checked.values().entrySet()) {
-            if (taken.containsKey(setting.getKey()) || !share && TELLING.contains(setting.getKey())) {
+            if (taken.containsKey(setting.getKey()) || (!share && TELLING.contains(setting.getKey()))) {
                 effective.addProperty(setting.getKey(), text(setting.getKey(), setting.getValue()));
             }
         }
@@ -120,7 +120,7 @@ final class Settings {
         // Before 3.0, the client applies what idempotence implies only once it starts.
         boolean idempotent = taken.containsKey("transactional.id")
                 || "true".equalsIgnoreCase(String.valueOf(taken.get("enable.idempotence")));
-        if ("acks".equals(name) && ("-1".equals(value) || idempotent && !taken.containsKey(name))) {
+        if ("acks".equals(name) && ("-1".equals(value) || (idempotent && !taken.containsKey(name)))) {
             return "all";
         }
         return value instanceof Class<?> type ? type.getName() : String.valueOf(value);
