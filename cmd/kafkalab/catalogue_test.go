@@ -54,7 +54,7 @@ func TestCatalogue(t *testing.T) {
 	require.Subset(t, names("*kill"), []string{"group/kill", "replication/follower-kill"})
 	require.NotContains(t, names("*kill"), "group/join")
 	require.Equal(t, names("delivery/*"), names("Delivery/", "delivery/auto-commit"))
-	require.Contains(t, u.Run(0, "explain", "replication/quorum-loss").Stdout.String(), "a way to kill brokers")
+	require.Contains(t, u.Run(0, "explain", "replication/quorum-loss").Stdout.String(), "a way to kill a broker")
 	require.Contains(t, u.Run(0, "__complete", "run", "gr").Stdout.String(), "group/fan-out")
 	require.Contains(t, u.Run(0, "version").Stdout.String(), "librdkafka")
 

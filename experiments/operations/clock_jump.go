@@ -21,7 +21,7 @@ var clockJump = &lab.Experiment{
 	Cure:   []lab.Remedy{{What: "Let the time service slew the clock, and never step it, while a broker runs. Keep records for much longer than a clock can be wrong."}},
 	Takes:  12 * time.Second,
 	Needs:  lab.Needs{Replicas: replicas, Faults: []lab.Fault{lab.SkewClock}, Topology: lab.Split},
-	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 40_000},
+	Writes: lab.Writes{Topics: 2, Partitions: 2, Bytes: 41_000},
 	Run:    runClockJump,
 	Judge:  judgeClockJump,
 	Labels: map[string]string{

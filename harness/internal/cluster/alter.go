@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -86,4 +87,14 @@ func CheckRemoval(id int32, nodes, atBoot []Node) error {
 		return fmt.Errorf("node %d is a controller too, and the quorum needs it; use --topology split", id)
 	}
 	return nil
+}
+
+// Faketime finds the build of libfaketime that is safe for threads.
+func Faketime() (string, error) {
+	for _, dir := range []string{"/usr/lib/*", "/usr/lib", "/usr/lib64", "/usr/local/lib"} {
+		if found, _ := filepath.Glob(dir + "/*faketime/libfaketimeMT.so.1"); found != nil {
+			return found[0], nil
+		}
+	}
+	return "", errors.New("that takes Linux and libfaketime; install it with apt install libfaketime, or dnf install libfaketime")
 }

@@ -6,7 +6,6 @@ import (
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/base/disk"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/cluster/local"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
 )
@@ -26,7 +25,7 @@ var (
 )
 
 func needsFaketime() error {
-	_, err := local.Faketime()
+	_, err := cluster.Faketime()
 	return err
 }
 

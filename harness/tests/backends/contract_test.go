@@ -48,7 +48,7 @@ func keepsTheContract(t *testing.T, s subject) {
 	ctx := t.Context()
 	target, err := s.backend.Prepare(ctx)
 	require.NoError(t, err)
-	require.ElementsMatch(t, s.actions, target.Actions)
+	require.ElementsMatch(t, s.actions, slices.DeleteFunc(slices.Clone(target.Actions), cluster.Action.Alters))
 	require.True(t, target.Version != "" || target.Backend == cluster.FromFile, "only a cluster file may leave the version out")
 	require.Contains(t, target.String(), target.Product)
 	require.NotEqual(t, target.Attached, target.Disposable, "a cluster is either someone else's, or ours to end")

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/cluster/local"
 	"kafkalab/harness/tests/usertest"
 )
 
@@ -46,7 +45,7 @@ expect: {lost: 0%s}`
 
 func TestRecordsThatRetentionTakesTooEarlyAreLost(t *testing.T) {
 	needsLinux(t)
-	if _, err := local.Faketime(); err != nil {
+	if _, err := cluster.Faketime(); err != nil {
 		t.Skip(err)
 	}
 	t.Parallel()
@@ -56,7 +55,7 @@ func TestRecordsThatRetentionTakesTooEarlyAreLost(t *testing.T) {
 
 func TestEachFaultOfOneBrokerLosesNothing(t *testing.T) {
 	needsLinux(t)
-	if _, err := local.Faketime(); err != nil {
+	if _, err := cluster.Faketime(); err != nil {
 		t.Skip(err)
 	}
 	u := usertest.New(t)

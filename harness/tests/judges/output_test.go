@@ -108,11 +108,12 @@ func TestPicturesShowTheirOwnFaults(t *testing.T) {
 	eachKept(t, func(t *testing.T, _ *lab.Experiment, kept attempt, _ check.Verdict) {
 		victims, groupOf := map[string]string{}, map[string]string{}
 		for _, e := range kept.events {
-			if e.Type == history.Fault && !cluster.Action(e.Name).Restores() {
+			switch {
+			case e.Type == history.Fault && !cluster.Action(e.Name).Restores():
 				victims[e.Name+" "+e.Actor] = e.Actor
-			} else if e.Type == history.Exit {
+			case e.Type == history.Exit:
 				victims["exit of "+e.Actor] = e.Actor
-			} else if e.Type == history.Assign {
+			case e.Type == history.Assign:
 				groupOf[e.Actor] = e.Group
 			}
 		}

@@ -2,9 +2,7 @@ package local
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,16 +11,6 @@ import (
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/cluster"
 )
-
-// Faketime finds the build of libfaketime that is safe for threads.
-func Faketime() (string, error) {
-	for _, dir := range []string{"/usr/lib/*", "/usr/lib", "/usr/lib64", "/usr/local/lib"} {
-		if found, _ := filepath.Glob(dir + "/*faketime/libfaketimeMT.so.1"); found != nil {
-			return found[0], nil
-		}
-	}
-	return "", errors.New("that takes Linux and libfaketime; install it with apt install libfaketime, or dnf install libfaketime")
-}
 
 func (n *Node) clockPath() string { return n.Dir + ".clock" }
 
@@ -35,7 +23,7 @@ func (n *Node) withClock(command Command) (Command, error) {
 	if !n.fakeClock {
 		return command, nil
 	}
-	library, err := Faketime()
+	library, err := cluster.Faketime()
 	command.Env = slices.Concat(command.Env, []string{
 		"LD_PRELOAD=" + library, "FAKETIME_TIMESTAMP_FILE=" + n.clockPath(), "FAKETIME_CACHE_DURATION=0",
 		// Without these, Java's timed waits end at once.

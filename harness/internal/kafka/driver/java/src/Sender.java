@@ -45,7 +45,7 @@ final class Sender extends Client {
         Long timestamp = given.has("timestamp_ms") ? given.get("timestamp_ms").getAsLong() : null;
         var record = new ProducerRecord<>(
                 given.get("topic").getAsString(), null, timestamp, bytes(given.get("key")), bytes(given.get("value")));
-        producer.send(record, (written, error) -> {
+        var unused = producer.send(record, (written, error) -> {
             if (error != null) {
                 request.fail(Failures.describe(error));
                 return;
