@@ -4,6 +4,7 @@ import java.io.StringReader;
 import java.lang.reflect.Method;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -28,10 +29,11 @@ public class Oracle {
     private static final String TOPIC = "keys";
 
     public static void main(String[] args) throws Exception {
-        List<String> questions =
-                new BufferedReader(new InputStreamReader(System.in)).lines().toList();
+        List<String> questions = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
+                .lines()
+                .toList();
         // A producer connects as soon as it exists, so give it a port that is ours.
-        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}))) {
             for (String setting : List.of(args).subList(1, args.length)) {
                 Properties config = new Properties();
                 config.load(new StringReader(setting));
