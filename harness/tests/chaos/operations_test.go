@@ -84,7 +84,7 @@ func TestAnUpgradeIsRehearsedWithAnApp(t *testing.T) {
 	usertest.NeedsKafka(t)
 	u := usertest.New(t)
 	runChaos(u, 0, fmt.Sprintf("duration: 2s\nfaults: [{at: 1s, do: upgrade, to: %s}, {at: 1s, do: finalize}]\n", cluster.DefaultVersion)+orders+app(t, "relays", ""), "--kafka", "3.9.1")
-	for _, want := range []string{`broker-3 \| 3.9.1, then ` + cluster.DefaultVersion, `transaction.version \| none → 2`, `num.recovery.threads.per.data.dir \| 1 → 2`, `Produce \| 0 to 11 → `} {
+	for _, want := range []string{`broker-3 \| 3.9.1, then ` + cluster.DefaultVersion, `transaction.version \|.* none → 2`, `num.recovery.threads.per.data.dir \|.* 1 → 2`, `Produce \|.* 0 to 11 → `} {
 		assert.Regexp(t, want, u.Read("out/report.md"))
 	}
 }

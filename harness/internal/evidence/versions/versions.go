@@ -72,10 +72,10 @@ func (line Timeline) Nodes(origin time.Duration) [][]string {
 
 // Changed has a heading, and a row for each change of a kind: "default", "feature" or "API".
 func (line Timeline) Changed(kind string, origin time.Duration) [][]string {
-	rows := [][]string{{"Changed " + kind, "How", "First seen", "On"}}
+	rows := [][]string{{"Changed " + kind, "First seen", "On", "How"}}
 	for _, c := range line.Changes {
 		if name, is := strings.CutPrefix(c.What, kind+" "); is {
-			rows = append(rows, []string{name, c.How, fmt.Sprintf("%.1f s", (c.First - origin).Seconds()), strings.Join(slices.Sorted(slices.Values(c.Nodes)), ", ")})
+			rows = append(rows, []string{name, fmt.Sprintf("%.1f s", (c.First - origin).Seconds()), strings.Join(slices.Sorted(slices.Values(c.Nodes)), ", "), c.How})
 		}
 	}
 	return rows

@@ -90,7 +90,7 @@ func (c *Client) Unregister(ctx context.Context, broker int32) error {
 		return err
 	}
 	response, err := (&kmsg.UnregisterBrokerRequest{BrokerID: broker}).RequestWith(ctx, c.cluster())
-	if err != nil {
+	if err != nil || response.ErrorCode == kerr.BrokerIDNotRegistered.Code {
 		return err
 	}
 	return kerr.ErrorForCode(response.ErrorCode)
