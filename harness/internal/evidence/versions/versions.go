@@ -75,7 +75,7 @@ func (line Timeline) Changed(kind string, origin time.Duration) [][]string {
 	rows := [][]string{{"Changed " + kind, "First seen", "On", "How"}}
 	for _, c := range line.Changes {
 		if name, is := strings.CutPrefix(c.What, kind+" "); is {
-			rows = append(rows, []string{name, fmt.Sprintf("%.1f s", (c.First - origin).Seconds()), strings.Join(slices.Sorted(slices.Values(c.Nodes)), ", "), c.How})
+			rows = append(rows, []string{name, fmt.Sprintf("%.1f s", (c.First - origin).Seconds()), strings.Join(slices.Sorted(slices.Values(c.Nodes)), ", "), strings.ReplaceAll(c.How, ",", ", ")})
 		}
 	}
 	return rows
