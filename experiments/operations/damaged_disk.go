@@ -42,6 +42,8 @@ func damage(t *lab.T, name string, strike func(*lab.T, fault.Broker), ids ...int
 	fault.Start(t, victim)
 	t.Within("the cluster is whole again", fault.Healed)
 	topic.Place(safe, replicated, ids...) // So that the read is of the victim's own copy.
+	// If the controller lets a broker back in before it has heard of its new disk, it elects no leader for a lone replica until asked.
+	topic.Place(control, single, ids[0])
 	topic.Read(safe, replicated, "final")
 	topic.Read(control, single, "final")
 }

@@ -17,7 +17,7 @@ import (
 type Broker int32
 
 // Name is the broker's name in the history.
-func (b Broker) Name() string { return fmt.Sprint("broker-", int32(b)) }
+func (b Broker) Name() string { return cluster.Name(int32(b)) }
 
 // Undergo makes the broker a Victim.
 func (b Broker) Undergo(t *lab.T, name string) {

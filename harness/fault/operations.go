@@ -46,12 +46,6 @@ func RemoveBroker(t *lab.T, broker Broker) {
 	broker.alter(t, cluster.Order{Action: cluster.RemoveBroker})
 }
 
-// FetchVersion does the slow part of the first Upgrade to a version, so that this need not happen under load.
-func FetchVersion(t *lab.T, version string) {
-	_, err := attempt.Env(t).Alter(t.Context(), cluster.Order{Action: cluster.Fetch, Version: version})
-	t.Must(err)
-}
-
 // Upgrade stops a node cleanly, and starts it on another version, which may be older. It has not rejoined yet when this returns.
 func Upgrade(t *lab.T, node Broker, version string) {
 	node.alter(t, cluster.Order{Action: cluster.Upgrade, Version: version})

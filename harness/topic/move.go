@@ -100,7 +100,7 @@ func place(t *lab.T, topic *Topic, replicas [][]int32) {
 			var misled error
 			for i, wanted := range replicas {
 				p := partitions[i]
-				if !slices.Equal(p.Replicas, wanted) || len(p.ISR) < len(wanted) {
+				if !slices.Equal(p.Replicas, wanted) || len(p.ISR) < len(wanted) && p.Leader >= 0 {
 					return fmt.Errorf("broker %d has partition %d on %v, with the ISR %v", id, i, p.Replicas, p.ISR)
 				}
 				if p.Leader != wanted[0] {

@@ -38,14 +38,7 @@ func Watch(t *lab.T, topic *Topic) *Watcher { return WatchFrom(t, topic, -1) }
 // WatchFrom is Watch through the eyes of one broker. A leader that is cut off from the others goes on calling itself leader.
 func WatchFrom(t *lab.T, topic *Topic, broker int32) *Watcher {
 	w := &Watcher{t: t, topic: topic, witness: broker, last: history.Event{Leader: -1}}
-	var replicas int
-	t.Reach(topic.label+" is described", func(ctx context.Context) error {
-		partitions, err := topic.admin.Partitions(ctx, topic.name)
-		if err == nil {
-			replicas = len(partitions[0].Replicas)
-		}
-		return err
-	})
+	replicas := len(topic.describe(t)[0].Replicas)
 	var running sync.WaitGroup
 	running.Go(func() {
 		for await.Sleep(t.Context(), watchInterval) {

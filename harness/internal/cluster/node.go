@@ -21,7 +21,12 @@ type Node struct {
 	PID     int    `json:"pid,omitempty"`
 	// Version is the Kafka that it runs, if the lab knows.
 	Version string `json:"version,omitempty"`
+	// Exits is how often it has been Exited. That state may be over before anyone looks.
+	Exits int `json:"exits,omitempty"`
 }
+
+// Name is a node's name in the history.
+func Name(id int32) string { return fmt.Sprint("broker-", id) }
 
 // Roles is the node's process.roles.
 func (n Node) Roles() string {

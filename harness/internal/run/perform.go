@@ -112,7 +112,7 @@ func runChecked(t *lab.T, e *lab.Experiment, here *slotCluster, at placement) {
 	if here.layout.Altered && here.Target.Disposable {
 		defer t.Cleanup(retire) // However the attempt ends.
 	}
-	watchNodes(t, e.Needs)
+	watchNodes(t, e.Needs, here.layout)
 	runOn(here, t, e)
 
 	t.Step("clean up")

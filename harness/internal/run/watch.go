@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -15,10 +16,10 @@ import (
 )
 
 // watchNodes puts into the history what happens to nodes beside the attempt's own steps.
-func watchNodes(t *lab.T, needs lab.Needs) {
+func watchNodes(t *lab.T, needs lab.Needs, layout cluster.Layout) {
 	e := attempt.Env(t)
-	if slices.ContainsFunc(e.Faults, cluster.Action.Alters) || e.Target.Attached {
-		t.Go(func() error { watchExits(t); return nil })
+	if slices.ContainsFunc(e.Faults, cluster.Action.Alters) || layout.OwnerRestarts {
+		watchExits(t)
 	}
 	// A check of the protocol gets no requests beside its own.
 	if slices.Contains(e.Faults, cluster.Upgrade) || e.Target.Attached && !needs.NoClient {
@@ -28,19 +29,28 @@ func watchNodes(t *lab.T, needs lab.Needs) {
 
 func watchExits(t *lab.T) {
 	const interval = 50 * time.Millisecond
-	e, exited, how := attempt.Env(t), map[int32]bool{}, "exited by itself"
+	e, exits, how := attempt.Env(t), map[int32]int{}, "exited by itself"
 	if e.Target.Attached {
 		how = "stopped answering, though the lab had not taken it down"
 	}
-	for await.Sleep(t.Context(), interval) {
-		nodes, _ := e.Cluster.Nodes(t.Context()) // The watch for crashes tells of a cluster that is gone.
+	look := func(ctx context.Context) {
+		nodes, _ := e.Cluster.Nodes(ctx) // The watch for crashes tells of a cluster that is gone.
 		for _, n := range nodes {
-			if n.State == cluster.Exited && !exited[n.ID] {
-				t.Record(history.Event{Type: history.Exit, Actor: fmt.Sprint("broker-", n.ID), Text: how})
+			before, known := exits[n.ID]
+			for ; known && before < n.Exits; before++ {
+				t.Record(history.Event{Type: history.Exit, Actor: cluster.Name(n.ID), Text: how})
 			}
-			exited[n.ID] = n.State == cluster.Exited
+			exits[n.ID] = n.Exits
 		}
 	}
+	look(t.Context())
+	t.Go(func() error {
+		for await.Sleep(t.Context(), interval) {
+			look(t.Context())
+		}
+		look(context.WithoutCancel(t.Context()))
+		return nil
+	})
 }
 
 func watchVersions(t *lab.T) {

@@ -41,10 +41,14 @@ func (c *OpenCluster) Do(ctx context.Context, action cluster.Action, id int32) e
 		}
 	}
 	err := c.Cluster.Do(ctx, action, id)
-	if action == cluster.Kill {
+	c.noteKill(action, id)
+	return err
+}
+
+func (c *OpenCluster) noteKill(action cluster.Action, id int32) {
+	if action.Kills() {
 		c.killed.Store(id, time.Now())
 	}
-	return err
 }
 
 // Alter carries out an order. If the cluster turns out to be unable, the error is a Lack.
@@ -62,8 +66,8 @@ func (c *OpenCluster) Alter(ctx context.Context, order cluster.Order) (cluster.O
 		c.joined.Store(outcome.Node, true)
 	case order.Action == cluster.RemoveBroker:
 		c.joined.Store(outcome.Node, false)
-	case order.Action.Kills():
-		c.killed.Store(order.Node, time.Now())
+	default:
+		c.noteKill(order.Action, order.Node)
 	}
 	return outcome, err
 }

@@ -3,7 +3,6 @@ package env
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -39,7 +38,7 @@ func (c *OpenCluster) KnownVersions() (events []history.Event) {
 }
 
 func versionEvent(id int32, name string) history.Event {
-	return history.Event{Type: history.Version, Actor: fmt.Sprint("broker-", id), Name: name, Settings: map[string]string{}}
+	return history.Event{Type: history.Version, Actor: cluster.Name(id), Name: name, Settings: map[string]string{}}
 }
 
 // ChangedVersions has an event for each node that answers, and is new or differs from the last look. Text has the version that it had, if that was another.

@@ -36,6 +36,9 @@ func (c *Cluster) Check(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, n := range c.nodes {
+		if failures[i] != nil && !n.absent {
+			n.Exits++
+		}
 		n.absent = failures[i] != nil
 	}
 	return nil

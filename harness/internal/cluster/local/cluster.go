@@ -147,6 +147,9 @@ func (c *Cluster) setState(n *Node, state cluster.State) {
 	if n.fakeClock && state != cluster.ClockSkewed {
 		_ = n.setClock(0) // Fails only on a full disk, which Check reports.
 	}
+	if state == cluster.Stopped {
+		n.Exits = n.snapshot().Exits
+	}
 	n.State = state
 	// A node that is killed stays cut off until it starts, or what the cut held would slip out first.
 	if n.isolation != nil && state != cluster.Stopped {
@@ -172,6 +175,7 @@ func (c *Cluster) start(n *Node) error {
 	if n.child != nil && !n.child.Exited() {
 		return fmt.Errorf("node %d is still shutting down", n.ID)
 	}
+	n.Exits = n.snapshot().Exits
 	c.setState(n, cluster.Running)
 	command, err := n.withClock(n.Command)
 	var child *process.Child

@@ -190,3 +190,23 @@ func TestRunReturnsOnlyItsOwnOutput(t *testing.T) {
 	require.EqualError(t, err, "exit status 3")
 	require.Equal(t, "second\n", output)
 }
+
+func TestAnExitIsCountedThoughNobodyLooked(t *testing.T) {
+	c := boot(t, false, 1)
+	for i, next := range []func(){
+		func() { c.do(cluster.Heal, 1) },
+		func() {
+			_, err := c.Alter(t.Context(), cluster.Order{Action: cluster.WipeDisk, Node: 1})
+			require.NoError(t, err)
+			c.do(cluster.Start, 1)
+		},
+	} {
+		require.NoError(t, c.Replace(t.Context(), 1, func(*Node) {}))
+		c.nodes[0].child.Kill()
+		next()
+		nodes, err := c.Nodes(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, cluster.Running, nodes[0].State)
+		require.Equal(t, i+1, nodes[0].Exits)
+	}
+}

@@ -46,6 +46,7 @@ func (n *Node) snapshot() cluster.Node {
 		now.PID = n.child.PID()
 	case n.State != cluster.Stopped && n.alterations > 0:
 		now.State = cluster.Exited
+		now.Exits++
 	case n.State != cluster.Stopped:
 		now.State = cluster.Crashed
 	}

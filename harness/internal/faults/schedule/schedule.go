@@ -14,6 +14,7 @@ import (
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/lab"
@@ -79,7 +80,8 @@ type activeFault struct {
 func Prepare(t *lab.T, list []faults.Fault) {
 	for _, f := range list {
 		if f.Version != "" {
-			fault.FetchVersion(t, f.Version)
+			_, err := attempt.Env(t).Alter(t.Context(), cluster.Order{Action: cluster.Fetch, Version: f.Version})
+			t.Must(err)
 		}
 	}
 }
