@@ -21,7 +21,7 @@ var upgrade = &lab.Experiment{
 	Name: "operations/upgrade",
 	Claim: "Transactions stay whole through a rolling upgrade from 3.9, and through a downgrade before it is finalized. " +
 		"Only finalizing raises the features, and after it the old version does not start.",
-	Method: "A producer commits and aborts transactions of 5 records in turn. Restart each node of a cluster of " + oldVersion + " on the run's version, then on the old one, and on the new one again. " +
+	Method: "A producer commits and aborts transactions of 5 records in turn, and is replaced if it cannot tell how one ended. Restart each node of a cluster of " + oldVersion + " on the run's version, then on the old one, and on the new one again. " +
 		"Finalize with kafka-features, and try the old version on one node. Read with read_committed.",
 	Cure:   []lab.Remedy{{What: "Run the new version for as long as you may want to go back, and only then finalize."}},
 	Takes:  80 * time.Second,
@@ -79,16 +79,20 @@ func runUpgrade(t *lab.T) {
 
 // transact commits and aborts in turn, until stop. Each condition from moreEnded holds after one more of each.
 func transact(t *lab.T, to *topic.Topic) (moreEnded func() lab.Condition, stop func()) {
-	producer := load.NewProducer(t, to, client.Producer{TransactionalID: "ledger"})
+	settings := client.Producer{TransactionalID: "ledger"}
+	producer := load.NewProducer(t, to, settings)
 	var ended atomic.Int64
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	t.Go(func() error {
 		defer close(stopped)
 		for {
-			for _, end := range []func(*lab.T){producer.Commit, producer.Abort} {
+			for _, end := range []func(*load.Producer, *lab.T){(*load.Producer).Commit, (*load.Producer).Abort} {
 				producer.Begin(t)
 				producer.Send(t, load.Spec{Count: 5, Size: recordSize, Every: 20 * time.Millisecond})
-				end(t)
+				// franz-go gives up on an end while the brokers still name a coordinator that has just gone.
+				if end(producer, t); producer.InDoubt() {
+					producer = load.NewProducer(t, to, settings)
+				}
 				ended.Add(1)
 			}
 			select {
@@ -133,6 +137,7 @@ func judgeUpgrade(e *check.Evidence, v *check.Verdict) {
 	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, 1)
 	v.Given("the final read is whole", check.Log(e, "final").Complete, true)
 	v.Count("errors", check.Sends(e).Failed())
+	v.Count("transactions_in_doubt", e.Where(func(end history.Event) bool { return end.Status == history.Unknown }).Count(history.Transaction))
 	v.ExpectAnomalies(check.Anomalies(e), nil, nil)
 	v.Duration("outage", check.LongestOutage(e))
 }

@@ -20,8 +20,9 @@ type Producer struct {
 	sender *sender.Sender
 	topic  *topic.Topic
 	// txn names the open transaction, if there is one, and begun counts them.
-	txn   string
-	begun int
+	txn     string
+	begun   int
+	inDoubt atomic.Bool
 	// disturbed means that faults may strike it.
 	disturbed bool
 	// process is nil if it runs inside the lab.

@@ -27,20 +27,26 @@ func (p *Producer) Abort(t *lab.T) { t.Within("the abort has ended", p.end(t, "a
 // StartCommit is Commit without the wait. The condition holds once it has ended.
 func (p *Producer) StartCommit(t *lab.T) lab.Condition { return p.end(t, "commit") }
 
+// InDoubt says whether the last commit or abort ended unknown. The library may then begin no more, and a new producer with the same id settles it.
+func (p *Producer) InDoubt() bool { return p.inDoubt.Load() }
+
 func (p *Producer) end(t *lab.T, how string) lab.Condition {
 	e := history.Event{Type: history.Transaction, Name: how, Actor: p.sender.Name, Txn: p.txn, Start: t.Now()}
+	txn := p.txn
 	p.txn = ""
 	ended := make(chan struct{})
 	p.sender.Background.Go(func() {
 		defer close(ended)
-		t.Record(p.sender.End(t.Context(), how == "commit").Ends(e, p.sender.Resolved))
+		e = p.sender.End(t.Context(), how == "commit").Ends(e, p.sender.Resolved)
+		p.inDoubt.Store(e.Status == history.Unknown)
+		t.Record(e)
 	})
 	return func(context.Context) error {
 		select {
 		case <-ended:
 			return nil
 		default:
-			return fmt.Errorf("the %s of %s has no answer", how, e.Txn)
+			return fmt.Errorf("the %s of %s has no answer", how, txn)
 		}
 	}
 }
