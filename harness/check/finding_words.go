@@ -35,7 +35,7 @@ func (f *Findings) Sentence(kind Anomaly) string {
 	return sentence(fmt.Sprintf("%s%d %s; for example, %s", f.after, n, happened[kind][min(n, 2)-1], f.Examples(kind)[0]))
 }
 
-var toRequest = map[string]string{"refuse": "a refused %s", "hold": "a delayed %s", "drop-response": "a lost response to %s"}
+var toRequest = map[string]string{"refuse": "a refused %s", "hold": "a delayed %s", "drop-request": "a lost %s", "drop-response": "a lost response to %s"}
 
 // afterFaults begins a sentence: "after kill of broker-2, ". It is empty if there was none.
 func afterFaults(faults []history.Event) string {

@@ -84,6 +84,9 @@ func (f *chaosFlags) read(cmd *cobra.Command, args []string) (err error) {
 	if f.scenario, err = scenario.Read(path, f.Overrides); err != nil {
 		return err
 	}
+	if f.scenario.Hunt != nil {
+		return fmt.Errorf("%s is a round of a hunt; run it with `kafkalab hunt --replay %[1]s`", path)
+	}
 	if f.scenario.Seed != nil && !cmd.Flags().Changed("seed") {
 		f.Seed = *f.scenario.Seed
 	}

@@ -20,6 +20,7 @@ import (
 	"kafkalab/harness/internal/bench"
 	"kafkalab/harness/internal/chaos"
 	"kafkalab/harness/internal/conform"
+	"kafkalab/harness/internal/hunt"
 	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/internal/setup"
@@ -77,9 +78,9 @@ Exit status: 0 if everything passed or was skipped; 1 if a claim failed;
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	addGroup(root, "Experiments", newList(experiments), newExplain(experiments), newRun(experiments), newAudit(), newBench(), newChaos(), newConform())
+	addGroup(root, "Experiments", newList(experiments), newExplain(experiments), newRun(experiments), newAudit(), newBench(), newChaos(), newHunt(), newConform())
 	addGroup(root, "Clusters", newUp(), newStatus(), newDown(), newFault(), newProbe(experiments), newClean())
-	addGroup(root, "Results", newCompare(), newMatrix(), newReport(), newVerify(slices.Concat(experiments, bench.Judged(), chaos.Judged(), audit.Judged(), conform.Experiments)), newPrune())
+	addGroup(root, "Results", newCompare(), newMatrix(), newReport(), newVerify(slices.Concat(experiments, bench.Judged(), chaos.Judged(), hunt.Judged(), audit.Judged(), conform.Experiments)), newPrune())
 	addGroup(root, "Keys", newPartition())
 	root.AddCommand(newVersion())
 	return root

@@ -39,7 +39,7 @@ func (f *launch) addFlags(cmd *cobra.Command) {
 }
 
 func (f *launch) run(ctx context.Context, jobs []run.Job) error {
-	plan := setup.Plan{Jobs: jobs, Started: time.Now(), AddFiles: f.addFiles}
+	plan := setup.Plan{Jobs: jobs, Started: time.Now()}
 	if f.Out != "" {
 		if err := runfolder.CheckUnused(f.Out); err != nil {
 			return err
@@ -61,6 +61,7 @@ func (f *launch) run(ctx context.Context, jobs []run.Job) error {
 		return f.showPlan(os.Stdout, plan.Target, plan.Jobs)
 	}
 	var progress *terminal.Progress
+	plan.AddFiles = f.addFiles
 	plan.Progress = func(folder *runfolder.Folder) run.Progress {
 		note(fmt.Sprintf("running on %s; the run folder is %s", folder.Target, folder.Dir))
 		progress = terminal.NewProgress(os.Stderr, len(plan.Jobs))

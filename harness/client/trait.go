@@ -22,6 +22,8 @@ const (
 	RackAwareAssignment Trait = "rack-aware-assignment"
 	// MarkedAutoCommit means that it has the mode Marked.
 	MarkedAutoCommit Trait = "marked-auto-commit"
+	// ManualAssignment means that a consumer can read partitions of its own choice, outside any group.
+	ManualAssignment Trait = "manual-assignment"
 	// ShareGroups means that the library has the Share assignor (KIP-932).
 	ShareGroups Trait = "share-groups"
 	// TransactionsV2 means that it speaks version 2 of the transaction protocol (KIP-890) where the broker does.

@@ -81,7 +81,7 @@ const (
 	// network fault lasts until T, and Count is how many frames it struck. Of a power cut, it is the bytes that were lost. Text may say more.
 	Fault Type = "fault"
 	// Scheduled is an entry of a schedule that is over: Name is the fault as planned, Actor the victim that it
-	// found, and the time from Start counts as its own. Its Case labels the fault's other events.
+	// found, and the time from Start counts as its own. Its Case labels the fault's other events. In a hunt, Text has the states that it met.
 	Scheduled Type = "scheduled"
 	// Exit is the broker Actor ending by itself, after a fault that may cause that, or at the hands of an attached cluster's owner. Text says which.
 	Exit Type = "exit"

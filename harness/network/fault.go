@@ -45,7 +45,7 @@ func impair(t *lab.T, name string, path Path, effect proxy.Effect) *Fault {
 	})
 	t.Cleanup(func(ctx context.Context) error {
 		f.end()
-		if err := f.Struck(ctx); err != nil && !attempt.Env(t).Rehearsal {
+		if err := f.Struck(ctx); err != nil && !attempt.Env(t).Rehearsal && !attempt.Env(t).MayMiss() {
 			return attempt.Ending{Status: history.Unreached, Reason: fmt.Sprintf("the %s struck nothing: %v", name, err)}
 		}
 		return nil
@@ -63,6 +63,6 @@ func (f *Fault) Struck(context.Context) error {
 
 // Heal ends the fault, once it has struck.
 func (f *Fault) Heal() {
+	defer f.end()
 	f.t.Reach("the fault has struck", f.Struck)
-	f.end()
 }

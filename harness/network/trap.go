@@ -31,6 +31,11 @@ func Catch(t *lab.T, link *Link, api API, nth int) *Trap {
 	return &Trap{t: t, api: api, trap: link.proxy.Catch(kmsg.Key(api), nth), victim: fmt.Sprintf("%s, %s %d", link.name, api, nth)}
 }
 
+// CatchBetweenBrokers sets a trap for the next request of an API that one node sends another. It needs lab.Cut in Needs.Faults.
+func CatchBetweenBrokers(t *lab.T, api API) *Trap {
+	return &Trap{t: t, api: api, trap: Path{}.proxy(t).CatchPeer(kmsg.Key(api)), victim: fmt.Sprintf("the brokers, %s 1", api)}
+}
+
 // Caught holds once the request is in the trap.
 func (p *Trap) Caught(context.Context) error {
 	_, err := p.trap.Behind()
@@ -71,6 +76,14 @@ func (p *Trap) Disconnect() {
 	p.t.Record(history.Event{Type: history.Fault, Name: "disconnect", Actor: p.victim, Start: p.caught, Count: 1})
 }
 
+// AwaitSuccessor waits until another request of the same API has passed the caught one, but for no longer than that.
+func (p *Trap) AwaitSuccessor(atMost time.Duration) {
+	const interval = 5 * time.Millisecond
+	for until := p.t.Now() + atMost; !p.trap.Overtaken() && p.t.Now() < until; {
+		p.t.Elapse(interval)
+	}
+}
+
 // DisconnectOthers closes every connection on the link but the one that the request came on.
 func (p *Trap) DisconnectOthers() {
 	p.awaitCatch()
@@ -84,6 +97,14 @@ func (p *Trap) Forward() { p.release("hold", p.trap.Forward) }
 // place of its response. The fault is called "drop-response", and has the broker's code.
 func (p *Trap) DropResponse() { p.release("drop-response", p.trap.DropResponse) }
 
+// Drop keeps the request unanswered for a time, and then closes its connection. The broker never sees it. The fault is called "drop-request".
+func (p *Trap) Drop(after time.Duration) {
+	p.awaitCatch()
+	p.t.Elapse(after)
+	p.t.Must(p.trap.Drop())
+	p.t.Record(history.Event{Type: history.Fault, Name: "drop-request", Actor: p.victim, Start: p.caught, Count: 1})
+}
+
 // Refuse answers with one of Kafka's error codes, and the broker never sees the
 // request. The fault is called "refuse".
 func (p *Trap) Refuse(code int16) { p.release("refuse", func() error { return p.trap.Refuse(code) }) }
@@ -94,7 +115,14 @@ func (p *Trap) Accepted() bool {
 	return answered && code == 0
 }
 
-func (p *Trap) awaitCatch() { p.t.Reach(fmt.Sprint("the ", p.api, " is caught"), p.Caught) }
+func (p *Trap) awaitCatch() {
+	defer func() {
+		if p.caught == 0 {
+			p.trap.Remove() // The wait has run out, and a request that came now would be held for good.
+		}
+	}()
+	p.t.Reach(fmt.Sprint("the ", p.api, " is caught"), p.Caught)
+}
 
 // DropNextResponse drops the response to the next request of an API that gets one. If a request's connection
 // ends first, as when another fault kills its broker, the client's next one is caught in its place.

@@ -12,7 +12,6 @@ import (
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/driver/program"
 	"kafkalab/harness/internal/run/workerproc"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
@@ -61,25 +60,11 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 }
 
 func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
-	consumer := spec.Consumer
-	if g.env.LacksTrait(client.RangeAssignor, "range assignor") != "" {
-		consumer.Assignor = cmp.Or(consumer.Assignor, client.RoundRobin)
-	}
-	consumer.Assignor = cmp.Or(consumer.Assignor, client.Range)
-	consumer.SessionTimeout, consumer.Heartbeat = g.env.GroupTimers(consumer)
-	consumer.MaxPollInterval = max(cmp.Or(consumer.MaxPollInterval, driver.RebalanceTimeout), consumer.SessionTimeout)
-	job := workerproc.Job{
-		Library: driver.Franz, Connection: attempt.Env(g.t).Route(), Clock: (*attempt.Attempt)(g.t).Clock(), Labels: map[string]string{},
-		Membership: driver.Membership{Group: name, Consumer: consumer, LibraryCommits: spec.Commit.batch == 0},
-		Work:       spec.Work, Experiment: g.env.Experiment, Handler: spec.Handler, Queue: spec.Handoff != "", Pause: spec.Handoff == Paused,
-		Batch: spec.Commit.batch, CommitFirst: spec.Commit.first,
-	}
-	if g.env.Library != nil {
-		job.Library = g.env.Library.Name()
-	}
-	if started, ok := g.env.Library.(*program.Library); ok {
-		job.Program = &started.Program
-	}
+	consumer := g.env.Decided(spec.Consumer)
+	job := workerproc.NewJob(g.t)
+	job.Membership = driver.Membership{Group: name, Consumer: consumer, LibraryCommits: spec.Commit.batch == 0}
+	job.Work, job.Handler, job.Queue, job.Pause = spec.Work, spec.Handler, spec.Handoff != "", spec.Handoff == Paused
+	job.Batch, job.CommitFirst = spec.Commit.batch, spec.Commit.first
 	for _, from := range g.topics {
 		job.Membership.Topics, job.Labels[from.Name()] = append(job.Membership.Topics, from.Name()), from.Label()
 	}
@@ -98,7 +83,7 @@ func (g *Group) name() string { return g.job.Membership.Group }
 func (g *Group) Consumer() client.Consumer { return g.job.Membership.Consumer }
 
 func (g *Group) live() []*Worker {
-	return slices.DeleteFunc(slices.Clone(g.workers), func(w *Worker) bool { return w.ending.Load() })
+	return slices.DeleteFunc(slices.Clone(g.workers), func(w *Worker) bool { return w.process.Ending.Load() })
 }
 
 // Stop lets every worker finish the records in its hands and leave. Afterwards
@@ -106,16 +91,16 @@ func (g *Group) live() []*Worker {
 func (g *Group) Stop() {
 	live := g.live()
 	for _, w := range live {
-		w.askToLeave()
+		w.process.AskToLeave()
 	}
 	for _, w := range live {
-		g.t.Reach(w.name+" has left", w.gone)
+		g.t.Reach(w.name+" has left", w.process.Gone)
 	}
 }
 
 // Kill ends every worker at once, when the experiment has seen enough of the group. It is not a fault in the history.
 func (g *Group) Kill() {
 	for _, w := range g.workers {
-		w.kill()
+		w.process.Kill()
 	}
 }

@@ -127,8 +127,8 @@ func (g *Group) Over(ctx context.Context, limit uint64) (*Worker, error) {
 
 // resident is the size of the process that has the library. Beside a driver, the worker holds only copies.
 func (w *Worker) resident(ctx context.Context) (bytes uint64, _ error) {
-	for _, p := range w.child.Processes() {
-		if w.group.job.Program != nil && int(p.Pid) == w.child.PID() {
+	for _, p := range w.process.Processes() {
+		if w.group.job.Program != nil && int(p.Pid) == w.process.PID() {
 			continue
 		}
 		memory, err := p.MemoryInfoWithContext(ctx)

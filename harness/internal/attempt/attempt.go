@@ -145,6 +145,16 @@ func (a *Attempt) Aside(body func()) {
 	}
 }
 
+// Try is false if body met a situation that did not come about, or a lack. That then does not end the attempt.
+func (a *Attempt) Try(body func()) bool {
+	ending := a.call(func(*Attempt) { body() })
+	if !slices.Contains([]history.Status{history.Completed, history.Unreached, history.Skipped}, ending.Status) {
+		a.Abort(ending)
+	}
+	a.AbortIfCancelled()
+	return ending.Status == history.Completed
+}
+
 // Together runs n bodies at once, as Aside does, and waits for them.
 func (a *Attempt) Together(n int, body func(i int)) {
 	var running sync.WaitGroup

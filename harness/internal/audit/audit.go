@@ -194,8 +194,8 @@ func (c *checked) plan(h hazard, repetition int) run.Job {
 		cure = cure.beyond(c.trial)
 		if cured, possible := c.apply(cure); possible && !seen[cure.String()] {
 			seen[cure.String()] = true
-			last.IfFailed = job(cured, cure.String(), c.advice(cure))
-			last = last.IfFailed
+			next := job(cured, cure.String(), c.advice(cure))
+			last.Then, last = run.IfFailed(next), next
 		}
 	}
 	return *first

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/franz"
 )
@@ -113,7 +115,7 @@ func TestACureIsSpelledAsTheFileIs(t *testing.T) {
 		require.NoError(t, err)
 		c, err := a.check(franz.Library{}, driver.Producing)
 		require.NoError(t, err)
-		assert.Equal(t, want, c.plan(lostResponse, 1).IfFailed.Experiment.Cure[0].What)
+		assert.Equal(t, want, c.plan(lostResponse, 1).Then(runfolder.Result{Verdict: check.Verdict{Outcome: check.Fail}}).Experiment.Cure[0].What)
 	}
 }
 

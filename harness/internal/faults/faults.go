@@ -16,7 +16,7 @@ import (
 
 // All is the table.
 var All = []*Kind{
-	Kill, Stop, Pause, Isolate, Cut, Delay, DropResponse, RollingRestart, AddPartitions,
+	Kill, Stop, Pause, Isolate, Cut, Delay, DropResponse, DropRequest, RefuseRequest, DelayRequest, RollingRestart, AddPartitions,
 	PowerCut, WipeDisk, FillDisk, CorruptLog, SkewClock, AddBroker, RemoveBroker, Reassign, MoveLeaders, Upgrade, Finalize,
 }
 
@@ -38,6 +38,8 @@ type Kind struct {
 	Action, Undo cluster.Action
 	// OnTraffic means that it needs the proxy in its victim's path, where there can be one.
 	OnTraffic bool
+	// OnRequest means that it strikes single requests. With Brokers as its victim, those are between any two nodes.
+	OnRequest bool
 	// Lacks says why a target's brokers cannot have it, or is empty. It is nil for a fault that strikes no broker.
 	Lacks func(cluster.Target) string
 
@@ -70,12 +72,31 @@ type Fault struct {
 	To int
 	// Version is the one to upgrade to.
 	Version string
-	// Request is the one whose response is dropped.
+	// Request is the kind that is struck, Times in a row; zero means once. Code is the error that refuses it.
 	Request Request
+	Times   int
+	Code    int16
+	// When, unless empty, holds the fault back from At until the workload is in that state.
+	When State
 
 	// Line is where a file has it, or zero.
 	Line int
 }
+
+// State is a passing state of a workload or its cluster, at which a fault can be aimed.
+type State string
+
+// The states.
+const (
+	Election        State = "election"
+	ISRChange       State = "isr-change"
+	Rebalance       State = "rebalance"
+	OpenTransaction State = "open-transaction"
+	Committing      State = "commit"
+)
+
+// States lists them.
+var States = []State{Election, ISRChange, Rebalance, OpenTransaction, Committing}
 
 func (k *Kind) String() string { return k.Name }
 

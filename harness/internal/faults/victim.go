@@ -47,7 +47,7 @@ const (
 	App Role = "app"
 	// Load is the lab's own producer.
 	Load Role = "load"
-	// Brokers is all of them.
+	// Brokers is all of them in turn, or the requests between them.
 	Brokers Role = "brokers"
 	// Everyone is every broker at the same instant or, in an upgrade, every node.
 	Everyone Role = "all"

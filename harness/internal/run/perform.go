@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"kafkalab/harness/check"
@@ -52,7 +53,10 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 		if !here.Target.Disposable {
 			cleanup = context.WithoutCancel(cleanup)
 		}
-		err = r.record(here.ctx, cleanup, environment, &result, job, func(t *lab.T) { runChecked(t, job.Experiment, here, at) })
+		err = r.record(here.ctx, cleanup, environment, &result, job, func(t *lab.T) { runChecked(t, job, here, at) })
+		if job.KeepsCluster && here.Target.Disposable && leavesDoubt(result) {
+			here.retire(nil)
+		}
 		here.users.Done()
 		r.Budget.Return(environment.Bytes.Load())
 		result.Wrote = runfolder.Writes{Topics: environment.Topics.Load(), Partitions: environment.Partitions.Load(), Bytes: environment.Bytes.Load()}
@@ -71,19 +75,31 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 			r.Progress.Note("the cluster broke during " + result.Title() + " and other checks; running it alone tells whether it is the cause")
 			return errCrowdedOut
 		case result.Outcome != check.Inconclusive || number == mostAttempts || job.Cell != nil || environment.Hopeless.Load() || ctx.Err() != nil:
-			if result.Outcome != check.Fail || job.IfFailed == nil || ctx.Err() != nil {
-				r.keep(result)
+			if job.Round && result.Outcome == check.Pass {
+				r.forgetPasses()
+			}
+			r.keep(result)
+			var next *Job
+			if job.Then != nil && ctx.Err() == nil {
+				next = job.Then(result)
+			}
+			if next == nil {
 				return nil
 			}
 			r.update(func(run *runfolder.Run) { run.Planned++ })
 			r.Progress.Extend()
-			r.keep(result)
-			job, number, at.crowded = *job.IfFailed, 0, false
+			job, number, at.crowded = *next, 0, false
 			continue
 		}
 		r.update(func(run *runfolder.Run) { run.Retried = append(run.Retried, result) })
 		r.Progress.Result(result, true)
 	}
+}
+
+// leavesDoubt says whether the cluster of an attempt may be in no state for another.
+func leavesDoubt(result runfolder.Result) bool {
+	stuck := slices.ContainsFunc(result.Findings, func(f check.Finding) bool { return f.Kind == check.Stuck })
+	return stuck || result.Outcome == check.Error || result.Outcome == check.Inconclusive
 }
 
 func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
@@ -96,7 +112,8 @@ func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
 }
 
 // runChecked is an attempt's body: the experiment, between the checks that make its verdict trustworthy.
-func runChecked(t *lab.T, e *lab.Experiment, here *slotCluster, at placement) {
+func runChecked(t *lab.T, job Job, here *slotCluster, at placement) {
+	e := job.Experiment
 	requireNeeds(t, e.Needs)
 	here.RecordTimers(t.Record)
 	for _, trait := range attempt.Env(t).Traits() {
@@ -109,14 +126,14 @@ func runChecked(t *lab.T, e *lab.Experiment, here *slotCluster, at placement) {
 		t.Cleanup(here.awaitHealth)
 	}
 	retire := func(context.Context) error { here.retire(nil); return nil }
-	if here.layout.Altered && here.Target.Disposable {
+	if (here.layout.Altered || job.Round) && here.Target.Disposable && !job.KeepsCluster {
 		defer t.Cleanup(retire) // However the attempt ends.
 	}
 	watchNodes(t, e.Needs, here.layout)
 	runOn(here, t, e)
 
 	t.Step("clean up")
-	if len(e.Needs.Faults) > 0 && here.Target.Disposable && (leavesColdBrokers(e.Needs) || at.isLast(here.layout)) {
+	if len(e.Needs.Faults) > 0 && here.Target.Disposable && !job.KeepsCluster && (leavesColdBrokers(e.Needs) || at.isLast(here.layout)) {
 		t.Cleanup(retire)
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"kafkalab/harness/check"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
@@ -30,8 +32,21 @@ type Job struct {
 	AppLogs []string
 	// OwnerRestarts means that its verdict stays true if an attached cluster's owner restarts brokers.
 	OwnerRestarts bool
-	// IfFailed, unless nil, is added to the run if this job fails, as an audit tries a cure. It runs next.
-	IfFailed *Job
+	// Then, unless nil, is told this job's result. A job that it returns is added to the run, and runs next.
+	Then func(runfolder.Result) *Job
+	// Round makes it one of a search's many jobs. Of those that pass, the run keeps only the last.
+	// KeepsCluster lets the next have its cluster, even an altered one, unless something there is stuck.
+	Round, KeepsCluster bool
+}
+
+// IfFailed is a Then that adds a job after a fail, as an audit tries a cure.
+func IfFailed(next *Job) func(runfolder.Result) *Job {
+	return func(result runfolder.Result) *Job {
+		if result.Outcome != check.Fail {
+			return nil
+		}
+		return next
+	}
 }
 
 // Params is the value of each of the experiment's parameters.

@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"kafkalab/harness/check"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
@@ -99,8 +102,8 @@ func (r *runner) update(change func(*runfolder.Run)) {
 func (r *runner) keep(result runfolder.Result) {
 	place := func(result runfolder.Result) int {
 		return slices.IndexFunc(r.Jobs, func(j Job) bool {
-			// What follows a failed job shares its place, and stands behind it.
-			return j.Experiment.Name == result.Experiment && j.Client == result.Client && (j.Variant == result.Variant || j.IfFailed != nil) && j.Repetition == result.Repetition
+			// What follows a job shares its place, and stands behind it.
+			return j.Round || j.Experiment.Name == result.Experiment && j.Client == result.Client && (j.Variant == result.Variant || j.Then != nil) && j.Repetition == result.Repetition
 		})
 	}
 	r.update(func(run *runfolder.Run) {
@@ -108,6 +111,24 @@ func (r *runner) keep(result runfolder.Result) {
 		run.Results = slices.Insert(run.Results, at, result)
 	})
 	r.Progress.Result(result, false)
+}
+
+// forgetPasses takes the rounds that have passed out of the run, so that a long search does not fill the disk.
+func (r *runner) forgetPasses() {
+	var forgotten []string
+	r.update(func(run *runfolder.Run) {
+		run.Results = slices.DeleteFunc(run.Results, func(result runfolder.Result) bool {
+			if result.Outcome == check.Pass {
+				run.Planned, forgotten = run.Planned-1, append(forgotten, filepath.Dir(r.Folder.Path(result.History)))
+			}
+			return result.Outcome == check.Pass
+		})
+	})
+	for _, dir := range forgotten {
+		if err := os.RemoveAll(dir); err != nil {
+			r.stop(err)
+		}
+	}
 }
 
 func (r *runner) next(counter *int) int {

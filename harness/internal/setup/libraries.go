@@ -47,7 +47,7 @@ func (o *Options) Libraries() map[string]driver.Library {
 // ChooseClients reads the values of --client, and returns the clients' names. It starts each
 // driver once, to learn its name. Unless it is only planning, it fetches and builds Java's.
 func (o *Options) ChooseClients(ctx context.Context, values []string, planning bool) (names []string, _ error) {
-	o.drivers = map[string]driver.Library{}
+	o.drivers, o.typed = map[string]driver.Library{}, map[string]string{}
 	seen := map[string]bool{}
 	for _, typed := range values {
 		typed = strings.TrimSpace(typed)
@@ -62,13 +62,16 @@ func (o *Options) ChooseClients(ctx context.Context, values []string, planning b
 		if err != nil {
 			return nil, fmt.Errorf("--client: %w", err)
 		}
-		names = append(names, name)
+		names, o.typed[name] = append(names, name), typed
 	}
 	if len(names) == 0 {
 		return nil, errors.New("there is nothing to run; name a --client")
 	}
 	return names, nil
 }
+
+// Typed is the value of --client that chose a client.
+func (o *Options) Typed(name string) string { return o.typed[name] }
 
 const execPrefix = "exec:"
 

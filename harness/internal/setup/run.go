@@ -37,6 +37,7 @@ type Options struct {
 
 	// drivers are the chosen clients that are programs, by name.
 	drivers map[string]driver.Library
+	typed   map[string]string
 }
 
 // Check is for what the options alone can tell.

@@ -18,7 +18,7 @@ import (
 const internal = "harness/internal/"
 
 // layers are the folders of harness/internal. Each may use only those after it, even by way of a public package.
-var layers = []string{"setup", "audit", "conform", "bench", "chaos", "partition", "probe", "report", "run", "faults", "attempt", "evidence", "cluster", "kafka", "base"}
+var layers = []string{"setup", "audit", "conform", "bench", "hunt", "chaos", "partition", "probe", "report", "run", "faults", "attempt", "evidence", "cluster", "kafka", "base"}
 
 // forbidden are imports that must not exist. Each field lists packages, and P/... is P and all below it.
 var forbidden = []struct{ why, from, to, exceptFrom, exceptTo string }{
@@ -28,7 +28,7 @@ var forbidden = []struct{ why, from, to, exceptFrom, exceptTo string }{
 	{why: "events, histograms and settings stand alone", from: "harness/history harness/latency harness/client", to: "harness/..."},
 	{
 		why:  "judging is pure",
-		from: "harness/check/... harness/internal/evidence/fates", to: "harness/internal/... harness/lab harness/labtest os net/... math/rand/...",
+		from: "harness/check/... harness/internal/evidence/fates harness/internal/hunt/judge", to: "harness/internal/... harness/lab harness/labtest os net/... math/rand/...",
 	},
 	{
 		why:  "only setup and the commands choose backends",

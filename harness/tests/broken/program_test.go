@@ -46,8 +46,12 @@ func startKafka(t *testing.T) backing {
 	return backing{bootstrap: strings.Split(bootstrap, ","), user: u, flags: []string{"--faults", "faults.yaml"}}
 }
 
-// run runs the program through a proxy that has those rewrites, and requires an exit status.
 func (b backing) run(t *testing.T, status int, rewrites []rewrite, args ...string) []runfolder.Result {
+	return b.command(t, status, rewrites, "run", args...)
+}
+
+// command runs the program through a proxy that has those rewrites, and requires an exit status.
+func (b backing) command(t *testing.T, status int, rewrites []rewrite, name string, args ...string) []runfolder.Result {
 	front, bootstrap, err := proxy.Divert(b.bootstrap, func(err error) { t.Error(err) })
 	require.NoError(t, err)
 	defer front.Close()
@@ -55,7 +59,7 @@ func (b backing) run(t *testing.T, status int, rewrites []rewrite, args ...strin
 		front.Rewrite(r.api, r.change)
 	}
 	out := t.TempDir()
-	b.user.In(t).Run(status, slices.Concat([]string{"run", "--bootstrap", strings.Join(bootstrap, ","), "--out", out}, b.flags, args)...)
+	b.user.In(t).Run(status, slices.Concat([]string{name, "--bootstrap", strings.Join(bootstrap, ","), "--out", out}, b.flags, args)...)
 	results := must(runfolder.Open(out)).Results
 	require.NotEmpty(t, results)
 	return results

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/base/process"
@@ -48,6 +49,8 @@ type Env struct {
 	detour *driver.Connection
 	// given is nil while clients have the lab's settings.
 	given driver.Settings
+	// missAt is zero unless faults may miss.
+	missAt time.Time
 }
 
 // Usage is what an attempt has made, on any of its clusters.
@@ -88,6 +91,24 @@ func (e *Env) WithGiven(settings driver.Settings) *Env {
 	changed := *e
 	changed.given = settings.With(nil)
 	return &changed
+}
+
+// MissingAt is the same environment for faults that may strike nothing, as random ones do. Its waits end by then.
+func (e *Env) MissingAt(deadline time.Time) *Env {
+	changed := *e
+	changed.missAt = deadline
+	return &changed
+}
+
+// MayMiss says whether this is such an environment.
+func (e *Env) MayMiss() bool { return !e.missAt.IsZero() }
+
+// Patience is how long any one wait may take.
+func (e *Env) Patience() time.Duration {
+	if e.MayMiss() {
+		return max(time.Until(e.missAt), 500*time.Millisecond)
+	}
+	return e.OpenCluster.Patience()
 }
 
 // On is the same environment on another cluster.

@@ -34,6 +34,17 @@ func (e *Env) LacksProtocol(consumer client.Consumer) Lack {
 	}
 }
 
+// Decided is a consumer's settings, with its assignor and every timer as they are with this library on this cluster.
+func (e *Env) Decided(consumer client.Consumer) client.Consumer {
+	if e.LacksTrait(client.RangeAssignor, "range assignor") != "" {
+		consumer.Assignor = cmp.Or(consumer.Assignor, client.RoundRobin)
+	}
+	consumer.Assignor = cmp.Or(consumer.Assignor, client.Range)
+	consumer.SessionTimeout, consumer.Heartbeat = e.GroupTimers(consumer)
+	consumer.MaxPollInterval = max(cmp.Or(consumer.MaxPollInterval, driver.RebalanceTimeout), consumer.SessionTimeout)
+	return consumer
+}
+
 // inspectGroups finds out whether the run may use groups. Asking also warms the
 // coordinator, which on a new cluster must first make its own topic.
 func (c *OpenCluster) inspectGroups(ctx context.Context) error {

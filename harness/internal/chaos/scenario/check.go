@@ -14,8 +14,8 @@ import (
 	"kafkalab/harness/internal/evidence/fates"
 )
 
-// check finds the mistakes that lie between keys.
-func (s *Scenario) check() error {
+// Check finds the mistakes that lie between keys.
+func (s *Scenario) Check() error {
 	switch {
 	case s.Duration < time.Second || s.Duration > longest:
 		return s.errorAt("duration", "the duration must be from 1s to %v", longest)
@@ -24,7 +24,7 @@ func (s *Scenario) check() error {
 	case strings.Contains(strings.ToLower(s.Topic.Config["cleanup.policy"]), "compact"):
 		return s.errorAt("topic.config", "records that compaction removes would count as lost; leave cleanup.policy out")
 	}
-	return cmp.Or(s.checkLoad(), s.checkApp(), s.checkFaults(), s.checkExpect())
+	return cmp.Or(s.checkHunt(), s.checkLoad(), s.checkApp(), s.checkFaults(), s.checkExpect())
 }
 
 func (s *Scenario) checkLoad() error {

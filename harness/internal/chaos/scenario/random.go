@@ -86,5 +86,5 @@ func (s *Scenario) possible(target Cluster) (possible []faults.Fault) {
 	for i := range possible {
 		s.complete(&possible[i])
 	}
-	return slices.DeleteFunc(possible, func(f faults.Fault) bool { return s.lacks(f, target) != "" })
+	return slices.DeleteFunc(possible, func(f faults.Fault) bool { return s.Lacks(f, target) != "" })
 }

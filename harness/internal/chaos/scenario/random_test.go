@@ -44,7 +44,7 @@ func TestADrawnScheduleFitsItsTargetAndIsSavedWhole(t *testing.T) {
 		require.NotEmpty(t, s.Faults)
 		for i, f := range s.Faults {
 			actions[f.Do] = true
-			require.Empty(t, s.lacks(f, target))
+			require.Empty(t, s.Lacks(f, target))
 			require.True(t, i == 0 || f.At > s.Faults[i-1].At+s.Faults[i-1].For, "faults follow each other")
 		}
 		require.Greater(t, s.Faults[len(s.Faults)-1].At+5*time.Minute, s.Duration, "faults go on to the end")

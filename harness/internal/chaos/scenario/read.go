@@ -74,7 +74,7 @@ func parse(file *yamlfile.File, overrides Overrides) (*Scenario, error) {
 	if overrides.Random {
 		s.Faults = nil
 	}
-	return s, s.check()
+	return s, s.Check()
 }
 
 func (s *Scenario) topFields() fields {
@@ -86,6 +86,7 @@ func (s *Scenario) topFields() fields {
 		"topic":    func(e yamlfile.Entry) error { return s.read(e.Value, "topic.", s.topicFields()) },
 		"load":     func(e yamlfile.Entry) error { return s.read(e.Value, "load.", s.loadFields()) },
 		"app":      s.readApp,
+		"hunt":     s.readHunt,
 		"faults":   s.readFaults,
 		"expect":   s.readExpect,
 	}

@@ -17,9 +17,9 @@ import (
 	"kafkalab/harness/internal/faults"
 )
 
-const mostFaults = 500
+const mostFaults, mostTimes, highestCode = 500, 1000, 200
 
-var keyExamples = map[string]string{"at": "5s", "do": "kill", "who": "leader", "by": "200ms", "to": "12", "skew-clock by": "2h", "upgrade to": cluster.DefaultVersion}
+var keyExamples = map[string]string{"at": "5s", "do": "kill", "who": "leader", "by": "200ms", "to": "12", "code": "6", "skew-clock by": "2h", "upgrade to": cluster.DefaultVersion}
 
 const mostSkew = 10 * 365 * 24 * time.Hour
 
@@ -39,7 +39,13 @@ func faultFields(f *faults.Fault, do string) fields {
 		"for":     scalar(&f.For, timeUpTo(time.Millisecond, longest)),
 		"by":      scalar(&f.By, timeUpTo(time.Millisecond, time.Minute)),
 		"to":      scalar(&f.To, wholeUpTo(2, mostPartitions)),
-		"request": scalar(&f.Request, wordOf(map[string]faults.Request{"produce": faults.Produce, "commit": faults.Commit})),
+		"request": scalar(&f.Request, readRequest),
+		"times":   scalar(&f.Times, wholeUpTo(1, mostTimes)),
+		"code": scalar(&f.Code, func(text string) (int16, error) {
+			code, err := wholeUpTo(1, highestCode)(text)
+			return int16(code), err
+		}),
+		"when": scalar(&f.When, oneOf(faults.States...)),
 	}
 	switch kinds[strings.ReplaceAll(strings.ToLower(do), "_", "-")] {
 	case faults.SkewClock:
@@ -53,6 +59,14 @@ func faultFields(f *faults.Fault, do string) fields {
 		})
 	}
 	return known
+}
+
+func readRequest(text string) (faults.Request, error) {
+	request, known := faults.RequestNamed(text)
+	if !known {
+		return "", bad("cannot use %q; give produce, commit, or the name of one of Kafka's APIs, such as EndTxn", text)
+	}
+	return request, nil
 }
 
 // role also takes a list of nodes.
@@ -111,7 +125,7 @@ func (s *Scenario) checkForm(f faults.Fault, prefix string) error {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(faultFields(&f, ""))) {
-		if s.lines[prefix+key] > 0 && !slices.Contains(needs, key) && !slices.Contains(f.Do.Optional, key) {
+		if s.lines[prefix+key] > 0 && !slices.Contains(needs, key) && !slices.Contains(f.Do.Optional, key) && key != "when" {
 			return s.errorAt(prefix+key, "%s takes no %s; leave it out", f.Do, key)
 		}
 	}
@@ -135,7 +149,15 @@ func (s *Scenario) checkFaults() error {
 		switch {
 		case f.At >= s.Duration:
 			mistake = fmt.Sprintf("this fault is at %v, and the load ends at %v; move it, or raise the duration", f.At, s.Duration)
-		case f.Who == faults.App && s.App == nil:
+		case f.When != "" && s.Hunt == nil:
+			mistake = "only a hunt can aim a fault with `when`; leave it out"
+		case f.Who == faults.Load && s.Hunt != nil:
+			mistake = "a hunt's clients are the app; write who: app"
+		case s.Hunt != nil && !Huntable(f.Do):
+			mistake = fmt.Sprintf("a hunt cannot have %s; use it in a scenario for `kafkalab chaos`", f.Do)
+		case f.Who == faults.Brokers && f.Do.OnRequest && f.Request == "":
+			mistake = "name the request between brokers, such as request: Fetch"
+		case f.Who == faults.App && s.Instances() == nil:
 			mistake = "this fault strikes the app, and the scenario has none; add app: {command: [...]}"
 		case f.Who == faults.Follower && s.Topic.Replicas == 1:
 			mistake = "a topic with one replica has no follower; raise topic.replicas"
@@ -149,7 +171,7 @@ func (s *Scenario) checkFaults() error {
 			mistake = "there is nothing to finalize; put an upgrade before it"
 		case f.Who == faults.Load && f.Request == faults.Commit:
 			mistake = "the load commits nothing; leave request out"
-		case f.Who == faults.Load && s.Load.Producer.Acks == client.AcksNone:
+		case f.Who == faults.Load && f.Request == faults.Produce && s.Load.Producer.Acks == client.AcksNone:
 			mistake = "with acks: 0 the load gets no response to drop; use acks: 1 or all"
 		}
 		if mistake != "" {
@@ -166,8 +188,8 @@ func (s *Scenario) complete(f *faults.Fault) {
 		f.Who = cmp.Or(f.Who, faults.Brokers)
 	case f.Do == faults.Upgrade:
 		f.Who = cmp.Or(f.Who, faults.Everyone)
-	case f.Do != faults.DropResponse:
-	case f.Who == faults.Load || f.Who == "" && s.App == nil:
+	case !f.Do.OnRequest || f.Who == faults.Brokers:
+	case f.Who == faults.Load || f.Who == "" && s.Instances() == nil:
 		f.Who, f.Request = faults.Load, cmp.Or(f.Request, faults.Produce)
 	case s.Streams():
 		f.Who, f.Request = faults.App, cmp.Or(f.Request, faults.Produce)

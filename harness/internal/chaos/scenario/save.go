@@ -18,7 +18,11 @@ import (
 // Text is the scenario as a file in a folder would have it, to run again from there.
 // An app's arguments and variables may hold secrets, so for the app it only names the user's own file.
 func (s *Scenario) Text(dir string, seed int64) ([]byte, error) {
-	root := with(with(with(s.file.Root, "name", text(s.Name)), "duration", plain(s.Duration)), "seed", plain(seed))
+	root := s.file.Root
+	if s.Hunt != nil {
+		root = s.huntNode()
+	}
+	root = with(with(with(root, "name", text(s.Name)), "duration", plain(s.Duration)), "seed", plain(seed))
 	root.Style = 0
 	if s.Load.Value != "" {
 		// As text, because YAML would not write a bare {id} again.
@@ -47,6 +51,15 @@ func (s *Scenario) Text(dir string, seed int64) ([]byte, error) {
 	return file.Bytes(), err
 }
 
+// FaultLines spells each fault as a file has it.
+func FaultLines(list []faults.Fault) (lines []string) {
+	for _, f := range list {
+		line, _ := yaml.Marshal(faultNode(f)) // Its plain values cannot fail.
+		lines = append(lines, strings.TrimSpace(string(line)))
+	}
+	return lines
+}
+
 func faultNode(f faults.Fault) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
 	add := func(key string, value any, given bool) {
@@ -55,6 +68,7 @@ func faultNode(f faults.Fault) *yaml.Node {
 		}
 	}
 	add("at", f.At, true)
+	add("when", f.When, f.When != "")
 	add("do", f.Do, true)
 	add("who", f.Who, f.Who != "")
 	if ids := f.Who.Nodes(); len(ids) > 1 {
@@ -66,6 +80,8 @@ func faultNode(f faults.Fault) *yaml.Node {
 	}
 	add("victim", f.Victim, f.Victim != "")
 	add("request", f.Request, f.Request != "")
+	add("code", f.Code, f.Code != 0)
+	add("times", f.Times, f.Times > 1)
 	add("by", f.By, f.By != 0)
 	add("for", f.For, f.For != 0)
 	add("to", f.Goal(), f.Goal() != "")

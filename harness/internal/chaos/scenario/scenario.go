@@ -34,6 +34,8 @@ type Scenario struct {
 	Load  Load
 	// App is nil if the lab's own consumer reads.
 	App *App
+	// Hunt is nil unless the scenario is a round of a hunt, whose random clients then stand for both load and app.
+	Hunt *Hunt
 	// Faults are in the order of their times.
 	Faults []faults.Fault
 	Expect []Limit

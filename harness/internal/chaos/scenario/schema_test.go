@@ -35,12 +35,12 @@ func validator(t *testing.T) func(text string) error {
 }
 
 func TestTheSchemaHasTheReadersKeys(t *testing.T) {
-	s := &Scenario{App: &App{}}
+	s := &Scenario{App: &App{}, Hunt: &Hunt{}}
 	app := s.appFields()
 	app["from"] = nil // It is read before the others, in their place.
 	for path, known := range map[string]fields{
 		"properties": s.topFields(), "properties.topic.properties": s.topicFields(), "properties.load.properties": s.loadFields(),
-		"properties.app.properties": app, "properties.app.properties.output.anyOf.1.properties": s.outputFields(),
+		"properties.hunt.properties": s.huntFields(), "properties.app.properties": app, "properties.app.properties.output.anyOf.1.properties": s.outputFields(),
 		"properties.faults.items.properties": faultFields(new(faults.Fault), ""), "properties.expect.properties": s.expectFields(),
 	} {
 		assert.Equal(t, slices.Sorted(maps.Keys(known)), slices.Sorted(maps.Keys(gjson.Get(Schema, path).Map())), path)
@@ -71,7 +71,7 @@ func TestTheSchemaHasTheTableOfFaults(t *testing.T) {
 		if k.Takes("1,2") {
 			who = append(who, object{"type": "array", "minItems": 1, "items": id})
 		}
-		then := object{"required": append([]string{}, k.Required...), "propertyNames": object{"enum": slices.Concat([]string{"at", "do"}, k.Required, k.Optional)}}
+		then := object{"required": append([]string{}, k.Required...), "propertyNames": object{"enum": slices.Concat([]string{"at", "do", "when"}, k.Required, k.Optional)}}
 		if k.Roles != nil {
 			then["properties"] = object{"who": object{"anyOf": who}}
 		}

@@ -36,7 +36,7 @@ func InstanceName(n int) string { return fmt.Sprint("app-", n) }
 
 // Instances names them all.
 func (s *Scenario) Instances() (names []string) {
-	for n := 1; s.App != nil && n <= s.App.Instances; n++ {
+	for n := 1; s.App != nil && n <= s.App.Instances || s.Hunt != nil && n <= huntInstances; n++ {
 		names = append(names, InstanceName(n))
 	}
 	return names
@@ -50,7 +50,7 @@ func (s *Scenario) Fit(target Cluster, seed int64) error {
 	then := target
 	then.Nodes = slices.Clone(target.Nodes)
 	for _, f := range s.Faults {
-		lack := s.lacks(f, then)
+		lack := s.Lacks(f, then)
 		if lack == "" {
 			lack = then.undergo(f, target, s.Topic.Replicas)
 		}
@@ -98,7 +98,8 @@ func (t *Cluster) undergo(f faults.Fault, atBoot Cluster, replicas int) (lack st
 	return lack
 }
 
-func (s *Scenario) lacks(f faults.Fault, target Cluster) string {
+// Lacks says why a target cannot have a fault, or is empty.
+func (s *Scenario) Lacks(f faults.Fault, target Cluster) string {
 	if f.Linked() && strings.Contains(target.Protocol, "SSL") {
 		return "that needs a proxy between the client and the brokers, which cannot be done under TLS"
 	}

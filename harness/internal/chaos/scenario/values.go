@@ -134,6 +134,14 @@ func wordOf[T any](meanings map[string]T) func(string) (T, error) {
 	}
 }
 
+func oneOf[T ~string](words ...T) func(string) (T, error) {
+	meanings := map[string]T{}
+	for _, word := range words {
+		meanings[string(word)] = word
+	}
+	return wordOf(meanings)
+}
+
 // verbatim keeps the value's letter case and spaces.
 func verbatim(into *string) field {
 	return func(e yamlfile.Entry) error {

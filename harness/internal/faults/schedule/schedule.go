@@ -37,14 +37,21 @@ type Workload struct {
 
 	// Load sends the load. It must go on while a fault is pending, or that would strike an idle system.
 	Load func(faultsPending func() bool)
-	// Over is told when the i-th fault has been undone, and returns the time that counts as that fault's.
+	// Over, unless nil, is told when the i-th fault has been undone, and returns the time that counts as that fault's.
 	Over func(i int) (from, to time.Duration)
+
+	// States, unless nil, tells which the workload is in now. It makes the schedule one of a search: a fault
+	// that finds no victim, no traffic or not its state before the load ends has missed, and the others go on.
+	States func() []faults.State
 }
 
 // Play runs the load, and gives each fault a goroutine, as they may overlap and some take
 // seconds. It returns once all of them are undone, with each one's victim in the history.
 func Play(t *lab.T, list []faults.Fault, w Workload) {
 	a, taken := (*attempt.Attempt)(t), &reservations{}
+	if w.States != nil {
+		t = (*lab.T)(a.With(attempt.Env(t).MissingAt(time.Now().Add(w.Began + w.Duration - t.Now()))))
+	}
 	var running sync.WaitGroup
 	var pending atomic.Int64
 	pending.Store(int64(len(list)))
@@ -74,6 +81,8 @@ type activeFault struct {
 	fired func()
 	// after, unless nil, closes when a fault is over that this one must not overtake.
 	after chan struct{}
+	// met has the states in which it struck. It is safe for concurrent use.
+	met sync.Map
 }
 
 // Prepare does beforehand what would hold up a fault.
@@ -92,15 +101,21 @@ func (f *activeFault) play(i int) {
 		<-f.after // It ends with the attempt, if not before.
 		(*attempt.Attempt)(f.t).AbortIfCancelled()
 	}
-	struck := "each in turn"
-	if f.Do.InTurn {
-		f.strikeEach()
-	} else {
-		struck = f.strikeAtOnce()
-	}
+	struck, start := "each in turn", f.t.Now()
+	f.try(func() {
+		f.aim()
+		if start = f.t.Now(); f.Do.InTurn {
+			f.strikeEach()
+		} else {
+			struck = f.strikeAtOnce()
+		}
+	})
 	f.fired()
-	from, to := f.Over(i)
-	f.t.Record(history.Event{T: to, Type: history.Scheduled, Name: f.String(), Actor: struck, Start: from})
+	over := history.Event{Type: history.Scheduled, Name: f.String(), Actor: struck, Start: start, Text: f.statesMet()}
+	if f.Over != nil {
+		over.Start, over.T = f.Over(i)
+	}
+	f.t.Record(over)
 }
 
 func (f *activeFault) strikeAtOnce() (names string) {
@@ -110,6 +125,8 @@ func (f *activeFault) strikeAtOnce() (names string) {
 			victims = f.everyone() // One may have been removed meanwhile.
 			return f.taken.takeAll(victims)
 		})
+	} else if f.Do.OnRequest && (f.OnBrokers() || f.env.MayMiss()) {
+		return f.strikeRequests()
 	} else {
 		victims = append(victims, f.reserve(f.holders))
 	}
@@ -118,13 +135,28 @@ func (f *activeFault) strikeAtOnce() (names string) {
 		names += ", " + victim.Name
 	}
 	a, heals := (*attempt.Attempt)(f.t), make([]func(), len(victims))
-	a.Together(len(victims), func(i int) { heals[i] = f.inject(victims[i]) })
-	if heals[0] != nil {
+	a.Together(len(victims), func(i int) {
+		_, isBroker := victims[i].Process.(fault.Broker)
+		if !f.try(func() { heals[i] = f.inject(victims[i]) }) && isBroker && f.Do.Action != "" {
+			env.Inflict(f.t, victims[i].Process, cluster.Heal) // A fault that misses may still be in force.
+		}
+	})
+	if heals = slices.DeleteFunc(heals, func(heal func()) bool { return heal == nil }); len(heals) > 0 {
 		f.fired()
 		f.t.Elapse(cmp.Or(f.For, f.Duration-f.At))
-		a.Together(len(victims), func(i int) { heals[i]() })
+		a.Together(len(heals), func(i int) { f.try(heals[i]) })
 	}
 	return names[len(", "):]
+}
+
+// strikeRequests reserves nobody, so that such faults overlap each other and the rest.
+func (f *activeFault) strikeRequests() (name string) {
+	victim := faults.Victim{Name: "the brokers"}
+	if !f.OnBrokers() {
+		victim = f.inOrder(f.everyone())[0]
+	}
+	f.try(func() { f.inject(victim) })
+	return victim.Name
 }
 
 // clientRollout is the time between two clients' restarts. A user's program has no readiness that the lab could wait for.
@@ -156,8 +188,21 @@ func (f *activeFault) strikeEach() {
 
 func (f *activeFault) inject(victim faults.Victim) (heal func()) {
 	f.t.Step("%s: %s", f.Fault, victim.Name)
-	f.env.Note(fmt.Sprintf("%4.0f s  %s: %s", (f.t.Now() - f.Began).Seconds(), f.Fault, victim.Name))
-	return f.Do.Inject(f.t, victim, f.Fault)
+	if !f.env.MayMiss() {
+		f.env.Note(fmt.Sprintf("%4.0f s  %s: %s", (f.t.Now() - f.Began).Seconds(), f.Fault, victim.Name))
+	}
+	for n := range max(f.Times, 1) {
+		if n > 0 && f.env.MayMiss() && f.loadIsOver() {
+			break
+		}
+		if !f.Do.OnRequest {
+			f.noteStates()
+		}
+		if heal = f.Do.Inject(f.t, victim, f.Fault); f.Do.OnRequest {
+			f.noteStates() // Its request may have been long in coming.
+		}
+	}
+	return heal
 }
 
 func (f *activeFault) inSync(broker fault.Broker) lab.Condition {

@@ -108,9 +108,13 @@ func (f *activeFault) holders(ctx context.Context) ([]faults.Victim, error) {
 		}
 		return brokers(followers...), err
 	}
-	all := f.everyone()
+	return f.inOrder(f.everyone()), nil
+}
+
+// inOrder begins with the victim that the fault names.
+func (f *activeFault) inOrder(all []faults.Victim) []faults.Victim {
 	first := max(0, slices.IndexFunc(all, func(v faults.Victim) bool { return v.Name == f.Victim }))
-	return slices.Concat(all[first:], all[:first]), nil
+	return slices.Concat(all[first:], all[:first])
 }
 
 // brokers leaves out the -1 of a role that nobody has.

@@ -24,6 +24,8 @@ type Membership struct {
 	Instance, Rack string
 	// LibraryCommits leaves commits to the library's own timer, AutoCommitInterval.
 	LibraryCommits bool
+	// Assigned, unless empty, has the consumer read those partitions from their start, and join no group. It needs client.ManualAssignment.
+	Assigned []Place
 }
 
 // Listener hears of rebalances. Except for a relay's, its methods never run

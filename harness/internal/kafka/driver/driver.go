@@ -22,6 +22,7 @@ const (
 // LinkedTraits are those that franz-go and librdkafka both have.
 var LinkedTraits = []client.Trait{
 	client.Idempotence, client.Transactions, client.StickyPartitioner, client.RangeAssignor, client.RackAwareAssignment, client.MarkedAutoCommit,
+	client.ManualAssignment,
 }
 
 // Library makes producers and consumers.

@@ -148,12 +148,6 @@ func (h header) encodeResponse(response kmsg.Response) frame {
 	return f
 }
 
-// decodeProduce reads a whole Produce request.
-func (h header) decodeProduce(f frame) (*kmsg.ProduceRequest, error) {
-	request := &kmsg.ProduceRequest{Version: h.version}
-	return request, request.ReadFrom(bodyOf(request, f))
-}
-
 // bodyOf is what follows the header in a request's frame.
 func bodyOf(request kmsg.Request, f frame) []byte {
 	b := kbin.Reader{Src: f[sizeLength:]}

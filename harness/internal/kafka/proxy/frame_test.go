@@ -43,7 +43,7 @@ func FuzzFraming(f *testing.F) {
 		}
 		require.NotContains(t, []End{Clients, AnyNode}, h.sender(Route{ForPeers: true}))
 		if h.api == kmsg.Produce {
-			if whole, err := h.decodeProduce(request); err == nil {
+			if whole := (&kmsg.ProduceRequest{Version: h.version}); whole.ReadFrom(bodyOf(whole, request)) == nil {
 				require.Equal(t, whole.Acks == 0, h.unanswered)
 			}
 		}

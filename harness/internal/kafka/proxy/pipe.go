@@ -21,6 +21,7 @@ type pipe struct {
 	toNode, toCaller *window
 	// ended is done when the pipe is; broken already when either side has closed.
 	ended, broken context.Context
+	end           func()
 
 	mu      sync.Mutex
 	arrived map[kmsg.Key]int
@@ -52,7 +53,7 @@ func (p *Proxy) serve(caller, node net.Conn, route Route) {
 	defer breakOff()
 	c := &pipe{
 		proxy: p, route: route, caller: caller, node: node, toNode: newWindow(), toCaller: newWindow(),
-		ended: ended, broken: broken, arrived: map[kmsg.Key]int{},
+		ended: ended, broken: broken, end: end, arrived: map[kmsg.Key]int{},
 	}
 	p.mu.Lock()
 	p.pipes[c] = true

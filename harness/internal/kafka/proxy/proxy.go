@@ -24,8 +24,10 @@ type Proxy struct {
 	fronts      map[string]string
 	impairments []*Impairment
 	traps       []*Trap
-	pipes       map[*pipe]bool
-	rewrites    map[kmsg.Key]Rewrite
+	// offered counts, by API, the requests that came by the traps.
+	offered  map[kmsg.Key]int
+	pipes    map[*pipe]bool
+	rewrites map[kmsg.Key]Rewrite
 }
 
 // Route is one listener of one node.
@@ -42,7 +44,7 @@ type Route struct {
 // It calls broke, from any goroutine, when it drops traffic that no fault told it
 // to. That must end the attempt, or the brokers would take the blame.
 func New(broke func(error)) *Proxy {
-	p := &Proxy{broke: broke, fronts: map[string]string{}, pipes: map[*pipe]bool{}, rewrites: map[kmsg.Key]Rewrite{}}
+	p := &Proxy{broke: broke, fronts: map[string]string{}, offered: map[kmsg.Key]int{}, pipes: map[*pipe]bool{}, rewrites: map[kmsg.Key]Rewrite{}}
 	p.ctx, p.close = context.WithCancel(context.Background())
 	return p
 }

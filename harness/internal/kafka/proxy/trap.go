@@ -8,13 +8,18 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Trap catches one client's request before the broker sees it, and holds it
+// Trap catches one request before the broker sees it, and holds it
 // and all that follows on its connection until it is told what to do.
 type Trap struct {
-	api kmsg.Key
+	proxy *Proxy
+	api   kmsg.Key
+	// ofPeers means that it is for a node's request, and not a client's.
+	ofPeers bool
 	// toPass is how many more requests go by first. The proxy's mutex guards it.
-	toPass  int
-	decided chan frame
+	toPass int
+	// passedBefore is the proxy's count of such requests, with the caught one. The same mutex guards it.
+	passedBefore int
+	decided      chan frame
 
 	mu           sync.Mutex
 	pipe         *pipe
@@ -28,26 +33,46 @@ type Trap struct {
 // ErrNotCaught means that the request has not come yet.
 var ErrNotCaught = errors.New("the request has not come")
 
-// Catch sets a trap for the nth request of an API from now, counting from 1.
-func (p *Proxy) Catch(api kmsg.Key, nth int) *Trap {
-	t := &Trap{api: api, toPass: nth - 1, decided: make(chan frame, 1)}
+// Catch sets a trap for the clients' nth request of an API from now, counting from 1.
+func (p *Proxy) Catch(api kmsg.Key, nth int) *Trap { return p.set(&Trap{api: api, toPass: nth - 1}) }
+
+// CatchPeer sets a trap for the next request of an API that one node sends another.
+func (p *Proxy) CatchPeer(api kmsg.Key) *Trap { return p.set(&Trap{api: api, ofPeers: true}) }
+
+func (p *Proxy) set(t *Trap) *Trap {
+	t.proxy, t.decided = p, make(chan frame, 1)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.traps = append(p.traps, t)
 	return t
 }
 
+// Remove takes away a trap that nobody will attend to, and lets go what it has caught.
+func (t *Trap) Remove() {
+	t.proxy.mu.Lock()
+	t.proxy.traps = slices.DeleteFunc(t.proxy.traps, func(other *Trap) bool { return other == t })
+	t.proxy.mu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.released {
+		t.release(nil)
+	}
+}
+
 // sprung counts a request against every trap, and returns the one that it springs.
-func (p *Proxy) sprung(api kmsg.Key) (sprung *Trap) {
+func (p *Proxy) sprung(api kmsg.Key, ofPeer bool) (sprung *Trap) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, t := range p.traps {
-		if t.api != api {
+		if t.api != api || t.ofPeers != ofPeer {
 			continue
 		}
 		if t.toPass--; t.toPass < 0 && sprung == nil {
 			sprung = t
 		}
+	}
+	if p.offered[api]++; sprung != nil {
+		sprung.passedBefore = p.offered[api]
 	}
 	p.traps = slices.DeleteFunc(p.traps, func(t *Trap) bool { return t == sprung })
 	return sprung
@@ -55,10 +80,15 @@ func (p *Proxy) sprung(api kmsg.Key) (sprung *Trap) {
 
 // offerToTraps returns once the request may go on. It is false if the pipe ended first.
 func (c *pipe) offerToTraps(x *exchange) bool {
-	if c.route.ForPeers || x.unanswered {
+	if x.unanswered {
 		return true
 	}
-	if x.trap = c.proxy.sprung(x.api); x.trap == nil {
+	if c.route.ForPeers {
+		if _, unknown := x.emptyResponse(); unknown != nil {
+			return true // A newer broker's answer could not be read.
+		}
+	}
+	if x.trap = c.proxy.sprung(x.api, c.route.ForPeers); x.trap == nil {
 		return true
 	}
 	x.trap.mu.Lock()
@@ -101,9 +131,19 @@ func (t *Trap) Behind() (int, error) {
 	return t.pipe.arrived[t.api] - t.caught.number, nil
 }
 
+// Overtaken says whether another request of the same API has come, on another connection, since this one was caught.
+func (t *Trap) Overtaken() bool {
+	t.proxy.mu.Lock()
+	defer t.proxy.mu.Unlock()
+	return t.passedBefore > 0 && t.proxy.offered[t.api] > t.passedBefore
+}
+
 // Disconnect closes the client's side only, so that the request can still reach the broker.
 func (t *Trap) Disconnect() error {
-	return t.act(func() error { return t.pipe.caller.Close() })
+	return t.act(func() error {
+		_ = t.pipe.caller.Close() // It may have ended by itself.
+		return nil
+	})
 }
 
 // DisconnectOthers closes the client's side of every connection but the caught request's.
@@ -120,6 +160,9 @@ func (t *Trap) DisconnectOthers() error {
 		return nil
 	})
 }
+
+// Drop ends the request's connection. The broker never sees the request.
+func (t *Trap) Drop() error { return t.act(func() error { t.pipe.end(); return nil }) }
 
 // Forward lets the request go on.
 func (t *Trap) Forward() error { return t.act(func() error { t.release(nil); return nil }) }

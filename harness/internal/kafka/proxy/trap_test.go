@@ -150,3 +150,52 @@ func TestAnUnreadableAnswerIsNoProof(t *testing.T) {
 	_, answered := trap.Answer()
 	require.False(t, answered)
 }
+
+func TestACommitIsRefusedForEachPartitionInEveryVersion(t *testing.T) {
+	for _, request := range []kmsg.Request{
+		&kmsg.OffsetCommitRequest{Topics: []kmsg.OffsetCommitRequestTopic{{Topic: "t", Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: 4}}}}},
+		&kmsg.TxnOffsetCommitRequest{Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: "t", Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Partition: 4}}}}},
+		&kmsg.AddPartitionsToTxnRequest{Topics: []kmsg.AddPartitionsToTxnRequestTopic{{Topic: "t", Partitions: []int32{4}}}},
+	} {
+		for version := range request.MaxVersion() + 1 {
+			request.SetVersion(version)
+			c := newCall("app", 1, request)
+			refusal, err := c.refusal(c.request, 16)
+			require.NoError(t, err)
+			response, err := c.decodeResponse(refusal)
+			require.NoError(t, err)
+			require.EqualValues(t, 16, errorCode(response))
+			if topics := fieldOf(response, "Topics"); topics.Len() > 0 {
+				require.EqualValues(t, 4, topics.Index(0).FieldByName("Partitions").Index(0).FieldByName("Partition").Int())
+			}
+		}
+	}
+}
+
+func TestADroppedRequestEndsItsConnectionAndNeverArrives(t *testing.T) {
+	s := newLink(t)
+	trap := s.Catch(kmsg.Produce, 1)
+	caller, node := s.pair()
+	caller.send(produce(1).request)
+	s.caught(trap, 0)
+	require.False(t, trap.Overtaken())
+	produce(2).goes(s.pair())
+	require.True(t, trap.Overtaken())
+	require.NoError(t, trap.Drop())
+	caller.getsNothingMore()
+	node.getsNothingMore()
+}
+
+func TestARemovedTrapAndOneForPeersHoldNoClient(t *testing.T) {
+	s := newLink(t)
+	s.CatchPeer(kmsg.Produce)
+	s.Catch(kmsg.Produce, 1).Remove()
+	produce(1).goes(s.pair())
+
+	trap := s.Catch(kmsg.Produce, 1)
+	caller, node := s.pair()
+	caller.send(produce(2).request)
+	s.caught(trap, 0)
+	trap.Remove()
+	node.gets(produce(2).request)
+}

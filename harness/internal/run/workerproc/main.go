@@ -22,6 +22,7 @@ import (
 	"kafkalab/harness/internal/evidence/historyfile"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/program"
+	"kafkalab/harness/internal/run/workerproc/randomclient"
 	"kafkalab/harness/lab"
 )
 
@@ -61,6 +62,9 @@ type Job struct {
 	CommitFirst bool
 	// Output, unless empty, is where the handler sends. With a TransactionalID, each batch is a transaction.
 	Output, TransactionalID string
+
+	// Script, unless nil, makes the process one of a hunt's random clients, and no ordinary member.
+	Script *randomclient.Script
 }
 
 // Main runs a job and returns its exit status.
@@ -94,6 +98,17 @@ func Main(libraries map[string]driver.Library, experiments []*lab.Experiment) in
 		exitOn(err)
 	}
 	report := reporter(job, os.NewFile(3, "events"))
+	if job.Script != nil {
+		client := randomclient.Client{
+			Script: *job.Script, Name: job.Name, Library: library, Connection: job.Connection, Membership: job.Membership,
+			Now: job.Clock.Now, Report: report, Finish: join,
+		}
+		if lack := client.Run(ctx); lack != nil {
+			report(errorEvent(lack))
+			<-ctx.Done()
+		}
+		return 0
+	}
 	var running sync.WaitGroup
 	for i := range max(job.Members, 1) {
 		name := job.Name

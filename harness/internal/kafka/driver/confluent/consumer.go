@@ -54,8 +54,23 @@ func newConsumer(connection driver.Connection, m driver.Membership, listener dri
 	if c.client, err = kafka.NewConsumer(config); err != nil {
 		return nil, err
 	}
+	if err = c.start(listener); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *consumer) start(listener driver.Listener) error {
+	var assigned []kafka.TopicPartition
+	for _, place := range c.membership.Assigned {
+		assigned = append(assigned, at(place, int64(kafka.OffsetBeginning)))
+	}
+	if assigned != nil {
+		return c.client.Assign(assigned)
+	}
 	// The binding applies the assignment itself, after this callback returns.
-	err = c.client.SubscribeTopics(m.Topics, func(_ *kafka.Consumer, event kafka.Event) error {
+	return c.client.SubscribeTopics(c.membership.Topics, func(_ *kafka.Consumer, event kafka.Event) error {
 		switch event := event.(type) {
 		case kafka.AssignedPartitions:
 			listener.Assigned(placesOf(event.Partitions))
@@ -69,11 +84,6 @@ func newConsumer(connection driver.Connection, m driver.Membership, listener dri
 		}
 		return nil
 	})
-	if err != nil {
-		c.Close()
-		return nil, err
-	}
-	return c, nil
 }
 
 func placesOf(partitions []kafka.TopicPartition) []driver.Place {

@@ -27,6 +27,9 @@ func (Library) NewConsumer(connection driver.Connection, m driver.Membership, li
 	if m.Assignor == client.Share {
 		return newSharer(connection, m)
 	}
+	if len(m.Assigned) > 0 {
+		return newAssigned(connection, m)
+	}
 	options := groupOptions(m)
 	if connection.Given != nil {
 		var err error
@@ -37,6 +40,22 @@ func (Library) NewConsumer(connection driver.Connection, m driver.Membership, li
 	// librdkafka rebalances only inside a poll. This makes franz-go do the same.
 	hangUps := new(HangUps)
 	c, err := NewOrdinaryClient(connection, append(slices.Concat(memberOptions(m, listener), options), kgo.BlockRebalanceOnPoll(), kgo.WithHooks(hangUps))...)
+	if err != nil {
+		return nil, err
+	}
+	return &consumer{client: c, membership: m, hangUps: hangUps}, nil
+}
+
+func newAssigned(connection driver.Connection, m driver.Membership) (driver.Consumer, error) {
+	partitions := map[string]map[int32]kgo.Offset{}
+	for _, at := range m.Assigned {
+		if partitions[at.Topic] == nil {
+			partitions[at.Topic] = map[int32]kgo.Offset{}
+		}
+		partitions[at.Topic][at.Partition] = kgo.NewOffset().AtStart()
+	}
+	hangUps := new(HangUps)
+	c, err := NewOrdinaryClient(connection, append(fetchOptions(m), kgo.ConsumePartitions(partitions), kgo.WithHooks(hangUps))...)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func memberOptions(m driver.Membership, listener driver.Listener) []kgo.Opt {
 	}
 }
 
-func groupOptions(m driver.Membership) []kgo.Opt {
+func fetchOptions(m driver.Membership) []kgo.Opt {
 	reset, isolation := kgo.NewOffset().AtStart(), kgo.ReadUncommitted()
 	if m.FromLatest {
 		reset = kgo.NewOffset().AtEnd()
@@ -47,15 +47,16 @@ func groupOptions(m driver.Membership) []kgo.Opt {
 	if m.ReadCommitted {
 		isolation = kgo.ReadCommitted()
 	}
-	options := []kgo.Opt{
+	return []kgo.Opt{kgo.ConsumeResetOffset(reset), kgo.FetchIsolationLevel(isolation), kgo.FetchMaxWait(driver.FetchWait)}
+}
+
+func groupOptions(m driver.Membership) []kgo.Opt {
+	options := append(fetchOptions(m),
 		kgo.Balancers(balancers[m.Assignor]),
 		kgo.SessionTimeout(m.SessionTimeout),
 		kgo.HeartbeatInterval(m.Heartbeat),
 		kgo.RebalanceTimeout(m.MaxPollInterval),
-		kgo.ConsumeResetOffset(reset),
-		kgo.FetchIsolationLevel(isolation),
-		kgo.FetchMaxWait(driver.FetchWait),
-	}
+	)
 	if m.Assignor == client.Uniform {
 		options = append(options, kgo.ServerSideBalancer())
 	}

@@ -20,7 +20,11 @@ type consumer struct {
 
 // NewConsumer joins a group.
 func (l *Library) NewConsumer(to driver.Connection, m driver.Membership, listener driver.Listener) (driver.Consumer, error) {
-	r, err := l.open(to, request{Role: driver.Consuming, Settings: consumerSettings(m, to.Given), Topics: m.Topics})
+	open := request{Role: driver.Consuming, Settings: consumerSettings(m, to.Given), Topics: m.Topics}
+	for _, place := range m.Assigned {
+		open.Offsets = append(open.Offsets, position{Topic: place.Topic, Partition: place.Partition})
+	}
+	r, err := l.open(to, open)
 	if err != nil {
 		return nil, err
 	}

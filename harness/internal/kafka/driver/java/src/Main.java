@@ -56,7 +56,7 @@ public final class Main {
             return new Sender(config);
         }
         if (!settings.isShare()) {
-            return new Member(config, request.strings("topics"));
+            return new Member(config, request.strings("topics"), request.offsets());
         }
         try {
             // It is compiled only for the versions that have share groups.
@@ -89,6 +89,7 @@ public final class Main {
         traits.add("transactions");
         traits.add("sticky-partitioner");
         traits.add("range-assignor");
+        traits.add("manual-assignment");
         if (atLeast(3, 5)) {
             traits.add("rack-aware-assignment");
         }

@@ -11,7 +11,7 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
-/** A KafkaConsumer in a group. */
+/** A KafkaConsumer, in a group or with partitions of its own. */
 final class Member extends Client implements ConsumerRebalanceListener {
     private final KafkaConsumer<byte[], byte[]> consumer;
     /** The poll or close that is under way. A rebalance answers it, and the lab's repeat takes its place. */
@@ -19,9 +19,14 @@ final class Member extends Client implements ConsumerRebalanceListener {
     /** A copy for a relay's producer, whose thread may not touch the consumer. */
     private volatile ConsumerGroupMetadata metadata;
 
-    Member(Map<String, Object> config, List<String> topics) {
+    Member(Map<String, Object> config, List<String> topics, Map<TopicPartition, OffsetAndMetadata> assigned) {
         consumer = new KafkaConsumer<>(config);
-        consumer.subscribe(topics, this);
+        if (assigned.isEmpty()) {
+            consumer.subscribe(topics, this);
+        } else {
+            consumer.assign(assigned.keySet());
+            assigned.forEach(consumer::seek);
+        }
     }
 
     ConsumerGroupMetadata group() {

@@ -1,0 +1,132 @@
+package scenario
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"kafkalab/harness/client"
+	"kafkalab/harness/internal/base/secret"
+	"kafkalab/harness/internal/base/yamlfile"
+	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/faults"
+)
+
+// Hunt is what a round of `kafkalab hunt` needs beyond a scenario's faults, topic and acks.
+type Hunt struct {
+	Workload Workload
+	// Client is a value of --client.
+	Client   string
+	Assignor client.Assignor
+	// Rounds is how many a replay runs before it gives up.
+	Rounds int
+
+	// These are empty unless the finding was on a bundled Apache Kafka.
+	Kafka     string
+	Topology  cluster.Topology
+	Timers    cluster.Timers
+	BrokerSet map[string]string
+}
+
+// Workload is what a hunt's clients do.
+type Workload string
+
+// The workloads.
+const (
+	Queue        Workload = "queue"
+	Transactions Workload = "transactions"
+)
+
+const (
+	huntInstances = 3
+	// MostRounds bounds a replay.
+	MostRounds = 100
+	// longestRound keeps a round's history small enough to judge in memory.
+	longestRound = 5 * time.Minute
+)
+
+// Huntable is false for the faults that leave a cluster or a topic changed for the next round, and for those that come in turns.
+func Huntable(k *faults.Kind) bool {
+	changing := []*faults.Kind{faults.AddPartitions, faults.AddBroker, faults.RemoveBroker, faults.Finalize}
+	return k.Inject != nil && !k.InTurn && !slices.Contains(changing, k)
+}
+
+func (s *Scenario) readHunt(e yamlfile.Entry) error {
+	s.Hunt = &Hunt{Workload: Queue, Rounds: 1}
+	return s.read(e.Value, "hunt.", s.huntFields())
+}
+
+func (s *Scenario) huntFields() fields {
+	h := s.Hunt
+	return fields{
+		"workload": scalar(&h.Workload, oneOf(Queue, Transactions)),
+		"client":   verbatim(&h.Client),
+		"assignor": scalar(&h.Assignor, oneOf(client.Range, client.RoundRobin, client.CooperativeSticky, client.Uniform)),
+		"rounds":   scalar(&h.Rounds, wholeUpTo(1, MostRounds)),
+		"kafka": scalar(&h.Kafka, func(text string) (string, error) {
+			if err := cluster.CheckVersion(text); err != nil {
+				return "", bad("%v", err)
+			}
+			return text, nil
+		}),
+		"topology":   scalar(&h.Topology, oneOf(cluster.Combined, cluster.Split)),
+		"timers":     scalar(&h.Timers, oneOf(cluster.Fast, cluster.Stock)),
+		"broker_set": s.settings(&h.BrokerSet, strings.ToLower),
+	}
+}
+
+func (s *Scenario) checkHunt() error {
+	if s.Hunt == nil {
+		return nil
+	}
+	for _, key := range []string{"app", "expect", "drain", "load.rate", "load.size", "load.keys", "load.key", "load.template"} {
+		if s.lines[key] > 0 {
+			return s.errorAt(key, "a hunt has its own clients and its own judge, so it takes no %s; leave it out", key)
+		}
+	}
+	switch {
+	case s.Duration > longestRound:
+		return s.errorAt("duration", "a hunt's round may last %v at most; lower the duration, and raise hunt.rounds", longestRound)
+	case s.Hunt.Workload == Transactions && !s.Load.Idempotent():
+		return s.errorAt("hunt.workload", "transactions need acks=all and idempotence; use the workload queue")
+	}
+	return nil
+}
+
+// Idempotent says whether the load asks for an idempotent producer.
+func (l Load) Idempotent() bool {
+	return !l.Producer.NoIdempotence && l.Producer.Acks == client.AcksAll
+}
+
+// huntNode is a round's settings, which come from flags and a seed, and so from no file.
+func (s *Scenario) huntNode() *yaml.Node {
+	h, producer := s.Hunt, s.Load.Producer
+	root := mapping("name", s.Name, "duration", s.Duration)
+	hunt := mapping("workload", h.Workload, "client", h.Client, "assignor", h.Assignor, "rounds", h.Rounds,
+		"kafka", h.Kafka, "topology", h.Topology, "timers", h.Timers, "broker_set", secret.Hide(h.BrokerSet))
+	root = with(root, "hunt", hunt)
+	root = with(root, "topic", mapping("partitions", s.Topic.Partitions, "replicas", s.Topic.Replicas, "config", s.Topic.Config))
+	return with(root, "load", mapping("acks", cmp.Or(producer.Acks, client.AcksAll), "idempotence", s.Load.Idempotent(), "linger", producer.Linger))
+}
+
+// mapping takes keys and values in turn, and leaves out the values that are empty or 0.
+func mapping(pairs ...any) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
+	for pair := range slices.Chunk(pairs, 2) {
+		value := plain(pair[1])
+		if settings, nested := pair[1].(map[string]string); nested {
+			value = mapping()
+			for _, name := range slices.Sorted(maps.Keys(settings)) {
+				value.Content = append(value.Content, plain(name), text(settings[name]))
+			}
+		}
+		if pair[1] != any(0) && (value.Value != "" || value.Content != nil) {
+			n.Content = append(n.Content, plain(pair[0]), value)
+		}
+	}
+	return n
+}

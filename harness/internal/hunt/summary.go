@@ -1,0 +1,158 @@
+package hunt
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/internal/base/text"
+	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/faults"
+	"kafkalab/harness/internal/hunt/judge"
+)
+
+// The files that a hunt adds to its run folder.
+const (
+	ReproFile   = "repro.yaml"
+	SummaryFile = "hunt.txt"
+)
+
+// tried sums up the rounds of the search, whose histories are not kept. Its size does not depend on their number.
+type tried struct {
+	rounds  int
+	records int64
+	// counts is by row, and then by column: "struck", "missed" or a state.
+	counts   map[string]map[string]int
+	requests map[string]int
+}
+
+func (t *tried) add(p played, strikes []strike) {
+	if t.rounds++; t.rounds == 1 {
+		t.counts, t.requests = map[string]map[string]int{}, map[string]int{}
+	}
+	t.records += p.result.Counts[judge.Acknowledged]
+	for _, s := range strikes {
+		row := s.Do.Name
+		if s.Who == faults.App {
+			row += " of a client"
+		} else if s.OnBrokers() {
+			row += " of brokers"
+		}
+		if t.counts[row] == nil {
+			t.counts[row] = map[string]int{}
+		}
+		if !s.hit {
+			t.counts[row]["missed"]++
+			continue
+		}
+		for _, column := range append(s.states, "struck") {
+			t.counts[row][column]++
+		}
+		if s.Do.OnRequest && s.OnBrokers() {
+			t.requests[string(s.Request)+" between brokers"]++
+		} else if s.Do.OnRequest {
+			t.requests[string(s.Request)]++
+		}
+	}
+}
+
+func (t *tried) print(out io.Writer) {
+	fmt.Fprintf(out, "Tried %s, with %d acknowledged records.\n", english.Plural(t.rounds, "round", ""), t.records)
+	if len(t.counts) == 0 {
+		return
+	}
+	columns := []string{"struck", "missed"}
+	for _, state := range faults.States {
+		columns = append(columns, string(state))
+	}
+	fmt.Fprint(out, "How often each fault struck, and in which states:\n\n")
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "  fault\t"+strings.Join(columns, "\t"))
+	for _, row := range slices.Sorted(maps.Keys(t.counts)) {
+		fmt.Fprint(table, "  ", row)
+		for _, column := range columns {
+			fmt.Fprint(table, "\t", t.counts[row][column])
+		}
+		fmt.Fprintln(table)
+	}
+	_ = table.Flush()
+	var requests []string
+	for _, name := range slices.Sorted(maps.Keys(t.requests)) {
+		requests = append(requests, fmt.Sprint(name, " ", t.requests[name]))
+	}
+	if requests != nil {
+		fmt.Fprintf(out, "\nFaults on requests: %s.\n", strings.Join(requests, ", "))
+	}
+}
+
+// save writes the smallest schedule so far, so that Ctrl-C loses no finding.
+func (h *Hunt) save() {
+	repro, about := *h.found.smallest.Scenario, *h.found.smallest.Hunt
+	if repro.Hunt = &about; !h.Replay {
+		about.Rounds = h.found.roundsFor()
+	}
+	file, err := repro.Text(h.folder.Dir, *repro.Seed)
+	var comment strings.Builder
+	for _, f := range h.found.smallest.result.Findings {
+		fmt.Fprintf(&comment, "# %.300s\n", oneLine(f.String()))
+	}
+	fmt.Fprintf(&comment, "# Found on %s. Run it again with: kafkalab hunt --replay %s\n", oneLine(h.folder.Target.String()), ReproFile)
+	h.broke = cmp.Or(h.broke, err, h.folder.WriteFile(ReproFile, append([]byte(comment.String()), file...)))
+}
+
+func oneLine(words string) string { return strings.Join(strings.Fields(text.Plain(words)), " ") }
+
+// Summarise prints what was tried and found, and keeps that in the run folder.
+func (h *Hunt) Summarise(out io.Writer) error {
+	var summary bytes.Buffer
+	fmt.Fprintf(&summary, "Hunt on %s, with the seed %d.\n", oneLine(h.folder.Target.String()), h.Seed)
+	h.tried.print(&summary)
+	for _, r := range h.folder.Results {
+		if r.Outcome != check.Pass && r.Outcome != check.Fail {
+			fmt.Fprintf(&summary, "\n%s was not judged (%s): %s\n", r.Title(), r.Outcome, text.Plain(r.Reason))
+		}
+	}
+	if h.found != nil {
+		h.printFinding(&summary)
+	} else if h.tried.rounds > 0 {
+		fmt.Fprintln(&summary, "\nNothing was found.")
+	}
+	_, err := fmt.Fprint(out, "\n", summary.String())
+	return errors.Join(h.broke, err, h.folder.WriteFile(SummaryFile, summary.Bytes()))
+}
+
+func (h *Hunt) printFinding(out io.Writer) {
+	f := h.found
+	r := f.smallest.result
+	fmt.Fprintf(out, "\nFOUND in %s, with %s %s and the workload %s:\n", f.first.result.Variant, r.Client, h.folder.Versions[r.Client], f.smallest.Hunt.Workload)
+	for _, found := range r.Findings {
+		fmt.Fprintf(out, "  %s: %s\n", found.Kind, text.Plain(found.String()))
+	}
+	if !h.Replay {
+		fmt.Fprintf(out, "\nThe search took %v. ", f.after.Round(time.Second))
+		if f.replayed > 0 {
+			fmt.Fprintf(out, "Shrunk from %s to %d, with which it recurred in %d of %d rounds.\n",
+				english.Plural(len(f.first.Faults), "fault", ""), len(f.smallest.Faults), f.recurred, f.replayed)
+		} else {
+			fmt.Fprintf(out, "The schedule has %d of its %d faults. How often it recurs was not measured.\n", len(f.smallest.Faults), len(f.first.Faults))
+		}
+	}
+	for _, line := range scenario.FaultLines(f.smallest.Faults) {
+		fmt.Fprintln(out, "  -", line)
+	}
+	fmt.Fprintf(out, "\nWhat happened in %s, from the start of its faults:\n", r.Variant)
+	for _, line := range h.storyOf(f.smallest).lines {
+		fmt.Fprintln(out, text.Plain(line))
+	}
+	fmt.Fprintf(out, "\nThe history is %s. To see it again: kafkalab hunt --replay %s\n", r.History, ReproFile)
+}
