@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -68,7 +69,7 @@ func (c *Cluster) corruptLog(order cluster.Order) (string, error) {
 		}
 	}
 	for partition, segment := range newest {
-		err = errors.Join(err, invertByte(segment, int64(n.share(order.Seed)*float64(sizes[partition]))))
+		err = errors.Join(err, damage(segment, int64(n.share(order.Seed)*float64(sizes[partition]))))
 	}
 	if err == nil && len(newest) == 0 {
 		err = fmt.Errorf("%w: node %d has no records in files like Kafka's; it is stopped now", cluster.ErrMissed, n.ID)
@@ -76,10 +77,20 @@ func (c *Cluster) corruptLog(order cluster.Order) (string, error) {
 	return "has a damaged byte in " + english.Plural(len(newest), "partition", ""), err
 }
 
-func invertByte(path string, at int64) error {
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
+// damage inverts a byte, or the next one that its batch's checksum protects. Kafka cannot tell damage
+// to a batch's offset or leader epoch: it serves the batch as it is, or does not start.
+func damage(segment string, at int64) error {
+	const lengthAt, lengthEnd, checksumAt = 8, 12, 17
+	file, err := os.OpenFile(segment, os.O_RDWR, 0)
 	if err != nil {
 		return err
+	}
+	header := make([]byte, checksumAt+1)
+	for batch := int64(0); batch <= at; batch += lengthEnd + int64(binary.BigEndian.Uint32(header[lengthAt:])) {
+		if _, err := file.ReadAt(header, batch); err != nil {
+			break // A kill has torn it.
+		}
+		at = max(at, batch+checksumAt)
 	}
 	one := []byte{0}
 	if _, err = file.ReadAt(one, at); err == nil {
