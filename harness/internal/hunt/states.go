@@ -15,7 +15,7 @@ import (
 // lasts is how long a state counts as current after a sign of it.
 var lasts = map[faults.State]time.Duration{
 	faults.Election: 500 * time.Millisecond, faults.ISRChange: 500 * time.Millisecond, faults.Rebalance: 300 * time.Millisecond,
-	faults.OpenTransaction: 15 * time.Millisecond, faults.Committing: 5 * time.Millisecond,
+	faults.OpenTransaction: 15 * time.Millisecond, faults.Committing: 15 * time.Millisecond,
 }
 
 // states has when each was last seen. It is safe for concurrent use.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/hunt/judge"
@@ -137,7 +139,11 @@ func describe(e history.Event, origin time.Duration) string {
 	case history.Fault:
 		who := strings.ReplaceAll(e.Actor, "link-", "app-") // Each instance has the link with its number.
 		if sender, request, isRequest := strings.Cut(who, ", "); isRequest && done[e.Name] != "" {
-			return fmt.Sprintf("FAULT: %s of %s, sent at %s, is %s (code %d)", strings.Fields(request)[0], sender, since, done[e.Name], e.Code)
+			words := fmt.Sprintf("FAULT: %s of %s, sent at %s, is %s", strings.Fields(request)[0], sender, since, done[e.Name])
+			if e.Code != 0 {
+				words += "; the answer is " + kerr.TypedErrorForCode(e.Code).Message
+			}
+			return words
 		}
 		return strings.TrimSpace(fmt.Sprintf("FAULT: %s %s, from %s %s", e.Name, who, since, e.Text))
 	default:

@@ -147,8 +147,9 @@ func (h *Hunt) printFinding(out io.Writer) {
 			fmt.Fprintf(out, "The schedule has %d of its %d faults. How often it recurs was not measured.\n", len(f.smallest.Faults), len(f.first.Faults))
 		}
 	}
-	for _, line := range scenario.FaultLines(f.smallest.Faults) {
-		fmt.Fprintln(out, "  -", line)
+	const mostListed = 8
+	if lines := scenario.FaultLines(f.smallest.Faults); len(lines) > 0 && len(lines) <= mostListed {
+		fmt.Fprintln(out, "  -", strings.Join(lines, "\n  - "))
 	}
 	fmt.Fprintf(out, "\nWhat happened in %s, from the start of its faults:\n", r.Variant)
 	for _, line := range h.storyOf(f.smallest).lines {

@@ -98,8 +98,7 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 
 // leavesDoubt says whether the cluster of an attempt may be in no state for another.
 func leavesDoubt(result runfolder.Result) bool {
-	stuck := slices.ContainsFunc(result.Findings, func(f check.Finding) bool { return f.Kind == check.Stuck })
-	return stuck || result.Outcome == check.Error || result.Outcome == check.Inconclusive
+	return result.Outcome == check.Error || slices.ContainsFunc(result.Findings, func(f check.Finding) bool { return f.Kind == check.Stuck })
 }
 
 func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
@@ -126,14 +125,18 @@ func runChecked(t *lab.T, job Job, here *slotCluster, at placement) {
 		t.Cleanup(here.awaitHealth)
 	}
 	retire := func(context.Context) error { here.retire(nil); return nil }
-	if (here.layout.Altered || job.Round) && here.Target.Disposable && !job.KeepsCluster {
-		defer t.Cleanup(retire) // However the attempt ends.
-	}
+	kept := false
+	defer func() { // However the attempt ends.
+		if (here.layout.Altered || job.Round) && here.Target.Disposable && !kept {
+			t.Cleanup(retire)
+		}
+	}()
 	watchNodes(t, e.Needs, here.layout)
 	runOn(here, t, e)
+	kept = job.KeepsCluster
 
 	t.Step("clean up")
-	if len(e.Needs.Faults) > 0 && here.Target.Disposable && !job.KeepsCluster && (leavesColdBrokers(e.Needs) || at.isLast(here.layout)) {
+	if len(e.Needs.Faults) > 0 && here.Target.Disposable && !kept && (leavesColdBrokers(e.Needs) || at.isLast(here.layout)) {
 		t.Cleanup(retire)
 	}
 }
