@@ -34,13 +34,15 @@ func runFullDisk(t *lab.T) {
 	safe, control, ids := t.Case("replicated"), t.Case("single"), broker.IDs(t)[:replicas]
 	replicated, single, leader := placed(safe, nil, ids...), placed(control, nil, ids[0]), fault.Broker(ids[0])
 	partition := topic.WatchFrom(safe, replicated, ids[1])
+	began := t.Now()
 	stream, stalled := steadily(safe, replicated), steadily(control, single)
 
 	t.Step("fill the leader's disk")
 	fault.FillDisk(t, leader)
+	dueBefore := int((t.Now()-began)/steadyPace) + 1 // Any number of these may still be waiting.
 	t.Within("the leader exits", leader.Exited)
 	t.Within("another broker leads", partition.LedByOtherThan(ids[0]))
-	t.Within("sends go on", stream.MoreEnded(20))
+	t.Within("sends go on", stream.Ended(dueBefore+20))
 
 	t.Step("make room")
 	fault.Heal(t, leader)

@@ -21,6 +21,7 @@ const (
 	replicas   = 3
 	recordSize = 200
 	atRisk     = 100
+	steadyPace = 10 * time.Millisecond
 )
 
 // hundred goes in ten batches, so that a cut may fall between two or inside one.
@@ -39,7 +40,7 @@ func placed(t *lab.T, config map[string]string, brokers ...int32) *topic.Topic {
 func steadily(t *lab.T, to *topic.Topic) *load.Stream {
 	producer := load.NewProducer(t, to, client.Producer{Linger: 5 * time.Millisecond, DeliveryTimeout: 5 * time.Minute})
 	producer.Send(t, load.Spec{Count: 1, Size: recordSize})
-	stream := producer.Start(t, load.Spec{Every: 10 * time.Millisecond, Size: recordSize, Key: load.Numbered("k")})
+	stream := producer.Start(t, load.Spec{Every: steadyPace, Size: recordSize, Key: load.Numbered("k")})
 	t.Reach("the load is running", stream.Ended(10))
 	return stream
 }
