@@ -5,7 +5,7 @@ GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
-.PHONY: lab build clients test test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate
+.PHONY: lab build clients test test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate bench-hunt
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -134,3 +134,8 @@ bench-checker:
 # Counts the speed gate's false alarms and misses; see docs/compare.md.
 bench-gate:
 	scripts/measure-gate.sh results/gate-$$(date -u +%Y%m%d-%H%M%S)
+
+# Counts what hunt finds of known bugs, unsafe settings and the broken targets. It takes many hours; see docs/hunt.md.
+bench-hunt: build
+	go test ./harness/tests/broken -run TestAHuntFindsTheDefects -v -timeout 1h -hunt
+	scripts/bench-hunt.py $(ARGS)

@@ -71,6 +71,33 @@ jobs:
           path: results/nightly/run.json
           overwrite: true
 
+  # Each night has a new seed, and so tries other schedules.
+  hunt:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: 1.26.x
+          check-latest: true
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: "17"
+      - run: make build
+      - run: bin/kafkalab hunt --duration 20m --out results/hunt
+      - name: Keep the run folder
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: nightly-hunt
+          path: results/hunt
+          retention-days: 30
+          overwrite: true
+
   # The one stage of `make test-docker` that .ci/run has no time for.
   compose:
     runs-on: ubuntu-24.04

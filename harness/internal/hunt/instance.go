@@ -67,7 +67,7 @@ func (i *instance) start() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	started := new(workerproc.Process)
-	i.job.Script.Life = i.progress.newLife()
+	i.job.Script.Life = i.progress.newLife(i.name)
 	i.t.Must(started.Start(i.job, i.env.Workers, i.hear, i.died))
 	i.process = started
 }
@@ -80,6 +80,7 @@ func (i *instance) current() *workerproc.Process {
 
 func (i *instance) hear(e history.Event) {
 	i.states.note(e)
+	defer i.progress.note(i.name, e) // Last, so that the history has all that a wait has seen.
 	if e.Type == history.SendStart { // Its Send follows, whatever happens.
 		if err := i.env.Spend(int64(len(randomclient.Key(e.ID)) + len(randomclient.Value(e.ID)))); err != nil {
 			(*attempt.Attempt)(i.t).Break(err)
@@ -87,7 +88,6 @@ func (i *instance) hear(e history.Event) {
 		return
 	}
 	i.t.Record(e)
-	i.progress.note(i.name, e)
 	if lack, is := workerproc.FatalIn(e); is {
 		(*attempt.Attempt)(i.t).Break(driver.Lack(lack.Error()))
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"kafkalab/harness/history"
@@ -18,22 +20,41 @@ type progress struct {
 	assigned bool
 	// wrote and quiet are by instance.
 	wrote, quiet map[string]bool
+	// unanswered has, by instance and then by what it is, each operation that a library has not ended.
+	unanswered map[string]map[string]bool
 	// reached is, for each partition, the offset after the highest that the group has read.
 	reached map[int32]int64
 }
 
-func (p *progress) newLife() int {
+func newProgress() *progress {
+	return &progress{wrote: map[string]bool{}, quiet: map[string]bool{}, unanswered: map[string]map[string]bool{}, reached: map[int32]int64{}}
+}
+
+func (p *progress) newLife(instance string) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.lives++; p.lives == 1 {
-		p.wrote, p.quiet, p.reached = map[string]bool{}, map[string]bool{}, map[int32]int64{}
-	}
+	p.lives++
+	p.unanswered[instance] = map[string]bool{}
 	return p.lives
+}
+
+// begins tells the event before a commit or an abort from the one after it.
+func begins(e history.Event) bool {
+	return e.Status == history.Unknown && e.Error == ""
 }
 
 func (p *progress) note(instance string, e history.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	operation := fmt.Sprintf("the send of record %d", e.ID)
+	if e.Type == history.Transaction {
+		operation = fmt.Sprintf("the %s of transaction %s", e.Name, e.Txn)
+	}
+	if e.Type == history.SendStart || e.Type == history.Transaction && begins(e) {
+		p.unanswered[instance][operation] = true
+	} else if e.Type == history.Send || e.Type == history.Transaction {
+		delete(p.unanswered[instance], operation)
+	}
 	switch {
 	case e.Type == history.Send && e.Status == history.Acked:
 		p.wrote[instance] = true
@@ -71,10 +92,14 @@ func (p *progress) begun(instances []string) lab.Condition {
 // finished holds once an instance has written after the faults, and all its sends have ended.
 func (p *progress) finished(instance string) lab.Condition {
 	return p.holds(func() error {
-		if !p.quiet[instance] {
-			return fmt.Errorf("%s has not ended its open sends and written one more record", instance)
+		switch open := slices.Sorted(maps.Keys(p.unanswered[instance])); {
+		case p.quiet[instance]:
+			return nil
+		case len(open) > 0:
+			return fmt.Errorf("%s still waits for its library to end %s", instance, open[0])
+		default:
+			return fmt.Errorf("%s has not written one more record and closed its producer", instance)
 		}
-		return nil
 	})
 }
 

@@ -38,11 +38,11 @@ type round struct {
 	consumer  client.Consumer
 	instances []*instance
 	states    states
-	progress  progress
+	progress  *progress
 }
 
 func perform(t *lab.T, s *scenario.Scenario) {
-	r := &round{Scenario: s, t: t, env: attempt.Env(t)}
+	r := &round{Scenario: s, t: t, env: attempt.Env(t), progress: newProgress()}
 	r.chooseSettings()
 
 	t.Step("make the topic, and start the clients")

@@ -91,7 +91,8 @@ func sameKind(first, again []check.Finding) bool {
 func suspects(strikes []strike, moment time.Duration) (ranked []faults.Fault) {
 	const laterWeighs = 3
 	distance := func(s strike) time.Duration { return max(moment-s.to, laterWeighs*(s.from-moment), 0) }
-	strikes = slices.DeleteFunc(strikes, func(s strike) bool { return !s.hit })
+	// A move of partitions counts as missed if it was not seen to end, and may still have begun.
+	strikes = slices.DeleteFunc(strikes, func(s strike) bool { return !s.hit && s.Who != "" })
 	slices.SortStableFunc(strikes, func(a, b strike) int {
 		return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(a.to-a.from, b.to-b.from))
 	})

@@ -34,13 +34,12 @@ func (s *states) now() (current []faults.State) {
 
 // note takes a client's event.
 func (s *states) note(e history.Event) {
-	asking := e.Status == history.Unknown && e.Error == ""
 	switch {
 	case e.Type == history.Revoke || e.Type == history.Lose:
 		s.touch(faults.Rebalance)
 	case e.Type == history.SendStart && e.Txn != "":
 		s.touch(faults.OpenTransaction)
-	case asking && (e.Type == history.Commit || e.Type == history.Transaction && e.Name == "commit"):
+	case begins(e) && (e.Type == history.Commit || e.Type == history.Transaction && e.Name == "commit"):
 		s.touch(faults.Committing)
 	}
 }

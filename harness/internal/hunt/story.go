@@ -3,6 +3,7 @@ package hunt
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,6 +27,7 @@ type story struct {
 // What a finding's sentence names.
 var (
 	namedRecord = regexp.MustCompile(`\brecord (\d+)`)
+	namedTxn    = regexp.MustCompile(`\btransaction (app-\S+/\d+)`)
 	namedCommit = regexp.MustCompile(`commit of offset (\d+) for partition (\d+) in (\S+) `)
 )
 
@@ -41,7 +43,7 @@ func (h *Hunt) evidenceOf(p played) *check.Evidence {
 func (h *Hunt) storyOf(p played) story { return tell(h.evidenceOf(p), p.result.Findings) }
 
 // mostContext bounds the faults and elections in a story.
-const mostContext = 12
+const mostContext = 8
 
 func tell(e *check.Evidence, findings []check.Finding) (s story) {
 	began, _ := e.First(history.Mark, judge.Began)
@@ -53,6 +55,9 @@ func tell(e *check.Evidence, findings []check.Finding) (s story) {
 	context := slices.Collect(e.Where(func(event history.Event) bool {
 		return event.T > began.T && event.Name != "disconnect" && (event.Type != history.Replicas || partitions[event.Partition])
 	}).Events(history.Fault, history.Exit, history.Replicas))
+	// What began after the last operation is no cause of it.
+	last := slices.MaxFunc(operations, func(a, b history.Event) int { return cmp.Compare(a.T, b.T) })
+	context = slices.DeleteFunc(context, func(event history.Event) bool { return startOf(event) > last.T })
 	distance := func(event history.Event) time.Duration { return max(s.moment-event.T, startOf(event)-s.moment, 0) }
 	slices.SortStableFunc(context, func(a, b history.Event) int { return cmp.Compare(distance(a), distance(b)) })
 
@@ -75,10 +80,15 @@ func operationsOf(e *check.Evidence, findings []check.Finding) (operations []his
 			id, _ := strconv.ParseInt(named[1], 10, 64)
 			records[id] = true
 		}
+		if named := namedTxn.FindStringSubmatch(f.Text); named != nil {
+			txns[named[1]] = true
+		}
 		if named := namedCommit.FindStringSubmatch(f.Text); named != nil {
 			commits[strings.Join(named[1:], " ")] = true
 		}
 	}
+	// Elsewhere, it is of no interest how a reader's own transaction ended.
+	readsMatter := slices.ContainsFunc(findings, func(f check.Finding) bool { return strings.Contains(f.Text, "processed") })
 	const mostReads = 2
 	reads := map[int64]int{}
 	for event := range e.Events(history.Send, history.Process, history.Commit, history.Stuck) {
@@ -98,14 +108,16 @@ func operationsOf(e *check.Evidence, findings []check.Finding) (operations []his
 				continue
 			}
 		}
-		operations, txns[event.Txn], partitions[event.Partition] = append(operations, event), true, true
+		operations, partitions[event.Partition] = append(operations, event), true
+		txns[event.Txn] = txns[event.Txn] || event.Type != history.Process || readsMatter
 	}
+	ends := map[string]history.Event{} // The last event of each, which is that of its asking if it never ended.
 	for event := range e.Events(history.Transaction) {
-		if txns[event.Txn] && (event.Status != history.Unknown || event.Error != "") {
-			operations = append(operations, event)
+		if txns[event.Txn] {
+			ends[event.Txn] = event
 		}
 	}
-	return operations, partitions
+	return slices.AppendSeq(operations, maps.Values(ends)), partitions
 }
 
 var done = map[string]string{
@@ -119,7 +131,7 @@ func describe(e history.Event, origin time.Duration) string {
 		outcome += fmt.Sprintf(" (%.120s)", e.Error)
 	}
 	if e.Txn != "" {
-		in = " in transaction " + e.Txn[strings.LastIndex(e.Txn, "/")+1:]
+		in = " in transaction " + strings.TrimPrefix(e.Txn, strings.Split(e.Actor, "/")[0]+"/")
 	}
 	since := fmt.Sprintf("%.3f s", (e.Start - origin).Seconds())
 	switch e.Type {

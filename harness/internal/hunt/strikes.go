@@ -28,7 +28,9 @@ func (h *Hunt) strikesIn(p played) []strike {
 		switch s := byCase[e.Case]; {
 		case s == nil:
 		case e.Type == history.Scheduled:
-			s.states = strings.Fields(e.Text)
+			if s.states = strings.Fields(e.Text); !s.hit {
+				s.from, s.to = e.Start, e.T
+			}
 		case e.Name == "heal" && !s.hit, e.Count == 0 && (e.Name == "cut" || e.Name == "delay"):
 		case s.hit:
 			s.to = max(s.to, e.T)

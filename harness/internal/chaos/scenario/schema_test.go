@@ -99,7 +99,9 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	top, _ := filepath.Glob("../../../../examples/chaos/*.yaml")
 	below, _ := filepath.Glob("../../../../examples/chaos/*/*.yaml")
 	require.NotEmpty(t, below)
-	for _, path := range append(top, below...) {
+	repros, _ := filepath.Glob("../../../../examples/hunt/*.yaml")
+	require.NotEmpty(t, repros)
+	for _, path := range slices.Concat(top, below, repros) {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
 		assert.NoError(t, validate(string(text)), path)

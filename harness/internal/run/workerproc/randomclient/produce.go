@@ -32,7 +32,10 @@ type producer struct {
 
 // produce opens one producer after another, until one has written something after the faults.
 func (c *Client) produce(ctx context.Context, d dice) {
-	for done := false; !done && d.pause(ctx, reopenAfter); {
+	for done := false; !done; {
+		if !d.pause(ctx, reopenAfter) {
+			return
+		}
 		a, settings := c.newActor("producer", d), c.Producer
 		settings.TransactionalID = a.pickID(c.ProducerIDs)
 		opened, err := c.Library.NewProducer(a.connection(), settings)

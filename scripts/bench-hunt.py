@@ -1,0 +1,89 @@
+#!/usr/bin/env python3
+"""Measures how often and how soon `hunt` finds what is known to be there, and prints the table in docs/hunt.md."""
+
+import argparse
+import re
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+KAFKALAB = Path(__file__).resolve().parent.parent / "bin" / "kafkalab"
+FOUND = 1
+
+
+@dataclass(frozen=True)
+class Case:
+    flags: str
+    seconds: int
+
+
+CASES = {
+    "KAFKA-17754": Case("--client librdkafka --workload transactions", 300),
+    "acks=1": Case("--acks 1", 120),
+    "no-idempotence": Case("--idempotence off", 120),
+    "unclean": Case("--topic-set unclean.leader.election.enable=true --topic-set min.insync.replicas=1", 120),
+    "KAFKA-15591": Case("--client java --workload queue", 300),
+    "KAFKA-18202": Case("--client java --workload transactions --kafka 4.0.2", 300),
+    "KAFKA-20634": Case("--workload queue", 300),
+    "safe-franz-go": Case("--kafka 4.4.0", 360),
+    "safe-java": Case("--kafka 4.4.0 --client java", 360),
+}
+
+
+def hunt(out: Path, *flags: str) -> int:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with Path(f"{out}.log").open("w") as log:
+        return subprocess.run([KAFKALAB, "hunt", "--out", out, *flags], stdout=log, stderr=log, check=False).returncode
+
+
+def measure(name: str, seeds: int, shrink: bool, folder: Path) -> str:
+    case = CASES[name]
+    took: list[int] = []
+    faults: list[int] = []
+    kinds: set[str] = set()
+    recurred = unjudged = 0
+    for seed in range(1, seeds + 1):
+        out = folder / f"{name}-{seed}"
+        flags = [*case.flags.split(), "--seed", str(seed), "--duration", f"{case.seconds}s"]
+        status = hunt(out, *flags, *([] if shrink else ["--no-shrink"]))
+        unjudged += status > FOUND
+        if status != FOUND:
+            continue
+        summary = (out / "hunt.txt").read_text()
+        minutes, seconds = re.findall(r"The search took (?:(\d+)m)?(\d+)s", summary)[0]
+        took.append(60 * int(minutes or 0) + int(seconds))
+        kinds.update(re.findall(r"(?m)^  ([a-z_]+): ", summary))
+        if shrink:
+            faults.append((out / "repro.yaml").read_text().count("- {at:"))
+            recurred += hunt(folder / f"{name}-{seed}-replay", "--replay", str(out / "repro.yaml")) == FOUND
+    cells = [
+        name,
+        f"`{case.flags}`",
+        f"{sum(seconds <= case.seconds for seconds in took)} of {seeds} in {case.seconds} s",
+        f"{statistics.median(took):.0f} s" if took else "",
+        ", ".join(sorted(kinds)),
+        f"{min(faults)} to {max(faults)}" if faults else "",
+        f"{recurred} of {len(faults)}" if faults else "",
+        str(unjudged),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", action="append", choices=CASES, help="may be repeated (default all)")
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--no-shrink", action="store_true", help="only search")
+    parser.add_argument("--out", type=Path, default=Path("results") / time.strftime("hunt-%Y%m%d-%H%M%S"))
+    options = parser.parse_args()
+    print("| Case | Flags | Found | Median | Kinds | Faults left | Replays that recurred | Hunts that broke |")
+    print("|---|---|---|---|---|---|---|---|")
+    for name in options.case or CASES:
+        print(measure(name, options.seeds, not options.no_shrink, options.out), flush=True)
+    print(f"\nThe run folders are in {options.out}. Read each hunt.txt: the table does not tell one bug from another.")
+
+
+if __name__ == "__main__":
+    main()
