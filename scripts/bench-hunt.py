@@ -20,7 +20,7 @@ class Case:
 
 
 CASES = {
-    "KAFKA-17754": Case("--client librdkafka --workload transactions", 300),
+    "KAFKA-17754": Case("--client librdkafka --workload transactions --keep-going stuck", 300),
     "acks=1": Case("--acks 1", 120),
     "no-idempotence": Case("--idempotence off", 120),
     "unclean": Case("--topic-set unclean.leader.election.enable=true --topic-set min.insync.replicas=1", 120),

@@ -21,6 +21,7 @@ import (
 	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/hunt"
+	"kafkalab/harness/internal/hunt/judge"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/run"
 	"kafkalab/harness/internal/setup"
@@ -30,12 +31,12 @@ import (
 
 type huntFlags struct {
 	launch
-	search                    hunt.Options
-	workload, replay          string
-	clients, inject, topicSet []string
-	acks                      client.Acks
-	idempotence               string
-	noShrink                  bool
+	search                               hunt.Options
+	workload, replay                     string
+	clients, inject, topicSet, keepGoing []string
+	acks                                 client.Acks
+	idempotence                          string
+	noShrink                             bool
 }
 
 const bothWorkloads = "both"
@@ -73,6 +74,7 @@ It exits with 1 on a finding.`,
 	flags.StringArrayVar(&f.topicSet, "topic-set", nil, "a topic setting, as `key=value`; may be repeated (default min.insync.replicas=2)")
 	flags.DurationVar(&f.search.Shrink, "shrink-for", 4*time.Minute, "work on a finding for this `TIME` at most")
 	flags.BoolVar(&f.noShrink, "no-shrink", false, "stop at the finding")
+	flags.StringSliceVar(&f.keepGoing, "keep-going", nil, "search on after findings of these `kinds`, such as stuck; the status is still 1")
 	flags.StringVar(&f.replay, "replay", "", "run the repro.yaml in this `FILE` again")
 	f.addFlags(cmd)
 	flags.Lookup("seed").Usage = "draw the rounds from `N` (default random)"
@@ -140,6 +142,13 @@ func (f *huntFlags) readSearch(changed func(string) bool) error {
 	case f.workload == bothWorkloads:
 		f.search.Workloads = []scenario.Workload{scenario.Queue}
 	}
+	for _, typed := range f.keepGoing {
+		kind, err := input.OneOf(strings.ReplaceAll(typed, "-", "_"), judge.Kinds)
+		if err != nil {
+			return fmt.Errorf("--keep-going %s: %w", typed, err)
+		}
+		f.search.KeepGoing = append(f.search.KeepGoing, kind)
+	}
 	if changed("inject") {
 		f.search.Inject = []*faults.Kind{}
 	}
@@ -157,7 +166,7 @@ func (f *huntFlags) readSearch(changed func(string) bool) error {
 
 // readReplay lets flags change the client, the seed and the target, to see whether those matter.
 func (f *huntFlags) readReplay(changed func(string) bool) error {
-	for _, name := range []string{"duration", "workload", "inject", "acks", "idempotence", "topic-set", "shrink-for"} {
+	for _, name := range []string{"duration", "workload", "inject", "acks", "idempotence", "topic-set", "shrink-for", "keep-going"} {
 		if changed(name) {
 			return fmt.Errorf("--%s does not go with --replay, whose file has the round's settings; change them there", name)
 		}

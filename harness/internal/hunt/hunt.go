@@ -47,6 +47,8 @@ type Options struct {
 	Workloads []scenario.Workload
 	// Inject is nil for the default mix.
 	Inject []*faults.Kind
+	// KeepGoing has the kinds of finding that do not end the search.
+	KeepGoing []check.Anomaly
 	// Duration is how long to search, and Shrink how long to work on a finding.
 	Duration, Shrink time.Duration
 	Target           scenario.Cluster
@@ -200,8 +202,12 @@ func (h *Hunt) search() {
 			unjudged++
 		default:
 			unjudged = 0
-			if h.note(p); p.result.Outcome == check.Fail {
-				h.found.after = time.Since(began)
+			h.tried.add(p, h.strikesIn(p))
+			ends := slices.ContainsFunc(p.result.Findings, func(f check.Finding) bool { return !slices.Contains(h.KeepGoing, f.Kind) })
+			if p.result.Outcome == check.Fail && (ends || h.found == nil) {
+				h.keep(p, time.Since(began))
+			}
+			if p.result.Outcome == check.Fail && ends {
 				h.shrink()
 				return
 			}
@@ -215,17 +221,14 @@ func (h *Hunt) replay() {
 		if !goOn || p.result.Outcome != check.Pass && p.result.Outcome != check.Fail {
 			return
 		}
-		if h.note(p); h.found != nil {
+		if h.tried.add(p, h.strikesIn(p)); p.result.Outcome == check.Fail {
+			h.keep(p, 0)
 			return
 		}
 	}
 }
 
-// note takes in a round that was judged.
-func (h *Hunt) note(p played) {
-	h.tried.add(p, h.strikesIn(p))
-	if p.result.Outcome == check.Fail {
-		h.found = &finding{first: p, smallest: p}
-		h.save()
-	}
+func (h *Hunt) keep(p played, after time.Duration) {
+	h.found = &finding{first: p, smallest: p, after: after}
+	h.save()
 }

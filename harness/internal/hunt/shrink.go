@@ -46,7 +46,9 @@ func (h *Hunt) shrink() {
 	h.Note(fmt.Sprintf("%s has a finding; shrinking its %d faults for up to %v", h.found.first.result.Variant, len(h.found.first.Faults), h.Shrink))
 	began, trials, ended := time.Now(), 0, false
 	recurs := func(round *scenario.Scenario, name string, until time.Duration) (recurred, played bool) {
-		if ended || time.Since(began)+round.Duration > until {
+		// A round that shows the finding again may have to wait as long as the last, as for a client that is stuck.
+		last := h.found.smallest
+		if ended || time.Since(began)+round.Duration+time.Duration(last.result.Seconds*float64(time.Second))-last.Duration > until {
 			return false, false
 		}
 		trials++

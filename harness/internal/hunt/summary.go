@@ -27,13 +27,15 @@ const (
 	SummaryFile = "hunt.txt"
 )
 
-// tried sums up the rounds of the search, whose histories are not kept. Its size does not depend on their number.
+// tried sums up the rounds of the search, whose histories are not kept.
 type tried struct {
 	rounds  int
 	records int64
 	// counts is by row, and then by column: "struck", "missed" or a state.
 	counts   map[string]map[string]int
 	requests map[string]int
+	// failed has a line for each round with a finding.
+	failed []string
 }
 
 func (t *tried) add(p played, strikes []strike) {
@@ -41,6 +43,9 @@ func (t *tried) add(p played, strikes []strike) {
 		t.counts, t.requests = map[string]map[string]int{}, map[string]int{}
 	}
 	t.records += p.result.Counts[judge.Acknowledged]
+	if p.result.Outcome == check.Fail && len(p.result.Findings) > 0 {
+		t.failed = append(t.failed, fmt.Sprintf("%s: %.300s", p.result.Title(), oneLine(p.result.Findings[0].String())))
+	}
 	for _, s := range strikes {
 		row := s.Do.Name
 		if s.Who == faults.App {
@@ -122,6 +127,9 @@ func (h *Hunt) Summarise(out io.Writer) error {
 			fmt.Fprintf(&summary, "\n%s was not judged (%s): %s\n", r.Title(), r.Outcome, text.Plain(r.Reason))
 		}
 	}
+	if len(h.tried.failed) > 1 {
+		fmt.Fprintf(&summary, "\n%d rounds had findings:\n  %s\n", len(h.tried.failed), strings.Join(h.tried.failed, "\n  "))
+	}
 	if h.found != nil {
 		h.printFinding(&summary)
 	} else if h.tried.rounds > 0 {
@@ -139,12 +147,12 @@ func (h *Hunt) printFinding(out io.Writer) {
 		fmt.Fprintf(out, "  %s: %s\n", found.Kind, text.Plain(found.String()))
 	}
 	if !h.Replay {
-		fmt.Fprintf(out, "\nThe search took %v. ", f.after.Round(time.Second))
+		fmt.Fprintf(out, "\nThe search took %v. %s has %d of that round's %s. ",
+			f.after.Round(time.Second), ReproFile, len(f.smallest.Faults), english.Plural(len(f.first.Faults), "fault", ""))
 		if f.replayed > 0 {
-			fmt.Fprintf(out, "Shrunk from %s to %d, with which it recurred in %d of %d rounds.\n",
-				english.Plural(len(f.first.Faults), "fault", ""), len(f.smallest.Faults), f.recurred, f.replayed)
+			fmt.Fprintf(out, "With them, it recurred in %d of %s.\n", f.recurred, english.Plural(f.replayed, "more round", ""))
 		} else {
-			fmt.Fprintf(out, "The schedule has %d of its %d faults. How often it recurs was not measured.\n", len(f.smallest.Faults), len(f.first.Faults))
+			fmt.Fprintln(out, "How often it recurs was not measured.")
 		}
 	}
 	const mostListed = 8

@@ -99,6 +99,7 @@ func TestBadFlagsNameTheRemedy(t *testing.T) {
 		"change them there":                 {"--replay", "plain.yaml", "--acks", "1"},
 		"with `kafkalab chaos`":             {"--replay", "plain.yaml"},
 		"takes no expect":                   {"--replay", "app.yaml"},
+		"--keep-going hang:":                {"--keep-going", "hang"},
 		"raise --duration":                  {"--repeat", "2"},
 	} {
 		assert.Contains(t, u.Run(2, append([]string{"hunt"}, args...)...).Stderr.String(), want)

@@ -31,6 +31,12 @@ const (
 	LostCommit check.Anomaly = "lost_commit"
 )
 
+// Kinds are those that a round can fail on.
+var Kinds = []check.Anomaly{
+	check.Lost, check.Unseen, check.Duplicate, check.ConflictingOffset, check.RejectedRead, check.AbortedRead, check.ReadBeforeCommit, check.SendBackwards,
+	check.PollBackwards, check.PollSkip, check.KeyReordered, check.TornTransaction, check.TwoOwners, Unsent, LostCommit, check.Stuck, check.Protocol,
+}
+
 // Round fails on any finding.
 func Round(e *check.Evidence, v *check.Verdict) {
 	sends := check.Sends(e)

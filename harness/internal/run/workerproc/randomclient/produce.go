@@ -126,7 +126,10 @@ func (p *producer) transact(ctx context.Context, records int, offsets map[driver
 		p.pause(ctx, 30*time.Millisecond)
 	}
 	p.open.Wait()
-	commit := p.failures.Swap(0) == 0 && (p.finishing() || p.chance(0.7))
+	if records > 0 {
+		p.pause(ctx, 200*time.Millisecond) // An application works on, and faults then meet a transaction that has written.
+	}
+	commit := p.failures.Swap(0) == 0 && (p.finishing() || p.chance(0.6))
 	e := history.Event{Type: history.Transaction, Name: "abort", Txn: p.txn, Start: p.Now(), Status: history.Unknown}
 	if !commit {
 		offsets = nil
