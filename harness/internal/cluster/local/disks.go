@@ -5,9 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -53,21 +55,23 @@ func (c *Cluster) wipeDisk(ctx context.Context, order cluster.Order) error {
 	return c.plan.Install(ctx, []*Node{n}, all)
 }
 
+var segmentName = regexp.MustCompile(`^\d{20}\.log$`)
+
 // corruptLog turns over one byte in the newest segment of each partition. It spares Kafka's own topics.
 func (c *Cluster) corruptLog(order cluster.Order) (string, error) {
 	n, err := c.begin(order)
 	if err != nil {
 		return "", err
 	}
-	// The matches are sorted, and a segment is named after its first offset.
-	segments, err := filepath.Glob(filepath.Join(n.Dir, DataDir, "*", strings.Repeat("[0-9]", 20)+".log"))
+	// A cluster file chooses how deep the logs lie. The walk is sorted, and a segment is named after its first offset.
 	newest, sizes := map[string]string{}, map[string]int64{}
-	for _, segment := range segments {
-		partition := filepath.Base(filepath.Dir(segment))
-		if info, err := os.Stat(segment); err == nil && info.Size() > 0 && !strings.HasPrefix(partition, "__") {
-			newest[partition], sizes[partition] = segment, info.Size()
+	err = filepath.Walk(filepath.Join(n.Dir, DataDir), func(path string, info fs.FileInfo, err error) error {
+		partition := filepath.Dir(path)
+		if err == nil && segmentName.MatchString(info.Name()) && info.Size() > 0 && !strings.HasPrefix(filepath.Base(partition), "__") {
+			newest[partition], sizes[partition] = path, info.Size()
 		}
-	}
+		return err
+	})
 	for partition, segment := range newest {
 		err = errors.Join(err, damage(segment, int64(n.share(order.Seed)*float64(sizes[partition]))))
 	}

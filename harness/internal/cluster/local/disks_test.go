@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"kafkalab/harness/internal/cluster"
+
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -22,5 +24,23 @@ func TestDamageIsAlwaysWhereAChecksumShowsIt(t *testing.T) {
 		damaged, err := os.ReadFile(segment)
 		require.NoError(t, err)
 		require.Equal(t, want, damaged, at)
+	}
+}
+
+func TestLogsAreFoundAtAnyDepth(t *testing.T) {
+	c := boot(t, false, 1)
+	content := make([]byte, 100)
+	content[11] = 88 // One batch, by its length.
+	damaged := map[string]bool{"log/a-0/00000000000000000000.log": false, "log/a-0/00000000000000000007.log": true, "x/y/b-1/00000000000000000000.log": true, "log/__own-0/00000000000000000000.log": false}
+	for name := range damaged {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(c.nodes[0].Dir, DataDir, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(c.nodes[0].Dir, DataDir, name), content, 0o600))
+	}
+	_, err := c.Alter(t.Context(), cluster.Order{Action: cluster.CorruptLog, Node: 1})
+	require.NoError(t, err)
+	for name, want := range damaged {
+		now, err := os.ReadFile(filepath.Join(c.nodes[0].Dir, DataDir, name))
+		require.NoError(t, err)
+		require.Equal(t, want, !slices.Equal(content, now), name)
 	}
 }
