@@ -31,6 +31,7 @@ import (
 
 type huntFlags struct {
 	launch
+	hunt                                 *hunt.Hunt
 	search                               hunt.Options
 	workload, replay                     string
 	clients, inject, topicSet, keepGoing []string
@@ -58,7 +59,11 @@ It exits with 1 on a finding.`,
 			if err := f.read(cmd); err != nil {
 				return err
 			}
-			return f.run(cmd.Context(), nil)
+			err := f.run(cmd.Context(), nil)
+			if err == nil && f.hunt.StruckNothing() {
+				return exitInconclusive
+			}
+			return err
 		},
 	}
 	flags := cmd.Flags()
@@ -131,6 +136,8 @@ func (f *huntFlags) readSearch(changed func(string) bool) error {
 	}
 	f.search.Round, f.search.Workloads = round, []scenario.Workload{scenario.Workload(f.workload)}
 	switch {
+	case changed("inject") && (len(f.inject) == 0 || len(f.inject) > 1 && slices.Contains(f.inject, "none")):
+		return errors.New("--inject takes some faults, or only the word none")
 	case changed("idempotence") && !off && f.acks != client.AcksAll:
 		return errors.New("idempotence needs --acks all; leave --idempotence out")
 	case strings.Contains(strings.ToLower(round.Topic.Config["cleanup.policy"]), "compact"):
@@ -192,6 +199,9 @@ func (f *huntFlags) readReplay(changed func(string) bool) error {
 	}
 	f.search.Round, f.search.Replay = round, true
 	if t := &f.Target; !t.Attached() && !changed("cluster") && t.Backend != "kfake" {
+		if about.Kafka == "" && !slices.ContainsFunc(setup.BundledFlags, changed) {
+			note("the file names no Kafka, so this replay takes the default target; if it was found on another, add that one's flags")
+		}
 		if !changed("kafka-home") && !changed("image") {
 			t.Version = cmp.Or(t.Version, about.Kafka)
 		}
@@ -234,6 +244,7 @@ func (f *huntFlags) plan(ctx context.Context, backend cluster.Backend, prepared 
 		}
 		fmt.Printf("# The first round. The table below is for each round.\n%s\n", text)
 	}
+	f.hunt = h
 	f.addFiles, f.verdicts = h.Keep, func(*runfolder.Folder) error { return h.Summarise(os.Stdout) }
 	f.summary = func(folder *runfolder.Folder) {
 		if folder.Count(check.Fail) > 0 {

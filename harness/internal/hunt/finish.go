@@ -55,6 +55,7 @@ func (r *round) heal() {
 }
 
 func (r *round) finishClients() {
+	healed := r.t.Now()
 	for _, i := range r.instances {
 		if !i.Running() {
 			i.Undergo(r.t, string(cluster.Start))
@@ -71,7 +72,7 @@ func (r *round) finishClients() {
 	})
 	// A transaction that hangs holds up the group, which is then not to blame.
 	if finished && r.transactionsEnd() {
-		r.getsOn(r.progress.readUpTo(r.lastRecords()))
+		r.getsOn(r.progress.caughtUp(r.lastRecords(), healed))
 	}
 	for _, i := range r.instances {
 		i.current().Kill()

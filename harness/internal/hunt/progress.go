@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/run/workerproc/randomclient"
@@ -22,6 +23,8 @@ type progress struct {
 	wrote, quiet map[string]bool
 	// unanswered has, by instance and then by what it is, each operation that a library has not ended.
 	unanswered map[string]map[string]bool
+	// committed is when the group's last acknowledged commit began.
+	committed time.Duration
 	// reached is, for each partition, the offset after the highest that the group has read.
 	reached map[int32]int64
 }
@@ -62,6 +65,8 @@ func (p *progress) note(instance string, e history.Event) {
 		p.quiet[instance] = true
 	case e.Type == history.Assign && e.Group != "":
 		p.assigned = true
+	case e.Type == history.Commit && e.Status == history.Acked:
+		p.committed = max(p.committed, e.Start)
 	case e.Type == history.Process && e.Group != "":
 		p.reached[e.Partition] = max(p.reached[e.Partition], e.Offset+1)
 	}
@@ -103,12 +108,16 @@ func (p *progress) finished(instance string) lab.Condition {
 	})
 }
 
-func (p *progress) readUpTo(ends map[int32]int64) lab.Condition {
+// caughtUp holds once the group has read up to some ends, and has committed since a time.
+func (p *progress) caughtUp(ends map[int32]int64, since time.Duration) lab.Condition {
 	return p.holds(func() error {
 		for partition := range int32(len(ends)) {
 			if p.reached[partition] < ends[partition] {
 				return fmt.Errorf("the group has read partition %d up to offset %d of %d", partition, p.reached[partition], ends[partition])
 			}
+		}
+		if p.committed < since {
+			return errors.New("none of the group's commits has been acknowledged")
 		}
 		return nil
 	})

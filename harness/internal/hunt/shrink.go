@@ -44,43 +44,57 @@ func (h *Hunt) shrink() {
 		return
 	}
 	h.Note(fmt.Sprintf("%s has a finding; shrinking its %d faults for up to %v", h.found.first.result.Variant, len(h.found.first.Faults), h.Shrink))
-	began, trials, ended := time.Now(), 0, false
-	recurs := func(round *scenario.Scenario, name string, until time.Duration) (recurred, played bool) {
-		// A round that shows the finding again may have to wait as long as the last, as for a client that is stuck.
-		last := h.found.smallest
-		if ended || time.Since(began)+round.Duration+time.Duration(last.result.Seconds*float64(time.Second))-last.Duration > until {
-			return false, false
-		}
-		trials++
-		p, goOn := h.play(fmt.Sprint(name, " ", trials), round)
-		if ended = !goOn; ended || !sameKind(h.found.first.result.Findings, p.result.Findings) {
-			return false, goOn && (p.result.Outcome == check.Pass || p.result.Outcome == check.Fail)
-		}
-		h.found.smallest = p
-		return true, true
-	}
+	sought := slices.DeleteFunc(slices.Clone(h.found.first.result.Findings), func(f check.Finding) bool { return slices.Contains(h.KeepGoing, f.Kind) })
+	t := &trials{Hunt: h, sought: sought, began: time.Now(), last: h.found.first, name: "smaller", until: h.Shrink * 3 / 4}
 	s := shrinker{
-		smallest: h.found.first.Scenario,
+		smallest: t.last.Scenario, try: t.recurs,
 		suspects: func() []faults.Fault {
 			return suspects(h.strikesIn(h.found.smallest), h.storyOf(h.found.smallest).moment)
 		},
-		try: func(round *scenario.Scenario) bool {
-			recurred, _ := recurs(round, "smaller", h.Shrink*3/4)
-			return recurred
-		},
 	}
-	kept := h.found.smallest
-	s.run(func() { kept = h.found.smallest; h.save() })
-	h.found.smallest = kept
+	s.run(func() { h.found.smallest = t.last; h.save() })
+
+	t.name, t.until, t.over, t.judged, t.last = "check", h.Shrink, t.ended, 0, h.found.smallest
 	for range replays {
-		if recurred, played := recurs(s.smallest, "check", h.Shrink); recurred {
+		if t.recurs(s.smallest) {
+			h.found.smallest = t.last
 			h.found.recurred++
-			h.found.replayed++
-		} else if played {
-			h.found.replayed++
 		}
 	}
+	h.found.replayed = t.judged
 	h.save()
+}
+
+// trials are the rounds that are played for a finding.
+type trials struct {
+	*Hunt
+	sought []check.Finding
+	name   string
+	began  time.Time
+	until  time.Duration
+	// over means that the time is up, and ended that the run is.
+	over, ended    bool
+	number, judged int
+	// last is the latest round that showed the finding.
+	last played
+}
+
+func (t *trials) recurs(round *scenario.Scenario) bool {
+	// A round that shows the finding may have to wait as long as the last did, as for a client that is stuck.
+	waits := time.Duration(t.last.result.Seconds*float64(time.Second)) - t.last.Duration
+	if t.over = t.over || time.Since(t.began)+round.Duration+waits > t.until; t.over {
+		return false
+	}
+	t.number++
+	p, goOn := t.play(fmt.Sprint(t.name, " ", t.number), round)
+	if t.ended, t.over = !goOn, !goOn; !goOn || p.result.Outcome != check.Pass && p.result.Outcome != check.Fail {
+		return false
+	}
+	if t.judged++; !sameKind(t.sought, p.result.Findings) {
+		return false
+	}
+	t.last = p
+	return true
 }
 
 func sameKind(first, again []check.Finding) bool {
@@ -127,7 +141,10 @@ func (s *shrinker) run(improved func()) {
 	}
 	// The few likeliest causes are often enough. Then take out ever smaller parts of what is left, the unlikeliest first.
 	ranked := repeated(s.suspects())
-	for n := 1; n < len(ranked) && !adopt(ranked[:n], once); n *= 3 {
+	for n := 1; n < len(ranked); n *= 3 {
+		if adopt(ranked[:n], once) {
+			break
+		}
 	}
 	ranked = repeated(s.suspects())
 	for part := len(ranked) / 2; part > 0; part /= 2 {

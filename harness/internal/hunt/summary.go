@@ -111,8 +111,30 @@ func (h *Hunt) save() {
 	for _, f := range h.found.smallest.result.Findings {
 		fmt.Fprintf(&comment, "# %.300s\n", oneLine(f.String()))
 	}
-	fmt.Fprintf(&comment, "# Found on %s. Run it again with: kafkalab hunt --replay %s\n", oneLine(h.folder.Target.String()), ReproFile)
+	fmt.Fprintf(&comment, "# Found on %s. %s\n", oneLine(h.folder.Target.String()), h.howToReplay())
 	h.broke = cmp.Or(h.broke, err, h.folder.WriteFile(ReproFile, append([]byte(comment.String()), file...)))
+}
+
+func (h *Hunt) howToReplay() string {
+	command := "To see it again, run this in the run folder: kafkalab hunt --replay " + ReproFile
+	switch {
+	case h.Target.Backend == "kfake":
+		return command + " --backend kfake"
+	case h.Round.Hunt.Kafka == "":
+		return command + ", with the flags that name this target"
+	default:
+		return command
+	}
+}
+
+// StruckNothing says whether there were faults, and all of them missed.
+func (h *Hunt) StruckNothing() bool {
+	for _, row := range h.tried.counts {
+		if row["struck"] > 0 {
+			return false
+		}
+	}
+	return len(h.tried.counts) > 0
 }
 
 func oneLine(words string) string { return strings.Join(strings.Fields(text.Plain(words)), " ") }
@@ -130,9 +152,12 @@ func (h *Hunt) Summarise(out io.Writer) error {
 	if len(h.tried.failed) > 1 {
 		fmt.Fprintf(&summary, "\n%d rounds had findings:\n  %s\n", len(h.tried.failed), strings.Join(h.tried.failed, "\n  "))
 	}
-	if h.found != nil {
+	switch {
+	case h.found != nil:
 		h.printFinding(&summary)
-	} else if h.tried.rounds > 0 {
+	case h.StruckNothing():
+		fmt.Fprintln(&summary, "\nInconclusive: every fault missed.")
+	case h.tried.rounds > 0:
 		fmt.Fprintln(&summary, "\nNothing was found.")
 	}
 	_, err := fmt.Fprint(out, "\n", summary.String())
@@ -163,5 +188,5 @@ func (h *Hunt) printFinding(out io.Writer) {
 	for _, line := range h.storyOf(f.smallest).lines {
 		fmt.Fprintln(out, text.Plain(line))
 	}
-	fmt.Fprintf(out, "\nThe history is %s. To see it again: kafkalab hunt --replay %s\n", r.History, ReproFile)
+	fmt.Fprintf(out, "\nThe history is %s. %s\n", r.History, h.howToReplay())
 }

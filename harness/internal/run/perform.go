@@ -124,21 +124,19 @@ func runChecked(t *lab.T, job Job, here *slotCluster, at placement) {
 		t.Must(here.awaitHealth(t.Context()))
 		t.Cleanup(here.awaitHealth)
 	}
-	retire := func(context.Context) error { here.retire(nil); return nil }
-	kept := false
-	defer func() { // However the attempt ends.
-		if (here.layout.Altered || job.Round) && here.Target.Disposable && !kept {
-			t.Cleanup(retire)
+	retire := (here.layout.Altered || job.Round) && here.Target.Disposable
+	defer t.Cleanup(func(context.Context) error { // However the attempt ends.
+		if retire {
+			here.retire(nil)
 		}
-	}()
+		return nil
+	})
 	watchNodes(t, e.Needs, here.layout)
 	runOn(here, t, e)
-	kept = job.KeepsCluster
 
 	t.Step("clean up")
-	if len(e.Needs.Faults) > 0 && here.Target.Disposable && !kept && (leavesColdBrokers(e.Needs) || at.isLast(here.layout)) {
-		t.Cleanup(retire)
-	}
+	spent := len(e.Needs.Faults) > 0 && here.Target.Disposable && (leavesColdBrokers(e.Needs) || at.isLast(here.layout))
+	retire = (retire || spent) && !job.KeepsCluster
 }
 
 // runOn checks the cluster however the experiment ends: a wait that ran out

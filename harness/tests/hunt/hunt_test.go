@@ -29,6 +29,7 @@ func TestAFindingIsShrunkAndReplayed(t *testing.T) {
 	said := u.Run(1, "hunt", "--backend", "kfake", "--idempotence", "off", "--inject", "drop-response", "--seed", "1", "--shrink-for", "50s", "--out", "found").Stdout.String()
 	assert.Regexp(t, `drop-response of a client +[1-9]`, said)
 	assert.Contains(t, said, "FAULT: Produce of app-")
+	assert.Contains(t, said, "--replay repro.yaml --backend kfake")
 	assert.Contains(t, said, u.Read("found/hunt.txt"))
 	assert.Equal(t, check.BlameSettings, firstFinding(u, "found").Blame)
 	assert.Contains(t, u.Read("found/repro.yaml"), "idempotence: false")
@@ -58,6 +59,9 @@ faults:
 	kept, _ := filepath.Glob(u.Path("out/hunt/round/*"))
 	assert.Len(t, kept, 1)
 	u.Run(0, "verify", "out")
+
+	u.Write("miss.yaml", "duration: 1s\nhunt: {}\nfaults: [{at: 0s, do: drop-response, request: EndTxn}]")
+	assert.Contains(t, u.Run(3, "hunt", "--replay", "miss.yaml", "--backend", "kfake").Stdout.String(), "every fault missed")
 }
 
 func TestKafkaLetsADelayedEndTxnIntoTheNextTransaction(t *testing.T) {
@@ -100,6 +104,7 @@ func TestBadFlagsNameTheRemedy(t *testing.T) {
 		"with `kafkalab chaos`":             {"--replay", "plain.yaml"},
 		"takes no expect":                   {"--replay", "app.yaml"},
 		"--keep-going hang:":                {"--keep-going", "hang"},
+		"or only the word none":             {"--inject="},
 		"raise --duration":                  {"--repeat", "2"},
 	} {
 		assert.Contains(t, u.Run(2, append([]string{"hunt"}, args...)...).Stderr.String(), want)

@@ -120,14 +120,15 @@ func (f *activeFault) play(i int) {
 
 func (f *activeFault) strikeAtOnce() (names string) {
 	var victims []faults.Victim
-	if f.Who == faults.Everyone || f.Who.Nodes() != nil {
+	switch {
+	case f.Who == faults.Everyone || f.Who.Nodes() != nil:
 		f.t.Reach(fmt.Sprintf("the victims of %q are free", f.Fault), func(context.Context) error {
 			victims = f.everyone() // One may have been removed meanwhile.
 			return f.taken.takeAll(victims)
 		})
-	} else if f.Do.OnRequest && (f.OnBrokers() || f.env.MayMiss()) {
+	case f.Do.OnRequest && (f.OnBrokers() || f.env.MayMiss()):
 		return f.strikeRequests()
-	} else {
+	default:
 		victims = append(victims, f.reserve(f.holders))
 	}
 	for _, victim := range victims {

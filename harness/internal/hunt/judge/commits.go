@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"kafkalab/harness/check"
@@ -33,13 +34,20 @@ func commitsIn(e *check.Evidence) map[groupPartition][]history.Event {
 	return commits
 }
 
+// delays says whether a fault can keep back an actor's commit until after its retry. The instance app-N has link-N.
+func delays(fault history.Event, actor string) bool {
+	instance, _, _ := strings.Cut(actor, "/")
+	link := strings.Replace(instance, "app-", "link-", 1)
+	return fault.Actor == link+" and brokers" || fault.Name == "disconnect" && strings.HasPrefix(fault.Actor, link+", ") && strings.Contains(fault.Actor, "OffsetCommit")
+}
+
 // lostCommits describes each acknowledged commit that a coordinator's offset later fell behind, with no other commit to explain it.
 func lostCommits(e *check.Evidence) (cases []string) {
 	commits, told := commitsIn(e), map[string]bool{}
 	faults := slices.Collect(e.Events(history.Fault))
 	// Kafka does not order a client's commits. One that failed, or that a fault made it send twice, may take effect at any time.
 	mayBeLate := func(c history.Event) bool {
-		return c.Status != history.Acked || slices.ContainsFunc(faults, func(f history.Event) bool { return f.Count > 0 && f.Start <= c.T && c.Start <= f.T })
+		return c.Status != history.Acked || slices.ContainsFunc(faults, func(f history.Event) bool { return f.Start <= c.T && c.Start <= f.T && delays(f, c.Actor) })
 	}
 	for seen := range e.Events(history.Committed) {
 		all := commits[groupPartition{seen.Group, seen.Partition}]

@@ -39,6 +39,13 @@ var Kinds = []check.Anomaly{
 
 // Round fails on any finding.
 func Round(e *check.Evidence, v *check.Verdict) {
+	// What is stuck fails even a round that could then not be read to its end.
+	var stuck []string
+	for event := range e.Events(history.Stuck) {
+		stuck = append(stuck, event.Text)
+	}
+	v.Never("stuck", stuck)
+
 	sends := check.Sends(e)
 	v.GivenAtLeast("records acknowledged", sends.Acked, 1)
 	v.Count(Acknowledged, sends.Acked)
@@ -67,9 +74,8 @@ func Round(e *check.Evidence, v *check.Verdict) {
 	for _, f := range v.Findings {
 		kinds = append(kinds, string(f.Kind))
 	}
-	// check.Judge makes findings of these.
-	for event := range e.Events(history.Stuck, history.Defect) {
-		kinds = append(kinds, string(map[history.Type]check.Anomaly{history.Stuck: check.Stuck, history.Defect: check.Protocol}[event.Type]))
+	if e.Count(history.Defect) > 0 {
+		kinds = append(kinds, string(check.Protocol)) // check.Judge makes the findings of those, and of what is stuck.
 	}
 	slices.Sort(kinds)
 	v.Expect("findings", "["+strings.Join(slices.Compact(kinds), ", ")+"]", "[]")

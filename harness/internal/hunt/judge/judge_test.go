@@ -35,7 +35,7 @@ func sound(transactions bool) (h events) {
 	}
 	h = events{
 		{Type: history.Settings, Actor: Workload, Settings: map[string]string{"acks": "all", "enable.idempotence": "true"}},
-		{Type: history.Replicas, Leader: 1},
+		{Type: history.Replicas, Leader: 1, ISR: []int32{1, 2}},
 		{Type: history.Assign, Actor: "a", Group: "g", Partitions: []int32{0}},
 		{Type: history.Send, Actor: "p", ID: 1, Offset: 0, Status: history.Acked, Txn: txn("p/1")},
 		{Type: history.Send, Actor: "p", ID: 2, Offset: 1, Status: history.Acked, Txn: txn("p/1")},
@@ -104,6 +104,14 @@ func TestEachRule(t *testing.T) {
 			h[settings].Settings["acks"] = "1"
 			return slices.Insert(loseSecond(h), commit, history.Event{Type: history.Replicas, Leader: 2})
 		}, check.Lost, check.BlameSettings},
+		"loss after an unclean election": {false, func(h events) events {
+			h[settings].Settings["unclean.leader.election.enable"] = "true"
+			return slices.Insert(loseSecond(h), commit, history.Event{Type: history.Replicas, Leader: -1}, history.Event{Type: history.Replicas, Leader: 3, ISR: []int32{3}})
+		}, check.Lost, check.BlameSettings},
+		"loss with unsafe topic settings and a clean election": {false, func(h events) events {
+			h[settings].Settings["unclean.leader.election.enable"], h[settings].Settings["min.insync.replicas"] = "true", "1"
+			return slices.Insert(loseSecond(h), commit, history.Event{Type: history.Replicas, Leader: 2, ISR: []int32{1, 2}})
+		}, check.Lost, check.BlameUnknown},
 		"loss with acks=1 and no election": {false, func(h events) events { h[settings].Settings["acks"] = "1"; return loseSecond(h) }, check.Lost, check.BlameUnknown},
 	} {
 		v := c.edit(sound(c.transactions)).judged(c.transactions)
@@ -118,6 +126,21 @@ func TestEachRule(t *testing.T) {
 func TestARoundWithoutItsLastReadIsNoPass(t *testing.T) {
 	h := slices.DeleteFunc(sound(false), func(e history.Event) bool { return e.Type == history.ReadEnd })
 	assert.Equal(t, check.Inconclusive, h.judged(false).Outcome)
+
+	h[len(h)-1].Status = history.Unreached
+	assert.Equal(t, check.Fail, slices.Insert(h, 1, history.Event{Type: history.Stuck, Text: "it waits"}).judged(false).Outcome)
+}
+
+func TestOnlyAFaultOnACommitExcusesItsLateArrival(t *testing.T) {
+	for actor, lost := range map[string]int{"link-1, OffsetCommit 1": 0, "link-1 and brokers": 0, "link-2, OffsetCommit 1": 1, "link-1, Fetch 1": 1, "broker-1 and peers": 1} {
+		h := events{
+			{Type: history.Commit, Actor: "app-1/consumer-1.1", Offset: 1, Start: 1, T: 3, Status: history.Acked},
+			{Type: history.Fault, Name: "disconnect", Actor: actor, Start: 2, T: 2},
+			{Type: history.Commit, Actor: "app-1/consumer-1.1", Offset: 2, Start: 4, T: 5, Status: history.Acked},
+			{Type: history.Committed, Offset: 1, Start: 6, T: 7},
+		}
+		assert.Len(t, lostCommits(h.evidence()), lost, actor)
+	}
 }
 
 // Each commit takes effect within its own time, or if it failed at any later one or never. Each look sees one moment of its own time.

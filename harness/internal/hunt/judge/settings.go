@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,21 +13,33 @@ import (
 // settings are the clients' and the topic's, with what happened that lets an unsafe one do harm.
 type settings struct {
 	values map[string]string
-	// leaderChanged means that a partition lost or changed its leader, and troubled that a client's request may have been sent again.
-	leaderChanged, troubled bool
+	// troubled means that a client's request may have been sent again, and leaderChanged that a partition lost or changed its leader.
+	troubled, leaderChanged bool
+	// outsiderElected means that a leader was not in its partition's last ISR, and lastCopyLost that a broker lost data while it alone was in one.
+	outsiderElected, lastCopyLost bool
 }
 
 func settingsIn(e *check.Evidence) settings {
-	s, leaders := settings{values: map[string]string{}}, map[int32]int32{}
+	s, last := settings{values: map[string]string{}}, map[int32]history.Event{}
 	for event := range e.Events(history.Settings, history.Replicas, history.Fault, history.Retry) {
 		switch event.Type {
 		case history.Settings:
 			maps.Copy(s.values, event.Settings)
 		case history.Replicas:
-			before, known := leaders[event.Partition]
-			s.leaderChanged, leaders[event.Partition] = s.leaderChanged || known && before != event.Leader, event.Leader
+			if before, known := last[event.Partition]; known && before.Leader != event.Leader {
+				s.leaderChanged = true
+				s.outsiderElected = s.outsiderElected || event.Leader >= 0 && !slices.Contains(before.ISR, event.Leader)
+			}
+			if len(event.ISR) == 0 { // With eligible leader replicas, the last member leaves too.
+				event.ISR = last[event.Partition].ISR
+			}
+			last[event.Partition] = event
 		default:
 			s.troubled = true
+			for _, p := range last {
+				alone := len(p.ISR) == 1 && event.Actor == fmt.Sprint("broker-", p.ISR[0])
+				s.lastCopyLost = s.lastCopyLost || alone && slices.Contains([]string{"power-cut", "wipe-disk", "corrupt-log"}, event.Name)
+			}
 		}
 	}
 	return s
@@ -50,7 +63,7 @@ func (s settings) permitting(kind check.Anomaly) string {
 	permits("acks", "0", s.troubled, ofTruncation)
 	permits("acks", "1", s.leaderChanged, ofTruncation)
 	permits("enable.idempotence", "false", s.troubled, ofRetries)
-	permits("unclean.leader.election.enable", "true", s.leaderChanged, ofVisibleTruncation)
-	permits("min.insync.replicas", "1", s.leaderChanged, ofVisibleTruncation)
+	permits("unclean.leader.election.enable", "true", s.outsiderElected, ofVisibleTruncation)
+	permits("min.insync.replicas", "1", s.lastCopyLost || s.outsiderElected && s.values["unclean.leader.election.enable"] == "true", ofVisibleTruncation)
 	return strings.Join(unsafe, " and ")
 }

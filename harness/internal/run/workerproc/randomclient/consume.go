@@ -93,7 +93,7 @@ func (r *consumer) subscribe(ctx context.Context) {
 
 // runRelay polls once for each transaction, so that no rebalance comes between a record and its commit.
 func (r *consumer) runRelay(ctx context.Context) {
-	settings, p := r.Script.Producer, &producer{actor: r.newActor("producer", r.dice)}
+	settings, p := r.Producer, &producer{actor: r.newActor("producer", r.dice)}
 	settings.TransactionalID, r.relay = r.pickID(r.RelayIDs), true
 	var err error
 	if r.Consumer, p.Producer, err = r.Library.NewRelay(r.connection(), r.Membership, r, settings); r.failed(err) {
