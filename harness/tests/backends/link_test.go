@@ -21,10 +21,11 @@ func (c *trial) breakALink(t *testing.T) {
 	link, fronts, err := proxy.Divert(c.Connection().Bootstrap, func(err error) { t.Error(err) })
 	require.NoError(t, err)
 	defer link.Close()
+	// First, as a client fetches as soon as it is made.
+	cut := link.Impair(proxy.Path{From: proxy.AnyNode, To: proxy.Clients}, proxy.Effect{})
 	client := connect(t, fronts[0], kgo.ConsumeTopics(topic), kgo.FetchMaxWait(100*time.Millisecond))
 	defer client.Close()
 
-	cut := link.Impair(proxy.Path{From: proxy.AnyNode, To: proxy.Clients}, proxy.Effect{})
 	polled := make(chan kgo.Fetches, 1)
 	go func() { polled <- client.PollFetches(ctx) }()
 	require.Eventually(t, func() bool { return cut.Struck() > 0 }, patience, time.Millisecond)

@@ -83,7 +83,11 @@ faults:
   - {at: 0s, do: isolate, who: leader, for: 5s}
   - {at: 0s, when: election, do: stop, who: app, for: 100ms}
 hunt: {}`)
-	said := u.Run(0, "hunt", "--replay", "round.yaml", "--out", "out").Stdout.String()
+	// Such a round can meet a real bug, such as KAFKA-20634. So it must be judged, but need not pass.
+	replay := u.Start("hunt", "--replay", "round.yaml", "--out", "out")
+	_ = replay.Cmd.Wait()
+	said := replay.Stdout.String()
+	require.Contains(t, []int{0, 1}, replay.Cmd.ProcessState.ExitCode(), said)
 	for _, want := range []string{"BrokerHeartbeat between brokers 1, Fetch between brokers 1", `isolate of brokers +1`, `stop of a client +1 +0 +1`} {
 		assert.Regexp(t, want, said)
 	}
