@@ -86,6 +86,8 @@ It exits with 1 on a finding.`,
 	flags.Lookup("topology").DefValue = string(cluster.Split)
 	cobra.CheckErr(flags.MarkHidden("repeat"))
 	f.Parallel, f.fit = 1, f.plan
+	// Otherwise a killed member of a KIP-848 group would hold its partitions for 45 s.
+	f.Target.BrokerDefaults = map[string]string{"group.consumer.min.session.timeout.ms": "1000"}
 	return cmd
 }
 

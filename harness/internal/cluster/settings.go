@@ -47,7 +47,6 @@ var fastSettings = map[string]string{
 	"group.min.session.timeout.ms":             "1000",
 	"group.consumer.heartbeat.interval.ms":     "300",
 	"group.consumer.min.heartbeat.interval.ms": "300",
-	"group.consumer.min.session.timeout.ms":    "1000",
 	"log.cleaner.backoff.ms":                   "500",
 	"log.cleaner.dedupe.buffer.size":           "4194304",
 	"log.retention.check.interval.ms":          "500",

@@ -48,6 +48,8 @@ type TargetOptions struct {
 	Timers                             cluster.Timers
 	Topology                           cluster.Topology
 	BrokerSet                          []string
+	// BrokerDefaults are settings for a bundled Apache Kafka, which BrokerSet wins over. They do not ask for one.
+	BrokerDefaults map[string]string
 	// Optimised runs Java as in production.
 	Optimised bool
 
@@ -122,6 +124,11 @@ func (t *TargetOptions) Recipe() (recipe keeper.Recipe, err error) {
 
 func (t *TargetOptions) jvmOptions() (jvm.Options, error) {
 	overrides, err := option.KeyValues("--broker-set", t.BrokerSet)
+	for name, value := range t.BrokerDefaults {
+		if _, given := overrides[name]; !given && err == nil && t.Backend != "kfake" {
+			overrides[name] = value
+		}
+	}
 	options := jvm.Options{Version: t.Version, Timers: cmp.Or(t.Timers, cluster.Fast), Topology: cmp.Or(t.Topology, cluster.Combined), Overrides: overrides, Optimised: t.Optimised, Log: t.Log}
 	if err == nil && t.KafkaHome != "" {
 		options.KafkaHome, err = filepath.Abs(t.KafkaHome)
