@@ -193,6 +193,7 @@ func TestRunReturnsOnlyItsOwnOutput(t *testing.T) {
 
 func TestAnExitIsCountedThoughNobodyLooked(t *testing.T) {
 	c := boot(t, false, 1)
+	c.nodes[0].alterations++ // As after a fault of which it may die.
 	for i, next := range []func(){
 		func() { c.do(cluster.Heal, 1) },
 		func() {
@@ -201,7 +202,6 @@ func TestAnExitIsCountedThoughNobodyLooked(t *testing.T) {
 			c.do(cluster.Start, 1)
 		},
 	} {
-		require.NoError(t, c.Replace(t.Context(), 1, func(*Node) {}))
 		c.nodes[0].child.Kill()
 		next()
 		nodes, err := c.Nodes(t.Context())
