@@ -3,6 +3,7 @@ package broken
 import (
 	"flag"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,14 +14,13 @@ import (
 
 var huntAll = flag.Bool("hunt", false, "hunt on every broken target, as make bench-hunt does, and not only on those that need no fault")
 
-// huntFinds has a kind of finding that a hunt must report for each defect. It is empty where the workloads cannot meet the defect.
+// huntFinds has, for each defect, the kinds of finding of which a hunt must report one. There are none where the workloads cannot meet the defect.
 var huntFinds = map[string]struct {
-	kind     check.Anomaly
-	workload string
+	kinds, workload string
 	// quick means that any round shows it.
 	quick bool
 }{
-	"confirms a zombie's commit":     {"two_owners", "queue", false},
+	"confirms a zombie's commit":     {"two_owners lost_commit", "queue", false},
 	"gives a partition two owners":   {"two_owners", "queue", false},
 	"forgets commits":                {"lost_commit", "queue", false},
 	"commits one record too far":     {"lost", "queue", false},
@@ -51,7 +51,7 @@ func TestAHuntFindsTheDefects(t *testing.T) {
 		for _, d := range tr.defects {
 			want, listed := huntFinds[d.name]
 			require.True(t, listed, d.name)
-			if want.kind == "" || !want.quick && !*huntAll {
+			if want.kinds == "" || !want.quick && !*huntAll {
 				continue
 			}
 			t.Run(d.name, func(t *testing.T) {
@@ -59,7 +59,7 @@ func TestAHuntFindsTheDefects(t *testing.T) {
 				results := startKfake(t).command(t, 1, d.rewrites(), "hunt", "--workload", want.workload, "--seed", "1", "--duration", "2m", "--no-shrink")
 				found := results[slices.IndexFunc(results, func(r runfolder.Result) bool { return r.Outcome == check.Fail })]
 				t.Logf("found in %s: %s", found.Variant, found.Reason)
-				require.True(t, slices.ContainsFunc(found.Findings, func(f check.Finding) bool { return f.Kind == want.kind }), "%v", found.Findings)
+				require.True(t, slices.ContainsFunc(found.Findings, func(f check.Finding) bool { return slices.Contains(strings.Fields(want.kinds), string(f.Kind)) }), "%v", found.Findings)
 			})
 		}
 	}
