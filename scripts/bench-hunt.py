@@ -52,9 +52,12 @@ def measure(name: str, seeds: int, shrink: bool, folder: Path) -> str:
         if status != FOUND:
             continue
         summary = (out / "hunt.txt").read_text()
+        seen = set(re.findall(r"(?m)^  ([a-z_]+): ", summary))
+        kinds |= seen
+        if seen <= set(re.findall(r"--keep-going (\S+)", case.flags)):
+            continue  # Only another bug was found, which this case searches past.
         minutes, seconds = re.findall(r"The search took (?:(\d+)m)?(\d+)s", summary)[0]
         took.append(60 * int(minutes or 0) + int(seconds))
-        kinds.update(re.findall(r"(?m)^  ([a-z_]+): ", summary))
         if shrink:
             faults.append((out / "repro.yaml").read_text().count("- {at:"))
             recurred += hunt(folder / f"{name}-{seed}-replay", "--replay", str(out / "repro.yaml")) == FOUND
