@@ -70,19 +70,26 @@ func RequestNamed(name string) (_ Request, known bool) {
 	if plain := Request(strings.ToLower(name)); plain == Produce || plain == Commit {
 		return plain, true
 	}
-	for key := range kmsg.Key(kmsg.MaxKey + 1) {
-		if strings.EqualFold(key.Name(), name) && key.Request() != nil {
-			return Request(key.Name()), true
-		}
+	if key, known := APINamed(name); known && key.Request() != nil {
+		return Request(key.Name()), true
 	}
 	return "", false
 }
 
 func (r Request) api() network.API {
+	if r == Commit {
+		return network.API(kmsg.OffsetCommit)
+	}
+	key, _ := APINamed(string(r))
+	return network.API(key)
+}
+
+// APINamed takes Kafka's name for an API, in any letter case.
+func APINamed(name string) (_ kmsg.Key, known bool) {
 	for key := range kmsg.Key(kmsg.MaxKey + 1) {
-		if strings.EqualFold(key.Name(), string(r)) {
-			return network.API(key)
+		if strings.EqualFold(key.Name(), name) {
+			return key, true
 		}
 	}
-	return network.API(kmsg.OffsetCommit)
+	return 0, false
 }

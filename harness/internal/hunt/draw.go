@@ -170,7 +170,7 @@ func (d drawing) withinPromise(kinds []*faults.Kind) []*faults.Kind {
 }
 
 func (d drawing) victims(kind *faults.Kind, last []int32) faults.Role {
-	ids := brokerIDs(d.target)
+	ids := d.target.BrokerIDs()
 	d.Shuffle(len(ids), func(a, b int) { ids[a], ids[b] = ids[b], ids[a] })
 	roles := slices.DeleteFunc([]faults.Role{faults.Leader, faults.Follower, faults.Coordinator, faults.Controller}, func(who faults.Role) bool {
 		return d.round.Lacks(faults.Fault{Do: kind, Who: who}, d.target) != "" || who == faults.Controller && (losesData(kind) || kind == faults.FillDisk)

@@ -80,6 +80,10 @@ type played struct {
 	result runfolder.Result
 }
 
+func (p played) judged() bool {
+	return p.result.Outcome == check.Pass || p.result.Outcome == check.Fail
+}
+
 // New refuses what the target cannot have.
 func New(options Options) (h *Hunt, err error) {
 	h = &Hunt{Options: options}
@@ -218,7 +222,7 @@ func (h *Hunt) search() {
 func (h *Hunt) replay() {
 	for n := 1; n <= h.Round.Hunt.Rounds; n++ {
 		p, goOn := h.play(fmt.Sprint("replay ", n), h.Round)
-		if !goOn || p.result.Outcome != check.Pass && p.result.Outcome != check.Fail {
+		if !goOn || !p.judged() {
 			return
 		}
 		if h.tried.add(p, h.strikesIn(p)); p.result.Outcome == check.Fail {

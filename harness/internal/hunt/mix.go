@@ -82,21 +82,12 @@ func victimsOf(kind *faults.Kind) map[family]faults.Role {
 // empty disk under a controller, which Raft does not promise to survive.
 func byDefault(kind *faults.Kind, target scenario.Cluster) bool {
 	combined := slices.ContainsFunc(target.Nodes, func(n cluster.Node) bool { return n.Broker && n.Controller })
-	replicated := len(brokerIDs(target)) >= safeReplicas && !target.NoReplication
+	replicated := len(target.BrokerIDs()) >= safeReplicas && !target.NoReplication
 	return kind != faults.SkewClock && (kind != faults.WipeDisk || !combined) && (!losesData(kind) || replicated)
 }
 
 func losesData(kind *faults.Kind) bool {
 	return kind == faults.PowerCut || kind == faults.WipeDisk || kind == faults.CorruptLog
-}
-
-func brokerIDs(target scenario.Cluster) (ids []int32) {
-	for _, n := range target.Nodes {
-		if n.Broker {
-			ids = append(ids, n.ID)
-		}
-	}
-	return ids
 }
 
 // examples has a fault for each option, which is enough to tell what the mix needs of a cluster.

@@ -46,17 +46,20 @@ func begins(e history.Event) bool {
 	return e.Status == history.Unknown && e.Error == ""
 }
 
+func operationOf(e history.Event) string {
+	if e.Type == history.Transaction {
+		return fmt.Sprintf("the %s of transaction %s", e.Name, e.Txn)
+	}
+	return fmt.Sprintf("the send of record %d", e.ID)
+}
+
 func (p *progress) note(instance string, e history.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	operation := fmt.Sprintf("the send of record %d", e.ID)
-	if e.Type == history.Transaction {
-		operation = fmt.Sprintf("the %s of transaction %s", e.Name, e.Txn)
-	}
 	if e.Type == history.SendStart || e.Type == history.Transaction && begins(e) {
-		p.unanswered[instance][operation] = true
+		p.unanswered[instance][operationOf(e)] = true
 	} else if e.Type == history.Send || e.Type == history.Transaction {
-		delete(p.unanswered[instance], operation)
+		delete(p.unanswered[instance], operationOf(e))
 	}
 	switch {
 	case e.Type == history.Send && e.Status == history.Acked:

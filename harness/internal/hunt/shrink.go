@@ -87,7 +87,7 @@ func (t *trials) recurs(round *scenario.Scenario) bool {
 	}
 	t.number++
 	p, goOn := t.play(fmt.Sprint(t.name, " ", t.number), round)
-	if t.ended, t.over = !goOn, !goOn; !goOn || p.result.Outcome != check.Pass && p.result.Outcome != check.Fail {
+	if t.ended, t.over = !goOn, !goOn; !goOn || !p.judged() {
 		return false
 	}
 	if t.judged++; !sameKind(t.sought, p.result.Findings) {

@@ -3,7 +3,6 @@ package run
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -98,10 +97,8 @@ func requireNeeds(t *lab.T, needs lab.Needs) {
 }
 
 func apiNamed(name string) (kmsg.Key, error) {
-	for api := range kmsg.Key(kmsg.MaxKey + 1) {
-		if strings.EqualFold(api.Name(), name) {
-			return api, nil
-		}
+	if api, known := faults.APINamed(name); known {
+		return api, nil
 	}
 	return 0, fmt.Errorf("the experiment's Needs.APIs has %q, and Kafka has no such request", name)
 }

@@ -22,11 +22,19 @@ type Cluster struct {
 	upgradedTo     string
 }
 
-func (t Cluster) brokers() (names []string) {
+// BrokerIDs leaves out the nodes that are only controllers.
+func (t Cluster) BrokerIDs() (ids []int32) {
 	for _, n := range t.Nodes {
 		if n.Broker {
-			names = append(names, faults.Broker(n.ID).Name)
+			ids = append(ids, n.ID)
 		}
+	}
+	return ids
+}
+
+func (t Cluster) brokers() (names []string) {
+	for _, id := range t.BrokerIDs() {
+		names = append(names, faults.Broker(id).Name)
 	}
 	return names
 }
