@@ -11,15 +11,6 @@ import (
 	"kafkalab/harness/internal/faults"
 )
 
-// plans say how often a round has each family, and how many faults of it at most. The cheaper, the more.
-var plans = [families]struct {
-	chance float64
-	most   int
-}{
-	onClientRequests: {0.8, 20}, onClients: {0.5, 4}, onPeerRequests: {0.3, 8}, onTopics: {0.3, 3},
-	onLiveBrokers: {0.45, 5}, onBrokerProcesses: {0.2, 3},
-}
-
 const (
 	// A round lasts at least shortestRound, and until settling after its last fault.
 	shortestRound, settling = 6 * time.Second, time.Second
@@ -33,19 +24,16 @@ type drawing struct {
 	*rand.Rand
 	round  *scenario.Scenario
 	target scenario.Cluster
+	theme
 	// noticed and evicted are how long the cluster takes to find a broker, and a member, gone.
 	noticed, evicted time.Duration
 }
 
-// draw gives a round its faults and its duration. Each round has only a part of the mix, as one kind of fault can keep another from mattering.
+// draw gives a round its faults and its duration. It takes only some kinds of each family, so that those come often.
 func (d drawing) draw(m mix) {
 	var chosen [families][]*faults.Kind
-	for len(m) > 0 && len(slices.Concat(chosen[:]...)) == 0 {
-		for f := range families {
-			if d.Float64() < plans[f].chance {
-				chosen[f] = d.someOf(m, f)
-			}
-		}
+	for f := range families {
+		chosen[f] = d.someOf(m, f)
 	}
 	d.round.Faults, d.round.Duration = nil, shortestRound
 	d.onBrokers(chosen[onLiveBrokers], chosen[onBrokerProcesses])
@@ -57,10 +45,10 @@ func (d drawing) draw(m mix) {
 	slices.SortStableFunc(d.round.Faults, func(a, b faults.Fault) int { return cmp.Compare(a.At, b.At) })
 }
 
-// someOf is never empty, if the mix has the family.
+// someOf is never empty, if the mix and the theme have the family.
 func (d drawing) someOf(m mix, f family) (kinds []*faults.Kind) {
 	for _, o := range m {
-		if o.family == f {
+		if o.family == f && d.takes(o) {
 			kinds = append(kinds, o.kind)
 		}
 	}
@@ -71,7 +59,7 @@ func (d drawing) someOf(m mix, f family) (kinds []*faults.Kind) {
 	return kinds[:1+d.IntN(len(kinds))]
 }
 
-func (d drawing) count(f family) int { return (plans[f].most+1)/2 + d.IntN(plans[f].most/2+1) }
+func (d drawing) count(f family) int { return (d.most[f]+1)/2 + d.IntN(d.most[f]/2+1) }
 
 func pick[T any](d drawing, from []T) T { return from[d.IntN(len(from))] }
 
@@ -95,7 +83,7 @@ func (d drawing) add(f faults.Fault) {
 	}) {
 		states = append(states, faults.Election, faults.ISRChange)
 	}
-	if d.IntN(3) == 0 {
+	if d.IntN(3) == 0 && !d.handsOver {
 		f.When = pick(d, states)
 	}
 	d.round.Faults = append(d.round.Faults, f)
@@ -121,7 +109,9 @@ func (d drawing) fault(kind *faults.Kind, of family) faults.Fault {
 
 // last gives a fault its length. Half outlast a timeout, so that the cluster acts on them.
 func (d drawing) last(f *faults.Fault, timeout time.Duration) {
-	f.For = pick(d, []time.Duration{d.scaled(200*time.Millisecond, timeout), timeout + d.between(time.Second/2, 3*time.Second)})
+	if f.For = timeout + d.between(time.Second/2, 3*time.Second); !d.handsOver && d.IntN(2) == 0 {
+		f.For = d.scaled(200*time.Millisecond, timeout)
+	}
 	d.round.Duration = max(d.round.Duration, f.At+f.For+settling)
 }
 
@@ -143,7 +133,10 @@ func (d drawing) onBrokers(live, restarting []*faults.Kind) {
 	last := faults.Fault{For: time.Second}
 	for _, kind := range kinds {
 		end := last.At + last.For
-		f := faults.Fault{Do: kind, At: pick(d, []time.Duration{d.between(last.At, end), end - 10*step, end + d.between(0, 2*time.Second)})}
+		f := faults.Fault{Do: kind, At: end - 10*step}
+		if !d.handsOver {
+			f.At = pick(d, []time.Duration{d.between(last.At, end), f.At, end + d.between(0, 2*time.Second)})
+		}
 		if f.At > longestBrokerFaults {
 			break
 		}
@@ -179,8 +172,10 @@ func (d drawing) victims(kind *faults.Kind, last []int32) faults.Role {
 	switch {
 	case losesData(kind) || d.target.Attached || len(ids) < safeReplicas:
 		return pick(d, append(roles, nodeList(ids[:1])))
-	case last != nil && len(spared) > 0 && d.IntN(2) == 0:
+	case last != nil && len(spared) > 0 && (d.handsOver || d.IntN(2) == 0):
 		return nodeList(spared)
+	case d.handsOver:
+		return nodeList(ids[:len(ids)/2+1])
 	default:
 		return pick(d, []faults.Role{pick(d, roles), nodeList(ids[:1]), nodeList(ids[:len(ids)/2+1])})
 	}

@@ -104,7 +104,7 @@ func TestEveryKindAndStateIsDrawn(t *testing.T) {
 	require.NoError(t, err)
 	seen := map[any]bool{}
 	for n := range 500 {
-		for _, f := range h.Draw(n).Faults {
+		for _, f := range h.Draw(n + 1).Faults {
 			seen[f.Do], seen[f.When] = true, true
 		}
 	}
@@ -150,5 +150,21 @@ func TestShrinkingKeepsTheCausesThoughRoundsAreNotDeterministic(t *testing.T) {
 			assert.Equal(t, map[bool]time.Duration{false: 2 * time.Second, true: 8 * time.Second}[flaky], f.For)
 		}
 		assert.ElementsMatch(t, causes, kept)
+	})
+}
+
+func TestAnOutagePassesToTheBrokersThatItSpared(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		target := bundled(cluster.Split)
+		h, err := New(options(t, target, rapid.Int64().Draw(t, "seed")))
+		require.NoError(t, err)
+		list := h.Draw(slices.Index(themes, brokersTakeTurns) + 1).Faults
+		require.GreaterOrEqual(t, len(list), 2)
+		for i, f := range list[1:] {
+			before := list[i]
+			assert.ElementsMatch(t, target.BrokerIDs(), slices.Concat(before.Who.Nodes(), f.Who.Nodes()))
+			assert.Less(t, f.At, before.At+before.For)
+			assert.Greater(t, f.For, 3*time.Second, "longer than the brokers' session")
+		}
 	})
 }

@@ -169,7 +169,7 @@ func (h *Hunt) Draw(n int) *scenario.Scenario { return h.draw(n, h.settings()) }
 
 func (h *Hunt) draw(n int, settings []setting) *scenario.Scenario {
 	round, about := *h.Round, *h.Round.Hunt
-	d := drawing{Rand: rand.New(rand.NewPCG(uint64(h.Seed), uint64(n))), round: &round, target: h.Target}
+	d := drawing{Rand: rand.New(rand.NewPCG(uint64(h.Seed), uint64(n))), round: &round, target: h.Target, theme: h.mix.theme(n)}
 	d.noticed, d.evicted = h.timer("broker.session.timeout.ms", "9000"), max(h.timer("group.min.session.timeout.ms", "6000"), shortestSession)
 	s := pick(d, settings)
 	about.Client, about.Workload, about.Assignor = s.client, s.workload, s.assignor
