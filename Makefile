@@ -5,7 +5,7 @@ GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
-.PHONY: lab build clients test test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate bench-hunt
+.PHONY: lab build clients examples test-services test test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate bench-hunt
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -24,6 +24,10 @@ clients: examples/clients/kafkajs/node_modules
 
 examples/clients/kafkajs/node_modules: examples/clients/kafkajs/package-lock.json
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund && touch node_modules
+
+# The services in Java under examples/chaos.
+examples:
+	for name in streams spring; do mvn --batch-mode --quiet --file examples/chaos/$$name compile dependency:copy-dependencies || exit; done
 
 # One package at a time: several of them boot clusters.
 test:
@@ -81,7 +85,7 @@ lint: $(GOLANGCI) $(ACTIONLINT) examples/clients/kafkajs/node_modules
 	go vet ./...
 	$(GOLANGCI) run
 	for module in scripts/oracles/go examples/labtest $(addprefix examples/clients/,protocol sarama kafka-go); do (cd $$module && go vet ./... && "$(CURDIR)/$(GOLANGCI)" run) || exit; done
-	tools=$$(scripts/python-env.sh) && for folder in examples/chaos/python scripts; do \
+	tools=$$(scripts/python-env.sh) && for folder in examples/chaos/python examples/chaos/http scripts; do \
 		(cd $$folder && "$$tools/ruff" check --no-cache . && "$$tools/mypy" --strict --cache-dir /dev/null .) || exit; done
 	scripts/lint-java.sh
 	npm --prefix examples/clients/kafkajs run --silent lint

@@ -20,7 +20,7 @@ class Case:
 
 
 CASES = {
-    "KAFKA-17754": Case("--client librdkafka --workload transactions --keep-going stuck", 300),
+    "KAFKA-17754": Case("--client librdkafka --workload transactions --keep-going stuck,lost_commit", 300),
     "acks=1": Case("--acks 1", 120),
     "no-idempotence": Case("--idempotence off", 120),
     "unclean": Case("--topic-set unclean.leader.election.enable=true --topic-set min.insync.replicas=1", 120),
@@ -38,7 +38,7 @@ def hunt(out: Path, *flags: str) -> int:
         return subprocess.run([KAFKALAB, "hunt", "--out", out, *flags], stdout=log, stderr=log, check=False).returncode
 
 
-def measure(name: str, seeds: int, shrink: bool, folder: Path) -> str:
+def measure(name: str, seeds: int, shrink: int, folder: Path) -> str:
     case = CASES[name]
     took: list[int] = []
     faults: list[int] = []
@@ -47,14 +47,14 @@ def measure(name: str, seeds: int, shrink: bool, folder: Path) -> str:
     for seed in range(1, seeds + 1):
         out = folder / f"{name}-{seed}"
         flags = [*case.flags.split(), "--seed", str(seed), "--duration", f"{case.seconds}s"]
-        status = hunt(out, *flags, *([] if shrink else ["--no-shrink"]))
+        status = hunt(out, *flags, *(["--shrink-for", f"{shrink}s"] if shrink else ["--no-shrink"]))
         unjudged += status > FOUND
         if status != FOUND:
             continue
         summary = (out / "hunt.txt").read_text()
         seen = set(re.findall(r"(?m)^  ([a-z_]+): ", summary))
         kinds |= seen
-        if seen <= set(re.findall(r"--keep-going (\S+)", case.flags)):
+        if seen <= set(",".join(re.findall(r"--keep-going (\S+)", case.flags)).split(",")):
             continue  # Only another bug was found, which this case searches past.
         minutes, seconds = re.findall(r"The search took (?:(\d+)m)?(\d+)s", summary)[0]
         took.append(60 * int(minutes or 0) + int(seconds))
@@ -78,13 +78,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=CASES, help="may be repeated (default all)")
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--no-shrink", action="store_true", help="only search")
+    parser.add_argument("--shrink", type=int, default=120, metavar="SECONDS", help="for each finding; 0 only searches")
     parser.add_argument("--out", type=Path, default=Path("results") / time.strftime("hunt-%Y%m%d-%H%M%S"))
     options = parser.parse_args()
     print("| Case | Flags | Found | Median | Kinds | Faults left | Replays that recurred | Hunts that broke |")
     print("|---|---|---|---|---|---|---|---|")
     for name in options.case or CASES:
-        print(measure(name, options.seeds, not options.no_shrink, options.out), flush=True)
+        print(measure(name, options.seeds, options.shrink, options.out), flush=True)
     print(f"\nThe run folders are in {options.out}. Read each hunt.txt: the table does not tell one bug from another.")
 
 

@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(ruff==0.17.8 mypy==2.5.0 "$(<examples/chaos/python/requirements.txt)")
+read -r -a packages <<<"$(sort -u examples/chaos/*/requirements.txt | xargs)"
+packages+=(ruff==0.17.8 mypy==2.5.0)
 env=$PWD/bin/tools/python-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
 if [[ ! -e $env/complete ]]; then
   python3 -m venv --clear "$env" >&2

@@ -22,9 +22,10 @@ import (
 type chaosFlags struct {
 	launch
 	scenario.Overrides
-	clients  []string
-	schema   bool
-	scenario *scenario.Scenario
+	clients                []string
+	schema, init, noShrink bool
+	search                 chaos.Search
+	scenario               *scenario.Scenario
 }
 
 func newChaos() *cobra.Command {
@@ -36,8 +37,10 @@ func newChaos() *cobra.Command {
 
 The scenario file may name your own program, which the lab starts, kills and restarts. See docs/scenarios.md.
 With --random the lab draws the faults itself, and the file is optional. Either way, the run folder
-gets a scenario.yaml that runs the same faults again.`,
-		Example: `  kafkalab chaos examples/chaos/leader-kill.yaml
+gets a scenario.yaml that runs the same faults again. If random faults make it fail, the lab
+takes faults out while it still does, and writes what is left as repro.yaml.`,
+		Example: `  kafkalab chaos --init                     # write a first scenario.yaml
+  kafkalab chaos examples/chaos/leader-kill.yaml
   kafkalab chaos scenario.yaml --random --seed 7 --duration 5m
   kafkalab chaos scenario.yaml --dry-run    # check the file, and run nothing`,
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
@@ -45,6 +48,9 @@ gets a scenario.yaml that runs the same faults again.`,
 			if f.schema {
 				_, err := fmt.Print(scenario.Schema)
 				return err
+			}
+			if f.init {
+				return writeFirstScenario(args)
 			}
 			if err := f.read(cmd, args); err != nil {
 				return err
@@ -55,16 +61,23 @@ gets a scenario.yaml that runs the same faults again.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&f.Random, "random", false, "draw the faults from --seed, in place of the file's")
+	flags.DurationVar(&f.search.For, "shrink-for", 4*time.Minute, "with --random, work on a failure for this `TIME` at most")
+	flags.BoolVar(&f.noShrink, "no-shrink", false, "with --random, stop at the failure")
 	flags.DurationVar(&f.Duration, "duration", 0, "run the load for this `TIME`, in place of the file's duration")
 	flags.StringSliceVar(&f.clients, "client", []string{driver.Franz}, "the client `libraries` to send the load with: "+setup.ClientForms)
 	option.Complete(cmd, "client", setup.ClientNames)
 	flags.BoolVar(&f.schema, "schema", false, "print the scenario format as a JSON Schema, for editors")
+	flags.BoolVar(&f.init, "init", false, "write a first scenario, with comments, to the file (default scenario.yaml)")
 	f.addFlags(cmd)
 	flags.Lookup("seed").Usage = "seed the random faults and victims with `N` (default random)"
 	f.Parallel, f.fit = 1, f.plan
-	f.addFiles = func(folder *runfolder.Folder) error { return chaos.Keep(f.scenario, folder) }
+	f.addFiles = func(folder *runfolder.Folder) error {
+		f.search.Folder = folder
+		return chaos.Keep(f.scenario, folder)
+	}
 	f.summary = func(folder *runfolder.Folder) {
 		chaos.Summarise(os.Stdout, folder)
+		f.search.Summarise(os.Stdout)
 		fmt.Println("\nScenario:", folder.Path(chaos.ScenarioFile))
 	}
 	return cmd
@@ -115,5 +128,30 @@ func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared
 		}
 		fmt.Printf("%s\n", text)
 	}
-	return chaos.Jobs(f.scenario, f.clients, f.Repeat), nil
+	jobs, err := chaos.Jobs(f.scenario, f.clients, f.Repeat)
+	// Several runs are there to be compared, and shrinking's rounds would come between them.
+	if f.Random && !f.noShrink && len(jobs) == 1 {
+		f.search.Scenario, f.search.Note = f.scenario, note
+		jobs[0].Then = f.search.Follow()
+	}
+	return jobs, err
+}
+
+func writeFirstScenario(args []string) error {
+	if len(args) > 1 {
+		return errors.New("--init writes one file; name that, or none for scenario.yaml")
+	}
+	path := append(args, chaos.ScenarioFile)[0]
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s is there already; name another file, as in `kafkalab chaos --init other.yaml`", path)
+	}
+	if err == nil {
+		_, err = file.WriteString(scenario.First)
+		err = errors.Join(err, file.Close())
+	}
+	if err == nil {
+		fmt.Printf("Wrote %s. Put your program into app.command, and check it with: kafkalab chaos %[1]s --dry-run\n", path)
+	}
+	return err
 }

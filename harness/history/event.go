@@ -101,8 +101,18 @@ const (
 	// Fate says that Count records from ID on met the fate called Name. Only old scenarios have it: reading turns all but "late" into sends and rows.
 	Fate Type = "fate"
 	// Load begins a scenario's load on Topic, at Value records a second, with the record ID.
-	// If its order is judged, the records take Count keys in turn, and Key spells them.
+	// If its order is judged, the records take Count keys in turn, and Key spells them. Name is "http" or "command"
+	// if the load goes to the app itself, and a send's Partition is then the instance. Settings has its idle gaps.
 	Load Type = "load"
+	// Exempt is Count records of a scenario, from ID on, that are not meant to come out.
+	Exempt Type = "exempt"
+	// Total is what an app's last output for Key holds, in Value, after Count outputs. Settings has the "least" and the "most" that its input allows.
+	Total Type = "total"
+	// Cause says why Count records, the first of them ID, did not come out: Name is what the instance Actor did at Start.
+	// Key may name a topic or a key, and Text has the instance's log at that moment.
+	Cause Type = "cause"
+	// Check is the user's own rule ending with the exit status Code. Text is what it printed.
+	Check Type = "check"
 	// Workers begins a benchmark's trial with Count workers. Whatever concerns one of them then has it as its Actor.
 	Workers Type = "workers"
 	// Confirmed is Count acknowledged records of Topic, from the number ID on, of the benchmark's producer called Name.

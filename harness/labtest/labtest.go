@@ -66,7 +66,10 @@ func Chaos(t testing.TB, path string) check.Verdict {
 		plan: func(u *suite) ([]run.Job, error) {
 			s.Hide(u.options.Target.Secrets())
 			target, err := chaos.DescribeCluster(t.Context(), u.shared.Backend, u.shared.target)
-			return chaos.Jobs(s, u.clients, u.options.Repeat), cmp.Or(err, s.Fit(target, u.options.Seed))
+			if err := cmp.Or(err, s.Fit(target, u.options.Seed)); err != nil {
+				return nil, err
+			}
+			return chaos.Jobs(s, u.clients, u.options.Repeat)
 		},
 		addFiles:  func(folder *runfolder.Folder) error { return chaos.Keep(s, folder) },
 		summarise: chaos.Summarise,

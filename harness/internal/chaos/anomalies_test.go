@@ -18,7 +18,7 @@ func TestTheCheckersFindingsAreReportedAndDecideNothing(t *testing.T) {
 	// The records at the end are in the checker's second part.
 	const end = warmUps + partRecords + 100
 	send := func(l *tracker, id, offset int64) {
-		l.sendEnded(id, driver.Receipt{Offset: offset}, client.Producer{})
+		ended(l, id, driver.Receipt{Offset: offset}, client.Producer{})
 	}
 	read := func(l *tracker, pass string, id, offset int64) {
 		l.arrive(arrival{id: id, topic: "input", pass: pass, offset: offset})
@@ -33,7 +33,7 @@ func TestTheCheckersFindingsAreReportedAndDecideNothing(t *testing.T) {
 		"written twice":            {func(l *tracker) { read(l, "a", warmUps, end) }, map[check.Anomaly]int{check.Duplicate: 1}},
 		"acks=0 names no offset": {
 			func(l *tracker) {
-				l.sendEnded(end, driver.Receipt{Offset: end - 1}, client.Producer{Acks: client.AcksNone})
+				ended(l, end, driver.Receipt{Offset: end - 1}, client.Producer{Acks: client.AcksNone})
 				read(l, "a", end, end)
 			},
 			map[check.Anomaly]int{},
@@ -67,7 +67,7 @@ func TestALoadTooLongForTheCheckerGetsItsVerdictAndItsDamageIsChecked(t *testing
 	verdict := judged(t, map[string]float64{"duplicated": 0}, "", func(l *tracker) {
 		l.sending(last + 1)
 		for offset, id := range []int64{warmUps, last, last} {
-			l.sendEnded(id, driver.Receipt{Offset: id}, client.Producer{})
+			ended(l, id, driver.Receipt{Offset: id}, client.Producer{})
 			l.arrive(arrival{id: id, topic: "output", offset: int64(offset)})
 		}
 	})
@@ -78,7 +78,7 @@ func TestALoadTooLongForTheCheckerGetsItsVerdictAndItsDamageIsChecked(t *testing
 	verdict = judged(t, map[string]float64{"lost": 0}, "", func(l *tracker) {
 		l.sending(last + 1)
 		for _, id := range []int64{warmUps, last} {
-			l.sendEnded(id, driver.Receipt{Offset: id}, client.Producer{})
+			ended(l, id, driver.Receipt{Offset: id}, client.Producer{})
 			l.arrive(arrival{id: id, topic: "input", offset: id})
 		}
 	})

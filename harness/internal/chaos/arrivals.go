@@ -1,18 +1,40 @@
 package chaos
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
-// arrivals is where records come out. It tells the tracker of each.
-type arrivals interface {
+// source is where records come out. It tells the tracker of each.
+type source interface {
 	// look holds when the tracker knows of all that has come out so far.
 	look(context.Context) error
 	// close follows the last look. Afterwards the history has every arrival.
 	close()
 }
 
-func (r *trial) openArrivals() arrivals {
-	if r.Streams() {
-		return r.newReader()
+// arrivals is all sources together.
+type arrivals []source
+
+func (r *trial) openArrivals() (all arrivals) {
+	if len(r.outputs) > 0 {
+		all = append(all, r.newReader())
 	}
-	return r.newQuery()
+	if r.App != nil && r.App.Query != nil {
+		all = append(all, r.newQuery())
+	}
+	return all
+}
+
+func (a arrivals) look(ctx context.Context) (err error) {
+	for _, s := range a {
+		err = errors.Join(err, s.look(ctx))
+	}
+	return err
+}
+
+func (a arrivals) close() {
+	for _, s := range a {
+		s.close()
+	}
 }

@@ -54,7 +54,7 @@ func (w *commitWatch) commit(ctx context.Context, client *kgo.Client) {
 	if len(offsets) == 0 {
 		return
 	}
-	asked := offsets[w.input.Name()]
+	asked := offsets[w.inputs[0].Name()]
 	for partition, at := range asked {
 		// After a truncation the reader itself goes back, and even a commit that fails may take effect.
 		w.floor[partition] = min(w.floor[partition], at.Offset)
@@ -75,7 +75,7 @@ func (w *commitWatch) commit(ctx context.Context, client *kgo.Client) {
 
 // check fails while the coordinator does not answer.
 func (w *commitWatch) check(ctx context.Context, client *kgo.Client) error {
-	wanted := kmsg.OffsetFetchRequestTopic{Topic: w.input.Name(), Partitions: slices.Sorted(maps.Keys(w.floor))}
+	wanted := kmsg.OffsetFetchRequestTopic{Topic: w.inputs[0].Name(), Partitions: slices.Sorted(maps.Keys(w.floor))}
 	if len(wanted.Partitions) == 0 {
 		return nil
 	}

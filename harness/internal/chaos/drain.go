@@ -7,19 +7,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/base/await"
+	"kafkalab/harness/internal/chaos/app"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/fates"
-	"kafkalab/harness/internal/kafka/driver"
 )
 
 // drain waits for the readers, and records whether the counts are final.
 func (r *trial) drain() {
 	watch := drainWatch{settle: scenario.DefaultSettle, changed: r.t.Now()}
 	if r.App != nil {
-		watch.settle, watch.judgesCopies = r.App.Settle, r.Expects(fates.Duplicated)
+		watch.settle, watch.judgesCopies, watch.judgesAll = r.App.Settle, r.Expects(fates.Duplicated), r.rules != nil
 	}
 	over := func(ctx context.Context) error {
 		view, err := r.view(ctx)
@@ -41,6 +43,8 @@ func (r *trial) drain() {
 
 	missing := r.tracker.missing()
 	switch {
+	case unproven != nil && watch.judgesAll:
+		unproven = fmt.Errorf("more output may follow, after a drain of %v: %w", r.Drain, unproven)
 	case missing.IsEmpty() && unproven != nil && watch.judgesCopies:
 		unproven = fmt.Errorf("every acknowledged record arrived, but more copies may follow: %w", unproven)
 	case missing.IsEmpty() && unproven != nil:
@@ -49,15 +53,8 @@ func (r *trial) drain() {
 	case unproven != nil:
 		unproven = fmt.Errorf("%d had not arrived after a drain of %v, and may yet: %w", missing.GetCardinality(), r.Drain, unproven)
 	}
-	if unproven == nil && (r.App == nil || !missing.IsEmpty()) {
-		switch trimmed := r.readInput(); {
-		case trimmed && !missing.IsEmpty():
-			unproven = fmt.Errorf("retention deleted records, and %d never arrived; keep them longer, with retention.ms and retention.bytes in topic.config", missing.GetCardinality())
-		case trimmed:
-			r.caveat("Retention deleted records, so the lab cannot tell whether the log lost any that had been read.")
-		case r.App == nil:
-			r.t.Mark(fates.LogReadMark)
-		}
+	if unproven == nil {
+		unproven = r.conclude(missing)
 	}
 	if r.App != nil && slices.ContainsFunc(r.env.Faults, takesRecords) {
 		r.caveat("What the app put out counts once the lab has read it. To see whether Kafka kept it, run these faults with no app.")
@@ -67,6 +64,31 @@ func (r *trial) drain() {
 		drained = history.Event{Type: history.Unproven, Text: unproven.Error()}
 	}
 	r.t.Record(drained)
+}
+
+// conclude records what became of the records, now that no more will come out. It fails if it cannot know.
+func (r *trial) conclude(missing *roaring.Bitmap) error {
+	// Then the input is the only place where a record is looked for.
+	inputAlone := r.App == nil || !r.FollowsIDs()
+	if !r.Load.Direct() && (inputAlone || !missing.IsEmpty()) {
+		stored, trimmed := r.readInputs()
+		switch {
+		case trimmed && !missing.IsEmpty():
+			return fmt.Errorf("retention deleted records, and %d never arrived; keep them longer, with retention.ms and retention.bytes in topic.config", missing.GetCardinality())
+		case trimmed:
+			r.caveat("Retention deleted records, so the lab cannot tell whether the log lost any that had been read.")
+		case inputAlone:
+			r.t.Mark(fates.LogReadMark)
+		}
+		missing.And(stored)
+	}
+	if r.App != nil && !missing.IsEmpty() {
+		r.explain(missing)
+	}
+	for _, rule := range r.rules {
+		rule.conclude()
+	}
+	return nil
 }
 
 func takesRecords(action cluster.Action) bool {
@@ -94,7 +116,23 @@ func (r *trial) view(ctx context.Context) (drainView, error) {
 	if err := r.arrivals.look(ctx); err != nil {
 		return drainView{}, fmt.Errorf("the lab has not read to the end: %w", err)
 	}
-	return drainView{totals: r.tracker.totals(), at: r.t.Now(), commits: commits, lag: lag, tailMissing: r.App != nil && r.tracker.tailMissing()}, nil
+	return drainView{totals: r.tracker.totals(), at: r.t.Now(), commits: commits, lag: lag, tailMissing: r.mayStillHold()}, nil
+}
+
+// mayStillHold says whether the app may yet put out a missing record, though it has said that it is done.
+func (r *trial) mayStillHold() bool {
+	switch {
+	case r.App == nil:
+		return false
+	case r.watch != nil && r.watch.WentElsewhere(r.tracker.missing()):
+		return true
+	case !r.Load.Direct():
+		return r.tracker.tailMissing()
+	}
+	// What a process acknowledged may be in its producer's buffer for as long as it lives.
+	return !r.FollowsIDs() || slices.ContainsFunc(r.instances, func(i *app.Instance) bool {
+		return r.tracker.missingSince(int32(i.Setting().Instance), slices.Max(append(i.Ends(), 0)))
+	})
 }
 
 // drainWatch decides when the counts are final.
@@ -105,6 +143,8 @@ func (r *trial) view(ctx context.Context) (drainView, error) {
 type drainWatch struct {
 	settle       time.Duration
 	judgesCopies bool
+	// judgesAll means that a rule sees every output, so that no count tells when the last has come.
+	judgesAll bool
 
 	last drainView
 	// changed is when the readers were last seen to get on.
@@ -112,15 +152,15 @@ type drainWatch struct {
 }
 
 func (w *drainWatch) over(v drainView) error {
-	caughtUp := v.lag == nil && w.last.lag != nil
-	if caughtUp || v.arrived != w.last.arrived || w.judgesCopies && v.copies != w.last.copies {
+	caughtUp, toTheLast := v.lag == nil && w.last.lag != nil, w.judgesCopies || w.judgesAll
+	if caughtUp || v.arrived != w.last.arrived || toTheLast && v.copies != w.last.copies || w.judgesAll && v.outputs != w.last.outputs {
 		w.changed = v.at
 	}
 	w.last = v
 	switch {
-	case v.lag != nil && (v.commits || v.missing > 0):
+	case v.lag != nil && (v.commits || v.missing > 0 || w.judgesAll):
 		return v.lag
-	case v.missing == 0 && !w.judgesCopies:
+	case v.missing == 0 && !toTheLast:
 		return nil
 	case v.at-w.changed < w.settle:
 		return errUnsettled
@@ -128,59 +168,4 @@ func (w *drainWatch) over(v drainView) error {
 		return errTailMissing
 	}
 	return nil
-}
-
-// lag is nil once the app's group has committed all of its input. An app that has never committed has lag that means nothing.
-func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
-	if r.App == nil {
-		return false, nil
-	}
-	committed, err := r.env.Admin.Committed(ctx, r.group, r.input.Name())
-	if err != nil {
-		return true, fmt.Errorf("the group's offsets are not known: %w", err)
-	}
-	if !moved(committed) {
-		return false, errors.New("the app has committed nothing as $KAFKALAB_GROUP, and only commits show that it is done with a record")
-	}
-	if err := r.env.Admin.Reached(ctx, r.input.Name(), committed); err != nil {
-		return true, fmt.Errorf("the app still has lag: %w; raise drain, or look at its log", err)
-	}
-	return true, nil
-}
-
-// readInput takes a final pass, to find what Kafka has lost. Trimmed means that retention may have taken some records.
-func (r *trial) readInput() (trimmed bool) {
-	r.t.Step("read the input again")
-	ranges, next := newRangeWriter(r.t), map[int32]int64{}
-	r.t.Reach("the input is read to its end", func(context.Context) error {
-		ctx := r.t.Context() // A long topic needs more time than one look has.
-		partitions, err := r.env.Admin.Partitions(ctx, r.input.Name())
-		for _, p := range partitions {
-			w, errWindow := r.env.Admin.Readable(ctx, p)
-			trimmed = trimmed || w.Next > 0
-			// Another try goes on where the last one stopped, as a pass must not go back.
-			for w.Next = max(w.Next, next[p.Number]); errWindow == nil && w.Next < w.End; {
-				_, errWindow = r.env.Admin.Advance(ctx, &w, func(record driver.Record) {
-					if id := r.records.InValue(record.Value); id >= r.tracker.first {
-						ranges.add(history.Event{T: r.t.Now(), Type: history.Read, Name: fates.FinalPass, Topic: r.input.Label(), Partition: p.Number, Offset: record.Offset, ID: id})
-					}
-				})
-			}
-			next[p.Number], err = w.Next, errors.Join(err, errWindow)
-		}
-		return err
-	})
-	ranges.flush()
-	for partition, end := range next {
-		r.t.Record(history.Event{Type: history.ReadEnd, Name: fates.FinalPass, Topic: r.input.Label(), Partition: partition, Offset: end})
-	}
-	return trimmed && r.mayExpire()
-}
-
-// mayExpire is false if no record of the input is old enough for retention, and its size has no limit.
-func (r *trial) mayExpire() bool {
-	told, _ := r.env.TopicSettings(r.t.Context(), r.input.Name()) // What is not known may be short.
-	settings := driver.Settings(told)
-	kept := settings.Number("retention.ms")
-	return settings["retention.bytes"] != "-1" || kept >= 0 && int64(kept) <= r.t.Now().Milliseconds()
 }

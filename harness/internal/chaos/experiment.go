@@ -7,10 +7,13 @@ package chaos
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"kafkalab/harness/internal/chaos/app"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/run"
 	"kafkalab/harness/lab"
 )
@@ -40,13 +43,23 @@ func DescribeCluster(ctx context.Context, backend cluster.Backend, target cluste
 }
 
 // Jobs plans a scenario, with its load from each of some client libraries.
-func Jobs(s *scenario.Scenario, clients []string, repeat int) []run.Job {
-	e, topics := experiment, 1
+func Jobs(s *scenario.Scenario, clients []string, repeat int) ([]run.Job, error) {
+	hasHeaders := slices.ContainsFunc(s.AllInputs(), func(i scenario.Input) bool { return len(i.Headers) > 0 })
+	for _, name := range clients {
+		if hasHeaders && !s.Load.Direct() && name != driver.Franz && name != driver.Librdkafka {
+			return nil, fmt.Errorf("the load has headers, which %s cannot be told to send; use --client %s or %s", name, driver.Franz, driver.Librdkafka)
+		}
+	}
+	return plan(s, clients, repeat), nil
+}
+
+func plan(s *scenario.Scenario, clients []string, repeat int) []run.Job {
+	e, topics := experiment, len(s.AllInputs())
 	if s.App != nil {
-		topics = 2
+		topics += max(len(s.App.Outputs), 1)
 	}
 	e.Needs, e.Run = s.Needs(), func(t *lab.T) { perform(t, s) }
-	e.Writes = lab.Writes{Topics: topics, Partitions: topics * s.Topic.Partitions, Bytes: s.Records() * scenario.NewRecords(s.Load, 0).Longest()}
+	e.Writes = lab.Writes{Topics: topics, Partitions: topics * s.Topic.Partitions, Bytes: s.Records() * scenario.NewRecords(s, 0).Longest()}
 	jobs := run.Plan([]*lab.Experiment{&e}, clients, repeat, nil)
 	for i := range jobs {
 		jobs[i].Cell, jobs[i].Subject = s.Params(), s.Subject()

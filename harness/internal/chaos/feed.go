@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
+	"kafkalab/harness/history"
 	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/faults"
@@ -16,33 +18,71 @@ import (
 // feed sends the load. One goroutine at a time may use it, but any may set stale.
 type feed struct {
 	*trial
+	// deliver hands a record over, and tells done how that ended, as the fields of a send.
+	deliver func(r scenario.Record, done func(history.Event))
 	// via is the T that the producer connects with.
-	via      *lab.T
-	producer *sender.Sender
-	// sent is the next id. ended equals it once every send has ended.
-	sent, ended atomic.Int64
+	via *lab.T
+	// sent is the next id, and open counts the sends that have not ended.
+	sent, open atomic.Int64
 	// stale means that the topic has grown, which a running producer would notice only minutes later.
 	stale atomic.Bool
+	// lastRound is when sendRound last did.
+	lastRound time.Duration
 }
 
 func (r *trial) newFeed() *feed {
 	f := &feed{trial: r, via: r.routed(faults.Load, string(faults.Load))}
 	f.sent.Store(scenario.FirstID)
-	f.ended.Store(scenario.FirstID)
 	f.connect()
 	return f
 }
 
 func (f *feed) connect() {
-	f.producer = sender.Connect(f.via, f.env.Library, f.input.Name(), f.Load.Producer)
+	if f.Load.Direct() {
+		f.deliver = f.toApp()
+		return
+	}
+	producer := sender.Connect(f.via, f.env.Library, f.inputs[0].Name(), f.Load.Producer)
+	f.deliver = func(r scenario.Record, done func(history.Event)) {
+		input := f.inputs[r.Input]
+		producer.Send(f.t.Context(), driver.Record{Topic: input.Name(), Key: r.Key, Value: r.Value, Headers: r.Headers}, func(receipt driver.Receipt) {
+			if f.watch != nil && receipt.Err == nil && !r.Exempt {
+				f.watch.Stored(r.ID, driver.Place{Topic: input.Name(), Partition: receipt.Partition}, receipt.Offset)
+			}
+			done(receipt.Ends(history.Event{Topic: input.Label()}, producer.Resolved))
+		})
+	}
 }
 
-// sendRound sends a record for each of enough keys to reach every partition.
+// fillTables gives each compacted input a record for each key, before the app can look one up.
+func (f *feed) fillTables() {
+	inputs := f.AllInputs()
+	for i, input := range inputs {
+		for first, n := f.sent.Load(), 0; input.Compacted() && n < input.Keys; n++ {
+			// In the warm-up, the inputs take turns.
+			f.send(first - first%int64(len(inputs)) + int64((n+1)*len(inputs)+i))
+		}
+	}
+	f.awaitReceipts()
+}
+
+// sendRound sends records that are not judged, for enough keys to reach every partition. It does so once a second at most.
 func (f *feed) sendRound() {
 	const leastRecords, recordsForEachPartition = 20, 8
-	for range max(leastRecords, recordsForEachPartition*f.Topic.Partitions) {
-		f.send()
+	if now := f.t.Now(); f.lastRound == 0 || now > f.lastRound+time.Second {
+		f.lastRound = now
+		for range max(leastRecords, recordsForEachPartition*f.Topic.Partitions) * len(f.inputs) {
+			f.send(f.sent.Load())
+		}
 	}
+}
+
+// endWarmUp returns the load's first id.
+func (f *feed) endWarmUp() int64 {
+	if f.Inputs != nil {
+		f.sent.Store(max(f.sent.Load(), scenario.FirstAtRates))
+	}
+	return f.sent.Load()
 }
 
 // sendLoad sends each record when it is due, or as soon as the library takes it. It goes on
@@ -57,25 +97,32 @@ func (f *feed) sendLoad(faultsPending func() bool) {
 			f.awaitReceipts()
 			f.connect()
 		}
-		f.send()
+		f.send(f.sent.Load())
+	}
+	if f.Load.Idle.For > 0 {
+		await.Sleep(f.t.Context(), f.tracker.began+f.Duration-f.t.Now())
 	}
 }
 
-func (f *feed) send() {
-	id := f.sent.Load()
-	record, settings := driver.Record{Topic: f.input.Name(), Key: f.records.Key(id), Value: f.records.Value(id)}, f.producer.Resolved
+func (f *feed) send(id int64) {
+	record := f.records.Make(id)
 	f.t.Must(f.env.Spend(int64(len(record.Key) + len(record.Value))))
-	f.tracker.sending(f.sent.Add(1))
-	f.producer.Send(f.t.Context(), record, func(receipt driver.Receipt) {
-		f.tracker.sendEnded(id, receipt, settings)
-		f.ended.Add(1)
+	f.sent.Store(id + 1)
+	f.tracker.sending(id + 1)
+	f.open.Add(1)
+	f.deliver(record, func(send history.Event) {
+		defer f.open.Add(-1)
+		f.tracker.sendEnded(record, send)
+		for _, rule := range f.rules {
+			rule.sent(record, send.Status)
+		}
 	})
 }
 
 func (f *feed) awaitReceipts() {
 	f.t.Reach("every send has ended", func(context.Context) error {
-		if sent, ended := f.sent.Load(), f.ended.Load(); ended < sent {
-			return fmt.Errorf("%d have not", sent-ended)
+		if open := f.open.Load(); open > 0 {
+			return fmt.Errorf("%d have not", open)
 		}
 		return nil
 	})

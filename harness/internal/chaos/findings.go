@@ -37,15 +37,39 @@ func findDamage(e *check.Evidence, v *check.Verdict, y *fates.Tally) {
 		if damage.count == fates.Lost && hasApp && y.LostByKafka == 0 && e.Count(history.Exit) == 0 && (!y.HasOffsets() || !slices.ContainsFunc(near, onBroker)) {
 			blame = check.BlameApp
 		}
+		if party, explained := y.Convicts(damage.count); explained {
+			blame = party
+		}
 		records, more := int(y.Records[damage.count].GetCardinality()), ""
 		if n > records {
 			more = fmt.Sprintf(", %d times in all", n)
 		}
-		if slices.ContainsFunc(y.Limits, func(limit history.Event) bool { return limit.Name == damage.count && float64(n) <= limit.Value }) {
+		if allows(y, damage.count) {
 			keep, more = v.Shown, more+", as the scenario allows"
 		}
 		keep(damage.kind, records, blame, "%s, %s %s%s: %s.", around(near, y.Began), english.Plural(records, "record", ""), damage.what, more, y.Describe(damage.count))
 	}
+}
+
+// findWrongTotals counts keys. It blames the app only for a state that was seen to be lost: Kafka may lose or repeat a record too.
+func findWrongTotals(e *check.Evidence, v *check.Verdict, y *fates.Tally) {
+	wrong, keep := y.Counts[fates.WrongTotals], v.Found
+	if allows(y, fates.WrongTotals) {
+		keep = v.Shown
+	}
+	kind, blame := check.Duplicate, check.BlameUnknown
+	if y.Short > 0 {
+		kind = check.Lost
+	}
+	if len(y.CausesOf(fates.WrongTotals)) > 0 && y.LostByKafka == 0 && e.Count(history.Exit) == 0 {
+		blame = check.BlameApp
+	}
+	keep(kind, wrong, blame, "%s ended with a wrong total: %s.", english.Plural(wrong, "key", ""), y.Describe(fates.WrongTotals))
+}
+
+// allows says whether the scenario expects a count to be as high as it is.
+func allows(y *fates.Tally, count string) bool {
+	return slices.ContainsFunc(y.Limits, func(limit history.Event) bool { return limit.Name == count && float64(y.Counts[count]) <= limit.Value })
 }
 
 func isOnBroker(e history.Event) bool { return strings.Contains(e.Actor, "broker-") }
@@ -54,7 +78,7 @@ func isOnBroker(e history.Event) bool { return strings.Contains(e.Actor, "broker
 func faultsNear(y *fates.Tally, count string) (near []fates.Fault) {
 	for _, f := range y.Faults {
 		for from, to := range y.Records[count].Ranges() {
-			if y.Due(int64(from)) <= f.To+fates.Margin && f.From-fates.Margin <= y.Due(int64(to)) {
+			if f.Victim != fates.Nobody && y.Due(int64(from)) <= f.To+fates.Margin && f.From-fates.Margin <= y.Due(int64(to)) {
 				near = append(near, f)
 				break
 			}

@@ -37,7 +37,7 @@ func (l *tracker) flushIfOpen() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.ranges.flush()
-	l.acked.RunOptimize()
+	l.awaited.RunOptimize()
 	l.arrived.RunOptimize()
 	return !l.closed
 }

@@ -10,14 +10,14 @@ import (
 	"kafkalab/harness/internal/chaos/app"
 )
 
-// query is the arrivals for a store outside Kafka, whose ids the user's command prints.
+// query is the source for a store outside Kafka, whose ids the user's command prints.
 type query struct {
 	*trial
 	setting app.Setting
 }
 
 func (r *trial) newQuery() *query {
-	q := &query{trial: r, setting: r.setting(r.t, 0)}
+	q := &query{trial: r, setting: r.setting()}
 	// This may fail: the app has yet to make its table.
 	if stale, _ := q.ask(); !stale.IsEmpty() {
 		r.t.Must(fmt.Errorf("the output command prints %s before any was sent, and they would hide a loss; empty the store before each run, or keep it in {dir}",

@@ -21,7 +21,9 @@ type rangeWriter struct {
 }
 
 type stream struct {
+	kind      history.Type
 	status    history.Status
+	topic     string
 	partition int32
 }
 
@@ -36,7 +38,7 @@ func newRangeWriter(t *lab.T) *rangeWriter {
 
 // add dates a range by its last acknowledgement or its first read, so that no read seems to follow a send that it did not.
 func (w *rangeWriter) add(e history.Event) {
-	at := stream{e.Status, e.Partition}
+	at := stream{e.Type, e.Status, e.Topic, e.Partition}
 	if r := w.open[at]; r != nil && r.Name == e.Name && (r.Offset < 0 && e.Offset < 0 || r.Offset >= 0 && e.Offset == r.Offset+r.Records()) {
 		r.Count, r.Strides, r.lastID = r.Records()+1, append(r.Strides, e.ID-r.lastID), e.ID
 		if e.Type == history.Send {

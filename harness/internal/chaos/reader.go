@@ -4,37 +4,31 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/franz"
-	"kafkalab/harness/topic"
 )
 
-// reader is the arrivals for a topic: the app's output or, with no app, the input itself.
+// reader is the source for topics: the app's outputs or, with no app, the input itself.
 type reader struct {
 	*trial
-	topic  *topic.Topic
 	client *kgo.Client
-	// path is the output's JSON path.
-	path string
 	// assignments counts the rebalances of its group.
 	assignments atomic.Int64
 	commits     *commitWatch
 
 	mu   sync.Mutex
-	next map[int32]int64
+	next map[string]map[int32]int64
 }
 
 func (r *trial) newReader() *reader {
-	rd := &reader{trial: r, topic: r.input, next: map[int32]int64{}}
+	rd := &reader{trial: r, next: map[string]map[int32]int64{}}
 	options := []kgo.Opt{
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()), kgo.FetchMaxWait(driver.FetchWait), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		// A transaction's marker is the last offset of its partition.
@@ -46,11 +40,24 @@ func (r *trial) newReader() *reader {
 	if r.App == nil {
 		options = append(options, kgo.ConsumerGroup(r.group), kgo.DisableAutoCommit(), kgo.OnPartitionsRevoked(rd.commits.onRevoked),
 			kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { rd.assignments.Add(1) }))
-	} else {
-		rd.topic, rd.path = r.output, r.App.Output.Path()
+	}
+	var whole []string
+	partly := map[string]map[int32]kgo.Offset{}
+	for name, o := range r.outputs {
+		if rd.next[name] = map[int32]int64{}; o.from == nil {
+			whole = append(whole, name)
+			continue
+		}
+		partly[name] = map[int32]kgo.Offset{}
+		for partition, offset := range o.from {
+			partly[name][partition], rd.next[name][partition] = kgo.NewOffset().At(offset), offset
+		}
+	}
+	if options = append(options, kgo.ConsumeTopics(whole...)); len(partly) > 0 {
+		options = append(options, kgo.ConsumePartitions(partly))
 	}
 	var err error
-	rd.client, err = franz.NewClient(r.env.Connection(), append(options, kgo.ConsumeTopics(rd.topic.Name()))...)
+	rd.client, err = franz.NewClient(r.env.Connection(), options...)
 	r.t.Must(err)
 	r.t.Cleanup(func(context.Context) error { rd.client.Close(); return nil })
 	r.t.Go(rd.read)
@@ -62,60 +69,54 @@ func (r *trial) newReader() *reader {
 
 // read ignores errors: the client retries, and a partition that stays unreadable shows as lag.
 func (rd *reader) read() error {
-	passes := map[int32]string{}
+	passes := map[driver.Place]string{}
 	for ctx := rd.t.Context(); ctx.Err() == nil; {
 		rd.client.PollFetches(ctx).EachPartition(func(fetched kgo.FetchTopicPartition) {
-			p, records := fetched.Partition, fetched.Records
+			place, records := driver.Place{Topic: fetched.Topic, Partition: fetched.Partition}, fetched.Records
 			if len(records) == 0 {
 				return
 			}
 			// Going back after a rebalance is no anomaly, so it begins a new pass.
-			if passes[p] == "" || records[0].Offset < rd.next[p] {
-				passes[p] = fmt.Sprint("live-", max(rd.assignments.Load(), 1))
+			if passes[place] == "" || records[0].Offset < rd.next[place.Topic][place.Partition] {
+				passes[place] = fmt.Sprint("live-", max(rd.assignments.Load(), 1))
 			}
 			for _, record := range records {
 				if !record.Attrs.IsControl() {
-					s := rd.arrivalOf(record)
-					s.topic, s.pass, s.partition, s.offset = rd.topic.Label(), passes[p], p, record.Offset
-					rd.tracker.arrive(s)
+					rd.take(record, passes[place])
 				}
 			}
 			rd.mu.Lock()
 			defer rd.mu.Unlock()
-			rd.next[p] = records[len(records)-1].Offset + 1
+			rd.next[place.Topic][place.Partition] = records[len(records)-1].Offset + 1
 		})
 	}
 	return nil
 }
 
-func (rd *reader) arrivalOf(record *kgo.Record) arrival {
-	if rd.App == nil {
-		return arrival{id: rd.records.InValue(record.Value), text: record.Value}
+func (rd *reader) take(record *kgo.Record, pass string) {
+	for _, rule := range rd.rules {
+		rule.received(record)
 	}
-	s := arrival{id: scenario.NoID, text: record.Value}
-	switch output := rd.App.Output; {
-	case output.Key:
-		s.id, s.text = rd.records.InText(record.Key), record.Key
-	case output.JSON != "":
-		s.id = rd.records.InJSON(record.Value, rd.path)
-	case output.Header != "":
-		s.text = []byte("a record with no header " + output.Header)
-		for _, header := range record.Headers {
-			if strings.EqualFold(header.Key, output.Header) {
-				s.id, s.text = rd.records.InText(header.Value), header.Value
-			}
-		}
-	default:
-		s.id = rd.records.InValue(record.Value)
+	o := rd.outputs[record.Topic]
+	if o.ids == nil {
+		rd.tracker.output()
+		return
 	}
-	return s
+	s := rd.arrivalOf(record, o.ids)
+	s.topic, s.pass, s.partition, s.offset = o.label, pass, record.Partition, record.Offset
+	rd.tracker.arrive(s)
 }
 
 func (rd *reader) look(ctx context.Context) error {
-	rd.mu.Lock()
-	next := maps.Clone(rd.next)
-	rd.mu.Unlock()
-	return rd.env.Admin.Reached(ctx, rd.topic.Name(), next)
+	for name := range rd.outputs {
+		rd.mu.Lock()
+		next := maps.Clone(rd.next[name])
+		rd.mu.Unlock()
+		if err := rd.env.Admin.Reached(ctx, name, next); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // close takes a last look at the commits, as a fault may have ended only just now.

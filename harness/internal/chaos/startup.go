@@ -1,29 +1,49 @@
 package chaos
 
 import (
+	"cmp"
+	"context"
 	"fmt"
-	"os"
+	"net"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/chaos/app"
+	"kafkalab/harness/internal/chaos/watch"
+	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/faults"
-	"kafkalab/harness/lab"
+	"kafkalab/harness/internal/kafka/proxy"
 )
 
 const appActor = "app"
 
-// setting is for a command of the app that connects as t's clients do.
-func (r *trial) setting(t *lab.T, instance int) app.Setting {
-	s := app.Setting{Bootstrap: attempt.Env(t).Route().Bootstrap, Input: r.input.Name(), Group: r.group, Dir: t.File("app"), Instance: instance}
-	if r.output != nil {
-		s.Output = r.output.Name()
+// setting is for a command of the app that is no instance.
+func (r *trial) setting() app.Setting {
+	return app.Setting{Names: r.names, Bootstrap: r.env.Route().Bootstrap}
+}
+
+// newWatch is nil where a proxy could keep the app from connecting: a container cannot reach one on loopback, and some logins do not pass it.
+func (r *trial) newWatch() *watch.Watch {
+	if r.App == nil || r.env.LacksLinks() != "" {
+		return nil
 	}
-	t.Must(os.MkdirAll(s.Dir, 0o777))
-	return s
+	c := r.env.Connection()
+	remote := slices.ContainsFunc(c.Bootstrap, func(address string) bool {
+		host, _, _ := net.SplitHostPort(address)
+		return host != "localhost" && !net.ParseIP(host).IsLoopback()
+	})
+	needed := slices.ContainsFunc(r.Faults, func(f faults.Fault) bool { return f.When != "" || f.Who == faults.App && f.Linked() })
+	switch {
+	case !*cmp.Or(r.App.Watch, new(needed || !remote && c.SASL == nil)):
+		return nil
+	case r.App.Outputs == nil:
+		return watch.New(r.t.Now, nil)
+	}
+	return watch.New(r.t.Now, r.identify)
 }
 
 func (r *trial) startApp() {
@@ -32,9 +52,27 @@ func (r *trial) startApp() {
 	}
 	r.t.Step("start %s of the app", english.Plural(r.App.Instances, "instance", ""))
 	r.t.Record(history.Event{Type: history.Settings, Actor: appActor, Settings: map[string]string{"command": r.App.Name()}})
+	ports := new(cluster.Ports)
+	r.t.Cleanup(func(context.Context) error { ports.Release(); return nil })
 	for i, name := range r.Instances() {
-		r.instances = append(r.instances, r.program.Start(r.t, r.setting(r.routed(faults.App, name), i+1), r.crashed))
+		port, err := ports.Reserve()
+		r.t.Must(err)
+		setting := app.Setting{Names: r.names, Bootstrap: r.bootstrapOf(name), Instance: i + 1, Port: port}
+		r.instances = append(r.instances, r.program.Start(r.t, setting, r.crashed))
 	}
+}
+
+// bootstrapOf puts the watch in front of an instance's link, so that it sees what the instance sends and gets, whatever a fault does behind it.
+func (r *trial) bootstrapOf(instance string) []string {
+	bootstrap := attempt.Env(r.routed(faults.App, instance)).Route().Bootstrap
+	if r.watch == nil {
+		return bootstrap
+	}
+	front, bootstrap, err := proxy.Divert(bootstrap, (*attempt.Attempt)(r.t).Break)
+	r.t.Must(err)
+	r.t.Cleanup(func(context.Context) error { front.Close(); return nil })
+	r.watch.Add(instance, front, r.App.NewGroup)
+	return bootstrap
 }
 
 func (r *trial) crashed(i *app.Instance, status string) {

@@ -17,11 +17,11 @@ import (
 func Summarise(out io.Writer, folder *runfolder.Folder) {
 	for _, result := range folder.Results {
 		evidence, err := folder.Evidence(result)
-		if err != nil || len(result.Counts) == 0 {
-			continue // Its verdict says why.
+		if err != nil || len(result.Counts) == 0 || result.Variant != "" {
+			continue // Its verdict says why, or it is one of the many tries at shrinking.
 		}
 		var counts []string
-		for _, name := range append([]string{fates.Acked, fates.Lag}, fates.Counts...) {
+		for _, name := range append([]string{fates.Acked, fates.Exempt, fates.Lag}, fates.Counts...) {
 			if n, counted := result.Counts[name]; counted {
 				counts = append(counts, fmt.Sprint(n, " ", name))
 			}
@@ -30,6 +30,12 @@ func Summarise(out io.Writer, folder *runfolder.Folder) {
 		evidence = evidence.Where(func(e history.Event) bool { return !fates.IsRange(e) }) // The table needs no tally of the records.
 		y := fates.Count(evidence)
 		printTable(out, y.LatencyTable())
+		for _, cause := range y.Causes {
+			fmt.Fprintf(out, "\n  Why: %s.\n", text.Plain(y.Sentence(cause)))
+			for line := range strings.Lines(cause.Text) {
+				fmt.Fprintln(out, "   ", text.Plain(strings.TrimSpace(line)))
+			}
+		}
 		// The reports also have the APIs, which are many.
 		line := versions.Of(evidence)
 		for _, rows := range [][][]string{line.Nodes(y.Began), line.Changed("default", y.Began), line.Changed("feature", y.Began)} {

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"slices"
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
@@ -32,17 +33,20 @@ type progress struct {
 // window is the latencies of the records that fell due around one fault.
 type window struct {
 	from, to time.Duration
+	// waiting means that the fault is aimed, and has not struck. Its window then begins later, and has nothing from before.
+	waiting bool
 	// latencies is by the latency and the phase.
 	latencies map[[2]string]*hdrhistogram.Histogram
 }
 
 func newTiming(s *scenario.Scenario, began time.Duration) timing {
 	var m timing
-	if s.Load.Ordered() {
+	if s.Ordered() {
 		m.keys = make([]progress, s.Load.Keys)
 	}
 	for _, f := range s.Faults {
-		m.windows = append(m.windows, window{from: began + f.At, to: check.Forever - fates.Margin, latencies: map[[2]string]*hdrhistogram.Histogram{}})
+		w := window{from: began + f.At, to: check.Forever - fates.Margin, waiting: f.When != "", latencies: map[[2]string]*hdrhistogram.Histogram{}}
+		m.windows = append(m.windows, w)
 	}
 	return m
 }
@@ -74,8 +78,10 @@ func (m *timing) arrival(turn int64, due, now time.Duration) {
 }
 
 func (m *timing) observe(latency string, due, now time.Duration) {
-	for i := 0; i < len(m.windows) && due >= m.windows[i].from-fates.Margin; i++ {
-		m.windows[i].add(latency, due, now-due)
+	for i := range m.windows {
+		if w := &m.windows[i]; !w.waiting && due >= w.from-fates.Margin {
+			w.add(latency, due, now-due)
+		}
 	}
 }
 
@@ -98,12 +104,29 @@ func (w *window) add(latency string, due, took time.Duration) {
 	_ = w.latencies[name].RecordValue(int64(min(max(took, 0), time.Hour))) // Fails only out of range.
 }
 
+func (l *tracker) faultBegun(i int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if w := &l.timing.windows[i]; w.waiting {
+		w.from, w.waiting = l.t.Now(), false
+	}
+}
+
+// faultNear says whether a fault was in force within a margin of some time.
+func (l *tracker) faultNear(from, to time.Duration) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.timing.windows, func(w window) bool { return !w.waiting && from <= w.to+fates.Margin && w.from-fates.Margin <= to })
+}
+
 // faultOver ends the i-th fault's window, and returns it.
 func (l *tracker) faultOver(i int) (from, to time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.timing.windows[i]
-	w.to = max(l.t.Now(), w.from+shortestFault)
+	if w.to = max(l.t.Now(), w.from+shortestFault); w.waiting {
+		return w.from, w.from
+	}
 	return w.from, w.to
 }
 

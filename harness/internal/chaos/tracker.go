@@ -1,16 +1,14 @@
 package chaos
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
-	"kafkalab/harness/client"
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/evidence/fates"
@@ -33,28 +31,36 @@ type tracker struct {
 	input string
 
 	mu sync.Mutex
-	// first is the first id after the warm-up, which fell due at began. No id is that high until then.
-	first, sent int64
-	began       time.Duration
-	// These have the warm-up's records until it ends, and then only the load's.
-	acked, arrived *roaring.Bitmap
+	// The load is the ids from first, which fell due at began, to before last. The others are not judged, and only show that the app is at work.
+	// Neither is known, and no id is that high, until the load begins, and ends.
+	first, last, sent int64
+	began             time.Duration
+	pace              fates.Pace
+	// These have the warm-up's records until it ends, and then only later ones. Awaited is the acknowledged that must come out, and queried a command's last answer.
+	awaited, arrived, queried *roaring.Bitmap
+	acked                     int
+	// outputs counts all that came out where no ids are looked for.
+	outputs int
 	// copies counts the arrivals beyond a record's first.
 	unmatched, copies int
 	ranges            *rangeWriter
 	examples          map[string][]string
 	closed            bool
 
-	// warmUps has the partition of each record of the warm-up.
-	warmUps map[uint32]int32
-	// loaded is the lowest of those partitions, once the warm-up is over.
+	// unjudged has where each record went that is not judged, and is meant to come out. Without a topic, the partition is an instance.
+	unjudged map[uint32]driver.Place
+	// answered has, by instance, the records that it acknowledged itself.
+	answered map[int32]*roaring.Bitmap
+	// loaded is the input's lowest partition that has records, once the warm-up is over.
 	loaded int32
 	timing timing
 }
 
 func newTracker(t *lab.T, s *scenario.Scenario, records *scenario.Records, scrub func(string) string, input string) *tracker {
 	return &tracker{
-		t: t, scenario: s, records: records, scrub: scrub, input: input, first: math.MaxInt64, acked: roaring.New(), arrived: roaring.New(),
-		ranges: newRangeWriter(t), examples: map[string][]string{}, warmUps: map[uint32]int32{},
+		t: t, scenario: s, records: records, scrub: scrub, input: input, first: math.MaxInt64, last: math.MaxInt64, pace: s.Pace(), loaded: math.MaxInt32,
+		awaited: roaring.New(), arrived: roaring.New(), queried: roaring.New(),
+		ranges: newRangeWriter(t), examples: map[string][]string{}, unjudged: map[uint32]driver.Place{}, answered: map[int32]*roaring.Bitmap{},
 	}
 }
 
@@ -62,21 +68,32 @@ func newTracker(t *lab.T, s *scenario.Scenario, records *scenario.Records, scrub
 func (l *tracker) begin(first int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.loaded = slices.Min(append(slices.Collect(maps.Values(l.warmUps)), math.MaxInt32))
-	l.first, l.began, l.warmUps = first, l.t.Now(), nil
-	l.acked, l.arrived, l.unmatched, l.examples = roaring.New(), roaring.New(), 0, map[string][]string{}
+	l.first, l.began, l.unjudged = first, l.t.Now(), map[uint32]driver.Place{}
+	l.awaited, l.arrived, l.queried, l.acked, l.unmatched, l.examples = roaring.New(), roaring.New(), roaring.New(), 0, 0, map[string][]string{}
 	l.timing = newTiming(l.scenario, l.began)
-	load := history.Event{T: l.began, Type: history.Load, Topic: l.input, ID: first, Value: l.scenario.Load.Rate}
-	if l.scenario.Load.Ordered() && l.scenario.Streams() {
-		load.Count, load.Key = l.records.Turns(), new(l.scrub(l.scenario.Load.Key))
+	load := history.Event{T: l.began, Type: history.Load, Topic: l.input, ID: first, Value: l.pace.Rate, Settings: l.pace.Idle.Settings()}
+	switch s := l.scenario; {
+	case s.Load.URL != "":
+		load.Name = "http"
+	case s.Load.Direct():
+		load.Name = "command"
+	case s.Ordered() && s.Streams():
+		load.Count, load.Key = l.records.Turns(), new(l.scrub(s.Load.Key))
 	}
-	l.t.Record(load)
+	if l.t.Record(load); !l.scenario.FollowsIDs() {
+		l.t.Mark(fates.NoIDsMark)
+	}
+}
+
+// end ends the load, before the id last.
+func (l *tracker) end(last int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.last = last
 }
 
 // due needs no lock: what it reads is set before any record of the load is sent.
-func (l *tracker) due(id int64) time.Duration {
-	return l.began + fates.Seconds(float64(id-l.first)/l.scenario.Load.Rate)
-}
+func (l *tracker) due(id int64) time.Duration { return l.began + l.pace.Due(id-l.first) }
 
 // sending is told how many records there are, before the last of them can arrive.
 func (l *tracker) sending(records int64) {
@@ -85,31 +102,50 @@ func (l *tracker) sending(records int64) {
 	l.sent = records
 }
 
-func (l *tracker) warming() bool { return l.warmUps != nil }
+func (l *tracker) warming() bool { return l.first == math.MaxInt64 }
 
-func (l *tracker) sendEnded(id int64, receipt driver.Receipt, settings client.Producer) {
+// sendEnded takes a send's topic, place, status and error.
+func (l *tracker) sendEnded(r scenario.Record, send history.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed || id < l.first && !l.warming() {
+	if l.closed || r.ID < l.first && !l.warming() {
 		return
 	}
-	send := receipt.Ends(history.Event{Type: history.Send, Actor: string(faults.Load), Topic: l.input, ID: id}, settings)
-	acked := send.Status == history.Acked
+	id, acked := uint32(r.ID), send.Status == history.Acked
+	awaited := acked && !r.Exempt && l.scenario.FollowsIDs()
+	if awaited && (l.warming() || r.ID >= l.last) {
+		l.unjudged[id] = driver.Place{Topic: send.Topic, Partition: send.Partition}
+	}
+	switch {
+	case r.ID >= l.last:
+		return
+	case !acked:
+		l.addExample(fates.OfSend[send.Status], "%s", send.Error)
+	case awaited:
+		l.awaited.Add(id)
+	}
 	if acked {
-		l.acked.Add(uint32(id))
-	} else {
-		l.addExample(fates.OfSend[send.Status], "%v", receipt.Err)
+		l.acked++
 	}
 	if l.warming() {
-		if acked {
-			l.warmUps[uint32(id)] = receipt.Partition
+		if acked && r.Input == 0 && !l.scenario.Load.Direct() {
+			l.loaded = min(l.loaded, send.Partition)
 		}
 		return
 	}
-	due, now := l.due(id), l.t.Now()
-	send.T, send.Start, send.Error, send.Code, send.TimedOut = now, due, "", 0, false // A range has many errors, and the examples show some.
-	l.ranges.add(send)
-	if l.timing.send(l.records.Turn(id), due, now, acked); acked {
+	if awaited && l.scenario.Load.Direct() {
+		l.answered[send.Partition] = cmp.Or(l.answered[send.Partition], roaring.New())
+		l.answered[send.Partition].Add(id)
+	}
+	due, now := l.due(r.ID), l.t.Now()
+	// A range has many errors, and the examples show some.
+	l.ranges.add(history.Event{
+		T: now, Start: due, Type: history.Send, Actor: string(faults.Load), ID: r.ID, Topic: send.Topic, Partition: send.Partition, Offset: send.Offset, Status: send.Status,
+	})
+	if r.Exempt {
+		l.ranges.add(history.Event{T: now, Type: history.Exempt, ID: r.ID, Offset: -1})
+	}
+	if l.timing.send(l.records.Turn(r.ID), due, now, acked); acked {
 		l.t.Observe(fates.Publish, now-due)
 	}
 }
@@ -136,7 +172,7 @@ func (l *tracker) arrive(s arrival) {
 			// Once quoted or cut short, a secret would not be known again.
 			l.addExample(fates.Unmatched, "%.200q", l.scrub(string(s.text)))
 		}
-	case l.warming():
+	case l.warming() || s.id >= l.last:
 		l.arrived.Add(uint32(s.id))
 	case s.id >= l.first:
 		due, now := l.due(s.id), l.t.Now()
@@ -150,12 +186,19 @@ func (l *tracker) arrive(s arrival) {
 	}
 }
 
+// output counts a record in which no id is looked for.
+func (l *tracker) output() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.outputs++
+}
+
 func (l *tracker) recordArrival(s arrival, now time.Duration) {
 	e := history.Event{T: now, Type: history.Read, Name: s.pass, Topic: s.topic, Partition: s.partition, Offset: s.offset, ID: s.id, ReadCommitted: true}
 	switch {
 	case s.topic == "":
 		e = history.Event{T: now, Type: history.Row, Name: "output", Offset: -1, ID: s.id}
-	case !l.scenario.Load.Ordered():
+	case !l.scenario.Ordered():
 	case s.topic == l.input:
 		l.ranges.keepOrder(l.records.Turn(s.id), s.partition)
 	default: // In an app's output, only which copy came first counts across partitions.

@@ -34,7 +34,7 @@ func judged(t *testing.T, expect map[string]float64, unproven string, play func(
 		for name, most := range expect {
 			t.Measure(fates.LimitPrefix+name, most)
 		}
-		l := newTracker(t, s, scenario.NewRecords(s.Load, 1), strings.TrimSpace, "input")
+		l := newTracker(t, s, scenario.NewRecords(s, 1), strings.TrimSpace, "input")
 		l.begin(warmUps)
 		play(l)
 		l.close()
@@ -45,12 +45,16 @@ func judged(t *testing.T, expect map[string]float64, unproven string, play func(
 	return check.Judge(recorded, judge)
 }
 
+func ended(l *tracker, id int64, receipt driver.Receipt, settings client.Producer) {
+	l.sendEnded(scenario.Record{ID: id}, receipt.Ends(history.Event{Topic: "input"}, settings))
+}
+
 // relay acknowledges 100 records, and lets those arrive that are listed.
 func relay(arrivals ...int64) func(*tracker) {
 	return func(l *tracker) {
 		l.sending(warmUps + 100)
 		for id := range int64(warmUps + 100) {
-			l.sendEnded(id, driver.Receipt{Offset: id}, client.Producer{})
+			ended(l, id, driver.Receipt{Offset: id}, client.Producer{})
 		}
 		for offset, id := range arrivals {
 			l.arrive(arrival{id: id, topic: "output", offset: int64(offset)})
@@ -118,11 +122,11 @@ func TestTheRangesGiveTheCountsOfAPlainTally(t *testing.T) {
 				}
 				want["duplicated"] += int64(max(copies-1, 0))
 				if random.IntN(10) == 0 {
-					l.sendEnded(id, driver.Receipt{Err: errors.New("timed out")}, client.Producer{})
+					ended(l, id, driver.Receipt{Err: errors.New("timed out")}, client.Producer{})
 					want["unknown"]++
 					continue
 				}
-				l.sendEnded(id, driver.Receipt{Offset: id}, client.Producer{})
+				ended(l, id, driver.Receipt{Offset: id}, client.Producer{})
 				want["acked"], want["lost"] = want["acked"]+1, want["lost"]+int64(max(1-copies, 0))
 			}
 			var firsts []arrival

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"context"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -12,7 +11,8 @@ import (
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/chaos/app"
 	"kafkalab/harness/internal/chaos/scenario"
-	"kafkalab/harness/internal/cluster/cleanup"
+	"kafkalab/harness/internal/chaos/serde"
+	"kafkalab/harness/internal/chaos/watch"
 	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/faults/schedule"
@@ -29,13 +29,23 @@ type trial struct {
 	records *scenario.Records
 	program app.Program
 
-	// output is nil unless there is an app.
-	input, output *topic.Topic
-	group         string
-	tracker       *tracker
-	feed          *feed
-	arrivals      arrivals
-	instances     []*app.Instance
+	// inputs are in the order of AllInputs, and output is nil unless there is an app.
+	inputs []*topic.Topic
+	output *topic.Topic
+	group  string
+	// names is what the placeholders stand for.
+	names    map[string]string
+	registry *serde.Registry
+	// outputs has the topics that the lab reads, by name.
+	outputs map[string]*output
+
+	tracker   *tracker
+	feed      *feed
+	arrivals  arrivals
+	rules     []rule
+	instances []*app.Instance
+	// watch is nil unless the app's requests pass a proxy that sees them.
+	watch *watch.Watch
 	// links has the proxy in front of a client, by its name, if any fault needs one.
 	links map[string]*network.Link
 
@@ -47,7 +57,7 @@ type trial struct {
 
 func perform(t *lab.T, s *scenario.Scenario) {
 	r := &trial{Scenario: s, t: t, env: attempt.Env(t), links: map[string]*network.Link{}}
-	r.records = scenario.NewRecords(s.Load, r.env.Seed)
+	r.records = scenario.NewRecords(s, r.env.Seed)
 	r.program = app.Program{App: s.App, Scrub: s.Scrubber(), When: r.when}
 	for _, limit := range s.Expect {
 		t.Measure(fates.LimitPrefix+limit.Name, limit.Most)
@@ -57,16 +67,19 @@ func perform(t *lab.T, s *scenario.Scenario) {
 
 	t.Step("make the topics")
 	r.makeTopics()
-	r.tracker = newTracker(t, s, r.records, r.program.Scrub, r.input.Label())
+	r.openRegistry()
+	r.tracker = newTracker(t, s, r.records, r.program.Scrub, r.inputs[0].Label())
+	r.rules, r.watch = r.newRules(), r.newWatch()
 	r.feed = r.newFeed()
 	r.arrivals = r.openArrivals()
+	r.feed.fillTables()
 	r.startApp()
 
 	t.Step("warm up, until records come through")
 	r.warmUp()
 
 	t.Step("send the load, and inflict the faults")
-	r.tracker.begin(r.feed.sent.Load())
+	r.tracker.begin(r.feed.endWarmUp())
 	r.began.Store(int64(r.tracker.began))
 	t.Go(r.tracker.recordProgress)
 	r.runTimeline()
@@ -76,38 +89,10 @@ func perform(t *lab.T, s *scenario.Scenario) {
 		t.Reach("the cluster is whole again", fault.Healed)
 	}
 	r.feed.awaitReceipts()
+	r.tracker.end(r.feed.sent.Load())
 
 	t.Step("wait for the readers to catch up")
 	r.drain()
-}
-
-func (r *trial) makeTopics() {
-	// Whatever the cluster's default, only a fault may take a record away.
-	spec := topic.Spec{
-		Partitions: r.Topic.Partitions, Replicas: r.Topic.Replicas, Config: r.Topic.Config,
-		Wishes: map[string]string{"cleanup.policy": "delete", "retention.ms": "-1"},
-	}
-	if r.input = topic.Create(r.t, spec); r.App != nil {
-		r.output = topic.Create(r.t, spec)
-	}
-	var err error
-	r.group, err = r.env.Name(cleanup.Group, r.env.Label("group"))
-	r.t.Must(err)
-
-	for _, name := range []string{r.group, r.input.Name()} {
-		r.t.Must(r.env.ClaimDerived(name))
-	}
-	if r.output != nil {
-		r.t.Must(r.env.ClaimDerived(r.output.Name()))
-	}
-	// A service in production has offsets. Without them, auto.offset.reset=latest would skip what was sent before it joined.
-	start := map[int32]int64{}
-	for partition := range int32(r.Topic.Partitions) {
-		start[partition] = 0
-	}
-	r.t.Reach("the group has offsets to start from", func(ctx context.Context) error {
-		return r.env.Admin.SetCommitted(ctx, r.group, r.input.Name(), start)
-	})
 }
 
 // routed returns the T for a client to connect with: through a link of its own, if a fault on its role needs one.

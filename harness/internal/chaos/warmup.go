@@ -11,8 +11,8 @@ import (
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/base/await"
-	"kafkalab/harness/internal/chaos/scenario"
 	"kafkalab/harness/internal/evidence/fates"
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // warmUp sends records that are not judged, until the readers are at work. That tells an app
@@ -22,11 +22,13 @@ func (r *trial) warmUp() {
 	if r.App != nil {
 		patience = r.App.Startup
 	}
-	var lastRound time.Duration
+	if r.App != nil && r.App.NewGroup {
+		r.awaitNewGroup()
+		return
+	}
 	err := await.Until(r.t.Context(), patience, func(ctx context.Context) error {
 		unready := r.atWork(ctx)
-		if now := r.t.Now(); unready != nil && (lastRound == 0 || now > lastRound+time.Second) {
-			lastRound = now
+		if unready != nil {
 			r.feed.sendRound()
 		}
 		return unready
@@ -34,10 +36,34 @@ func (r *trial) warmUp() {
 	switch {
 	case err == nil:
 		r.awaitBacklog()
-	case r.tracker.totals().arrived == 0:
-		(*attempt.Attempt)(r.t).Abort(attempt.Ending{Status: history.Unreached, Reason: r.diagnose(patience, err)})
+	case r.tracker.totals().arrived == 0 && (r.FollowsIDs() || r.showsWork(r.t.Context()) != nil):
+		r.giveUp(r.diagnose(patience, err))
 	default:
 		r.caveat(fmt.Sprintf("The load began though, after %v, %v.", patience, err))
+	}
+	r.ready.Store(true)
+}
+
+func (r *trial) giveUp(reason string) {
+	(*attempt.Attempt)(r.t).Abort(attempt.Ending{Status: history.Unreached, Reason: reason})
+}
+
+// awaitNewGroup sends nothing: the app would commit it, and its group would be new no longer.
+func (r *trial) awaitNewGroup() {
+	err := await.Until(r.t.Context(), r.App.Startup, func(ctx context.Context) error {
+		if group, err := r.env.Admin.Group(ctx, r.group); err != nil || len(group.Members) == 0 {
+			return errors.New("it did not join its group. It must read $KAFKALAB_INPUT from $KAFKALAB_BOOTSTRAP, as $KAFKALAB_GROUP")
+		}
+		// Until it has asked for a partition's records, it has not chosen where to begin.
+		for partition := int32(0); r.watch != nil && int(partition) < r.Topic.Partitions; partition++ {
+			if !r.watch.Fetches(driver.Place{Topic: r.inputs[0].Name(), Partition: partition}) {
+				return fmt.Errorf("it joined its group, but does not fetch partition %d of $KAFKALAB_INPUT", partition)
+			}
+		}
+		return r.groupHasFormed(ctx)
+	})
+	if err != nil {
+		r.giveUp(fmt.Sprintf("the app was not reading within %v (app.startup), so nothing was tested: %v. %s", r.App.Startup, err, r.instances[0].LastWords()))
 	}
 	r.ready.Store(true)
 }
@@ -47,13 +73,13 @@ func (r *trial) awaitBacklog() {
 	if r.App == nil {
 		return
 	}
+	r.feed.awaitReceipts()
 	watch := drainWatch{settle: r.App.Settle, changed: r.t.Now()}
 	err := await.Until(r.t.Context(), r.App.Startup, func(ctx context.Context) error {
-		if err := r.arrivals.look(ctx); err != nil && !r.Streams() {
+		if err := r.arrivals.look(ctx); err != nil && r.App.Query != nil {
 			return err
 		}
-		arrived := r.tracker.totals().arrived
-		return watch.over(drainView{totals: totals{arrived: arrived, missing: int(r.feed.sent.Load()-scenario.FirstID) - arrived}, at: r.t.Now()})
+		return watch.over(drainView{totals: r.tracker.totals(), at: r.t.Now()})
 	})
 	if err != nil {
 		r.caveat(fmt.Sprintf("The load began though, after %v, the app was not through with the warm-up, whose records are not judged.", r.App.Startup))
@@ -62,12 +88,31 @@ func (r *trial) awaitBacklog() {
 
 // atWork holds when records come through from every partition that has some, and every instance has joined the group.
 func (r *trial) atWork(ctx context.Context) error {
-	if err := r.arrivals.look(ctx); err != nil && !r.Streams() {
+	if err := r.arrivals.look(ctx); err != nil && r.App != nil && r.App.Query != nil {
 		return err
 	}
-	if err := r.tracker.everyPartitionArrived(); err != nil || r.App == nil {
+	if err := r.showsWork(ctx); err != nil || r.App == nil {
 		return err
 	}
+	return r.groupHasFormed(ctx)
+}
+
+// showsWork takes any sign of it, where no ids are looked for.
+func (r *trial) showsWork(ctx context.Context) error {
+	if r.FollowsIDs() {
+		return r.tracker.everyPartitionArrived()
+	}
+	if state, judged := r.rules[0].(*stateRule); judged {
+		return state.unreadable()
+	}
+	if totals := r.tracker.totals(); totals.outputs > 0 || r.Load.Direct() && totals.acked > 0 || r.hasCommitted(ctx) {
+		return nil
+	}
+	return errNothingArrived
+}
+
+// groupHasFormed also holds for an app that has no group.
+func (r *trial) groupHasFormed(ctx context.Context) error {
 	group, err := r.env.Admin.Group(ctx, r.group)
 	switch members := len(group.Members); {
 	case err != nil:
@@ -84,15 +129,23 @@ func (r *trial) diagnose(patience time.Duration, unready error) string {
 	defer cancel()
 	totals := r.tracker.totals()
 	if r.App == nil || totals.acked == 0 {
-		return fmt.Sprintf("no record came through within %v: %v. The first send error is: %s", patience, unready, r.tracker.firstExample(fates.Failed, fates.Unknown))
+		reason := fmt.Sprintf("no record came through within %v: %v. The first send error is: %s", patience, unready, r.tracker.firstExample(fates.Failed, fates.Unknown))
+		if r.Load.Direct() {
+			reason += ". The app must take its load on $KAFKALAB_PORT. " + r.instances[0].LastWords()
+		}
+		return reason
 	}
 	group, _ := r.env.Admin.Group(ctx, r.group)
 	var cause string
 	switch {
-	case totals.unmatched > 0:
-		cause = fmt.Sprintf("the app's output has no id that the lab sent, such as: %s. Say where the id is, with app.output", r.tracker.firstExample(fates.Unmatched))
-	case !r.Streams() && !errors.Is(unready, errNothingArrived):
+	case r.App.State != nil && !r.FollowsIDs() && !errors.Is(unready, errNothingArrived):
 		cause = unready.Error()
+	case totals.unmatched > 0:
+		cause = fmt.Sprintf("the app's output has no id that the lab sent, such as: %s. Say where the id is, with app.output; or, if the output is an aggregate, describe it with app.state or app.check", r.tracker.firstExample(fates.Unmatched))
+	case r.App.Query != nil && !errors.Is(unready, errNothingArrived):
+		cause = unready.Error()
+	case r.Load.Direct():
+		cause = "the app acknowledges its load, but nothing reaches its output. It must write to $KAFKALAB_OUTPUT, at $KAFKALAB_BOOTSTRAP"
 	case r.hasCommitted(ctx):
 		cause = "the app reads and commits, but nothing reaches its output. It must write to $KAFKALAB_OUTPUT, unless app.output names a command"
 	case len(group.Members) > 0:
@@ -104,19 +157,4 @@ func (r *trial) diagnose(patience time.Duration, unready error) string {
 		}
 	}
 	return fmt.Sprintf("no record came through within %v (app.startup), so nothing was tested: %s. %s", patience, cause, r.instances[0].LastWords())
-}
-
-// hasCommitted says whether the group's offsets have moved from where the lab set them.
-func (r *trial) hasCommitted(ctx context.Context) bool {
-	committed, _ := r.env.Admin.Committed(ctx, r.group, r.input.Name())
-	return moved(committed)
-}
-
-func moved(committed map[int32]int64) bool {
-	for _, offset := range committed {
-		if offset > 0 {
-			return true
-		}
-	}
-	return false
 }

@@ -93,6 +93,8 @@ const (
 	Rebalance       State = "rebalance"
 	OpenTransaction State = "open-transaction"
 	Committing      State = "commit"
+	// Producing is an app with a Produce that has no answer yet. It is not among the States, as the fault makes it last.
+	Producing State = "produce"
 )
 
 // States lists them.
@@ -132,4 +134,4 @@ func (k *Kind) Takes(who Role) bool {
 }
 
 // Linked says whether the fault needs a proxy in front of its victim's client.
-func (f Fault) Linked() bool { return f.Do.OnTraffic && !f.OnBrokers() }
+func (f Fault) Linked() bool { return (f.Do.OnTraffic || f.When == Producing) && !f.OnBrokers() }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/chaos/shrink"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/faults"
 )
@@ -52,7 +53,7 @@ func TestARoundAndAnyPartOfItCanBeSavedAndReplayed(t *testing.T) {
 		target := rapid.SampledFrom([]scenario.Cluster{bundled(cluster.Split), bundled(cluster.Combined), attached("", cluster.Stop, cluster.Start), attached("SSL")}).Draw(t, "target")
 		round := drawn(t, target)
 		if rapid.Bool().Draw(t, "shrunk") {
-			round = withFaults(round, repeated(slices.DeleteFunc(slices.Clone(round.Faults), func(faults.Fault) bool { return rapid.Bool().Draw(t, "out") })))
+			round = shrink.WithFaults(round, shrink.Repeated(slices.DeleteFunc(slices.Clone(round.Faults), func(faults.Fault) bool { return rapid.Bool().Draw(t, "out") })))
 		}
 		text, err := round.Text(".", *round.Seed)
 		require.NoError(t, err)
@@ -121,36 +122,6 @@ func TestAFaultThatTheTargetLacksIsRefusedByName(t *testing.T) {
 	o.Inject = []*faults.Kind{faults.Kill, faults.DelayRequest}
 	_, err := New(o)
 	assert.ErrorContains(t, err, "this target cannot have delay-request")
-}
-
-func TestShrinkingKeepsTheCausesThoughRoundsAreNotDeterministic(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var list []faults.Fault
-		for i := range rapid.IntRange(3, 30).Draw(t, "faults") {
-			list = append(list, faults.Fault{At: time.Duration(i) * time.Second, Do: faults.Pause, Who: faults.Random, For: 8 * time.Second, Line: i})
-		}
-		causes := rapid.SliceOfNDistinct(rapid.IntRange(0, len(list)-1), 0, 2, rapid.ID).Draw(t, "causes")
-		// Every other round with the causes shows nothing.
-		rounds, flaky := 0, rapid.Bool().Draw(t, "flaky")
-		s := &shrinker{smallest: &scenario.Scenario{Faults: list}}
-		s.suspects = func() []faults.Fault { return rapid.Permutation(s.smallest.Faults).Draw(t, "ranking") }
-		s.try = func(round *scenario.Scenario) bool {
-			rounds++
-			for _, cause := range causes {
-				if !slices.ContainsFunc(round.Faults, func(f faults.Fault) bool { return f.Line == cause && f.For >= 2*time.Second }) {
-					return false
-				}
-			}
-			return !flaky || rounds%2 == 1
-		}
-		s.run(func() {})
-		var kept []int
-		for _, f := range s.smallest.Faults {
-			kept = append(kept, f.Line)
-			assert.Equal(t, map[bool]time.Duration{false: 2 * time.Second, true: 8 * time.Second}[flaky], f.For)
-		}
-		assert.ElementsMatch(t, causes, kept)
-	})
 }
 
 func TestAnOutagePassesToTheBrokersThatItSpared(t *testing.T) {

@@ -7,7 +7,6 @@ package hunt
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/chaos/shrink"
 	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/hunt/judge"
@@ -74,15 +74,7 @@ type Hunt struct {
 	broke error
 }
 
-// played is a round and its result.
-type played struct {
-	*scenario.Scenario
-	result runfolder.Result
-}
-
-func (p played) judged() bool {
-	return p.result.Outcome == check.Pass || p.result.Outcome == check.Fail
-}
+type played = shrink.Played
 
 // New refuses what the target cannot have.
 func New(options Options) (h *Hunt, err error) {
@@ -105,11 +97,10 @@ func (h *Hunt) Keep(folder *runfolder.Folder) error {
 
 // Jobs is the first round. Each gives the runner the next, once it has its result.
 func (h *Hunt) Jobs() []run.Job {
-	var result runfolder.Result
-	next, _ := iter.Pull(func(yield func(*run.Job) bool) { // If the run ends first, so does the program.
+	then := run.Chain(func(_ runfolder.Result, play func(*run.Job) (runfolder.Result, bool)) {
 		h.play = func(variant string, round *scenario.Scenario) (played, bool) {
-			goOn := yield(h.job(variant, round))
-			return played{round, result}, goOn
+			result, goOn := play(h.job(variant, round))
+			return played{Scenario: round, Result: result}, goOn
 		}
 		if h.Replay {
 			h.replay()
@@ -117,16 +108,7 @@ func (h *Hunt) Jobs() []run.Job {
 			h.search()
 		}
 	})
-	var then func(runfolder.Result) *run.Job
-	then = func(last runfolder.Result) *run.Job {
-		result = last
-		job, more := next()
-		if more {
-			job.Then = then
-		}
-		return job
-	}
-	return []run.Job{*then(result)}
+	return []run.Job{*then(runfolder.Result{})}
 }
 
 // roundsOnACluster bounds the brokers' logs, and what earlier faults have left behind in them.
@@ -196,7 +178,7 @@ func (h *Hunt) search() {
 		if !goOn {
 			return
 		}
-		switch p.result.Outcome {
+		switch p.Result.Outcome {
 		case check.Skip:
 			// Whatever is lacking with the default assignor is lacking with the others too.
 			settings = slices.DeleteFunc(settings, func(s setting) bool {
@@ -207,11 +189,11 @@ func (h *Hunt) search() {
 		default:
 			unjudged = 0
 			h.tried.add(p, h.strikesIn(p))
-			ends := slices.ContainsFunc(p.result.Findings, func(f check.Finding) bool { return !slices.Contains(h.KeepGoing, f.Kind) })
-			if p.result.Outcome == check.Fail && (ends || h.found == nil) {
+			ends := slices.ContainsFunc(p.Result.Findings, func(f check.Finding) bool { return !slices.Contains(h.KeepGoing, f.Kind) })
+			if p.Result.Outcome == check.Fail && (ends || h.found == nil) {
 				h.keep(p, time.Since(began))
 			}
-			if p.result.Outcome == check.Fail && ends {
+			if p.Result.Outcome == check.Fail && ends {
 				h.shrink()
 				return
 			}
@@ -222,17 +204,12 @@ func (h *Hunt) search() {
 func (h *Hunt) replay() {
 	for n := 1; n <= h.Round.Hunt.Rounds; n++ {
 		p, goOn := h.play(fmt.Sprint("replay ", n), h.Round)
-		if !goOn || !p.judged() {
+		if !goOn || !p.Judged() {
 			return
 		}
-		if h.tried.add(p, h.strikesIn(p)); p.result.Outcome == check.Fail {
+		if h.tried.add(p, h.strikesIn(p)); p.Result.Outcome == check.Fail {
 			h.keep(p, 0)
 			return
 		}
 	}
-}
-
-func (h *Hunt) keep(p played, after time.Duration) {
-	h.found = &finding{first: p, smallest: p, after: after}
-	h.save()
 }

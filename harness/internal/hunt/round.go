@@ -57,7 +57,7 @@ func perform(t *lab.T, s *scenario.Scenario) {
 	t.Step("inflict the faults")
 	t.Mark(judge.Began)
 	w := schedule.Workload{
-		Began: t.Now(), Duration: s.Duration, Topics: []*topic.Topic{r.topic}, Group: r.group, States: r.states.now,
+		Began: t.Now(), Duration: s.Duration, Topics: []*topic.Topic{r.topic}, Group: r.group, States: func(string) []faults.State { return r.states.Now() }, Search: true,
 		Load: func(func() bool) { t.Elapse(s.Duration) }, Clients: map[faults.Role][]faults.Victim{},
 	}
 	for _, i := range r.instances {

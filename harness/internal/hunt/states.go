@@ -12,35 +12,17 @@ import (
 	"kafkalab/harness/internal/kafka/admin"
 )
 
-// lasts is how long a state counts as current after a sign of it.
-var lasts = map[faults.State]time.Duration{
-	faults.Election: 500 * time.Millisecond, faults.ISRChange: 500 * time.Millisecond, faults.Rebalance: 300 * time.Millisecond,
-	faults.OpenTransaction: 15 * time.Millisecond, faults.Committing: 15 * time.Millisecond,
-}
-
-// states has when each was last seen. It is safe for concurrent use.
-type states struct{ seen sync.Map }
-
-func (s *states) touch(state faults.State) { s.seen.Store(state, time.Now()) }
-
-func (s *states) now() (current []faults.State) {
-	for _, state := range faults.States {
-		if at, was := s.seen.Load(state); was && time.Since(at.(time.Time)) < lasts[state] {
-			current = append(current, state)
-		}
-	}
-	return current
-}
+type states struct{ faults.Recent }
 
 // note takes a client's event.
 func (s *states) note(e history.Event) {
 	switch {
 	case e.Type == history.Revoke || e.Type == history.Lose:
-		s.touch(faults.Rebalance)
+		s.Touch(faults.Rebalance)
 	case e.Type == history.SendStart && e.Txn != "":
-		s.touch(faults.OpenTransaction)
+		s.Touch(faults.OpenTransaction)
 	case begins(e) && (e.Type == history.Commit || e.Type == history.Transaction && e.Name == "commit"):
-		s.touch(faults.Committing)
+		s.Touch(faults.Committing)
 	}
 }
 
@@ -80,10 +62,10 @@ func differs(a, b admin.Partition) bool { return a.Leader != b.Leader || !slices
 
 func (r *round) recordChange(before, now admin.Partition, known bool) {
 	if known && before.Leader != now.Leader {
-		r.states.touch(faults.Election)
+		r.states.Touch(faults.Election)
 	}
 	if known && !slices.Equal(before.ISR, now.ISR) {
-		r.states.touch(faults.ISRChange)
+		r.states.Touch(faults.ISRChange)
 	}
 	r.t.Record(history.Event{Type: history.Replicas, Topic: r.topic.Label(), Partition: now.Number, Leader: now.Leader, ISR: now.ISR, Offset: -1})
 }

@@ -32,7 +32,7 @@ var (
 )
 
 func (h *Hunt) evidenceOf(p played) *check.Evidence {
-	e, err := h.folder.Evidence(p.result)
+	e, err := h.folder.Evidence(p.Result)
 	if err != nil {
 		h.broke = err
 		return check.NewEvidence(func(func(history.Event, error) bool) {}, nil)
@@ -40,7 +40,7 @@ func (h *Hunt) evidenceOf(p played) *check.Evidence {
 	return e
 }
 
-func (h *Hunt) storyOf(p played) story { return tell(h.evidenceOf(p), p.result.Findings) }
+func (h *Hunt) storyOf(p played) story { return tell(h.evidenceOf(p), p.Result.Findings) }
 
 // mostContext bounds the faults and elections in a story.
 const mostContext = 8

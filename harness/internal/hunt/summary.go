@@ -17,6 +17,7 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/chaos/shrink"
 	"kafkalab/harness/internal/faults"
 	"kafkalab/harness/internal/hunt/judge"
 )
@@ -38,13 +39,13 @@ type tried struct {
 	failed []string
 }
 
-func (t *tried) add(p played, strikes []strike) {
+func (t *tried) add(p played, strikes []shrink.Strike) {
 	if t.rounds++; t.rounds == 1 {
 		t.counts, t.requests = map[string]map[string]int{}, map[string]int{}
 	}
-	t.records += p.result.Counts[judge.Acknowledged]
-	if p.result.Outcome == check.Fail && len(p.result.Findings) > 0 {
-		t.failed = append(t.failed, fmt.Sprintf("%s: %.300s", p.result.Title(), oneLine(p.result.Findings[0].String())))
+	t.records += p.Result.Counts[judge.Acknowledged]
+	if p.Result.Outcome == check.Fail && len(p.Result.Findings) > 0 {
+		t.failed = append(t.failed, fmt.Sprintf("%s: %.300s", p.Result.Title(), oneLine(p.Result.Findings[0].String())))
 	}
 	for _, s := range strikes {
 		row := s.Do.Name
@@ -56,11 +57,11 @@ func (t *tried) add(p played, strikes []strike) {
 		if t.counts[row] == nil {
 			t.counts[row] = map[string]int{}
 		}
-		if !s.hit {
+		if !s.Hit {
 			t.counts[row]["missed"]++
 			continue
 		}
-		for _, column := range append(s.states, "struck") {
+		for _, column := range append(s.States, "struck") {
 			t.counts[row][column]++
 		}
 		if s.Do.OnRequest && s.OnBrokers() {
@@ -102,13 +103,13 @@ func (t *tried) print(out io.Writer) {
 
 // save writes the smallest schedule so far, so that Ctrl-C loses no finding.
 func (h *Hunt) save() {
-	repro, about := *h.found.smallest.Scenario, *h.found.smallest.Hunt
+	repro, about := *h.found.Smallest.Scenario, *h.found.Smallest.Hunt
 	if repro.Hunt = &about; !h.Replay {
 		about.Rounds = h.found.roundsFor()
 	}
 	file, err := repro.Text(h.folder.Dir, *repro.Seed)
 	var comment strings.Builder
-	for _, f := range h.found.smallest.result.Findings {
+	for _, f := range h.found.Smallest.Result.Findings {
 		fmt.Fprintf(&comment, "# %.300s\n", oneLine(f.String()))
 	}
 	fmt.Fprintf(&comment, "# Found on %s. %s\n", oneLine(h.folder.Target.String()), h.howToReplay())
@@ -166,26 +167,20 @@ func (h *Hunt) Summarise(out io.Writer) error {
 
 func (h *Hunt) printFinding(out io.Writer) {
 	f := h.found
-	r := f.smallest.result
-	fmt.Fprintf(out, "\nFOUND in %s, with %s %s and the workload %s:\n", f.first.result.Variant, r.Client, h.folder.Versions[r.Client], f.smallest.Hunt.Workload)
+	r := f.Smallest.Result
+	fmt.Fprintf(out, "\nFOUND in %s, with %s %s and the workload %s:\n", f.First.Result.Variant, r.Client, h.folder.Versions[r.Client], f.Smallest.Hunt.Workload)
 	for _, found := range r.Findings {
 		fmt.Fprintf(out, "  %s: %s\n", found.Kind, text.Plain(found.String()))
 	}
 	if !h.Replay {
-		fmt.Fprintf(out, "\nThe search took %v. %s has %d of that round's %s. ",
-			f.after.Round(time.Second), ReproFile, len(f.smallest.Faults), english.Plural(len(f.first.Faults), "fault", ""))
-		if f.replayed > 0 {
-			fmt.Fprintf(out, "With them, it recurred in %d of %s.\n", f.recurred, english.Plural(f.replayed, "more round", ""))
-		} else {
-			fmt.Fprintln(out, "How often it recurs was not measured.")
-		}
+		fmt.Fprintf(out, "\nThe search took %v. %s\n", f.after.Round(time.Second), f.Outcome(ReproFile))
 	}
 	const mostListed = 8
-	if lines := scenario.FaultLines(f.smallest.Faults); len(lines) > 0 && len(lines) <= mostListed {
+	if lines := scenario.FaultLines(f.Smallest.Faults); len(lines) > 0 && len(lines) <= mostListed {
 		fmt.Fprintln(out, "  -", strings.Join(lines, "\n  - "))
 	}
 	fmt.Fprintf(out, "\nWhat happened in %s, from the start of its faults:\n", r.Variant)
-	for _, line := range h.storyOf(f.smallest).lines {
+	for _, line := range h.storyOf(f.Smallest).lines {
 		fmt.Fprintln(out, text.Plain(line))
 	}
 	fmt.Fprintf(out, "\nThe history is %s. %s\n", r.History, h.howToReplay())

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -47,6 +48,27 @@ func IfFailed(next *Job) func(runfolder.Result) *Job {
 		}
 		return next
 	}
+}
+
+// Chain is a Then for steps that run one job after the other, each once they have the last result. Play is false if the run has ended.
+func Chain(steps func(first runfolder.Result, play func(*Job) (runfolder.Result, bool))) func(runfolder.Result) *Job {
+	var last runfolder.Result
+	next, _ := iter.Pull(func(yield func(*Job) bool) { // If the run ends first, so does the program.
+		steps(last, func(job *Job) (runfolder.Result, bool) {
+			goOn := yield(job)
+			return last, goOn
+		})
+	})
+	var then func(runfolder.Result) *Job
+	then = func(result runfolder.Result) *Job {
+		last = result
+		job, more := next()
+		if more {
+			job.Then = then
+		}
+		return job
+	}
+	return then
 }
 
 // Params is the value of each of the experiment's parameters.

@@ -20,7 +20,9 @@ import (
 const asApp = "KAFKALAB_TEST_AS_APP"
 
 func TestMain(m *testing.M) {
-	if behaviour := os.Getenv(asApp); behaviour != "" {
+	if service, behaviour, shaped := strings.Cut(os.Getenv(asApp), " that "); shaped {
+		services[service](behaviour)
+	} else if behaviour := service; behaviour != "" {
 		beApp(behaviour)
 	}
 	os.Exit(m.Run())
@@ -45,7 +47,7 @@ func beApp(behaviour string) {
 		kgo.MetadataMinAge(100*time.Millisecond), kgo.MetadataMaxAge(time.Second), kgo.FetchMaxWait(100*time.Millisecond),
 	)
 	exitOn(err)
-	if behaviour == "makes topics" {
+	if behaviour == "makes topics" || behaviour == "has dead letters" && os.Getenv("KAFKALAB_INSTANCE") == "1" {
 		_, err := kadm.NewClient(client).CreateTopics(context.Background(), 1, 1, nil, os.Getenv("KAFKALAB_INPUT")+"-dlt", os.Getenv("KAFKALAB_GROUP")+"-counts-changelog")
 		exitOn(err)
 		fmt.Println("made its topics")
@@ -94,6 +96,10 @@ func handle(behaviour string, r *kgo.Record) []*kgo.Record {
 		return nil
 	case (behaviour == "drops" || behaviour == "never commits") && id.Int()%10 == 0:
 		return nil
+	case behaviour == "has dead letters" && id.Int()%10 == 0:
+		result.Topic = r.Topic + "-dlt"
+	case behaviour == "copies headers":
+		result = &kgo.Record{Key: r.Headers[0].Value}
 	case behaviour == "repeats" && id.Int()%10 == 0:
 		return []*kgo.Record{result, {Key: r.Key, Value: r.Value}}
 	case behaviour == "hangs" && loadBegan():

@@ -86,3 +86,10 @@ faults:
 `, "--backend", "jvm")
 	assert.Positive(t, result.Counts["acked"])
 }
+
+func TestChaosSaysThatAnAppsOutputWasConfirmedAndThenTruncated(t *testing.T) {
+	usertest.NeedsKafka(t)
+	t.Parallel()
+	result := runChaos(usertest.New(t), 1, "duration: 10s\nfaults: [{at: 1s, do: isolate, who: follower, for: 8s}]\n"+orders+app(t, "relay that sends with acks=1", ""), "--backend", "jvm")
+	assert.Contains(t, result.Reason, "with acks=1, and took it as written")
+}

@@ -7,6 +7,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // TooLarge is the error for input that is past a limit.
@@ -41,4 +44,14 @@ func withoutPath(err error) error {
 		return pathErr.Err
 	}
 	return err
+}
+
+// ReadText is ReadFile for text, which may begin with a byte order mark, and may then be UTF-16.
+func ReadText(path string, limit int) (string, error) {
+	content, err := ReadFile(path, limit)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return string(text), err
 }

@@ -15,12 +15,26 @@ import (
 // Setting is what one of the app's commands is told. Each is a placeholder such as {input},
 // and a variable such as KAFKALAB_INPUT.
 type Setting struct {
-	Bootstrap            []string
-	Input, Output, Group string
-	// Dir is a folder for the app's own files, which stays in the run folder.
-	Dir string
-	// Instance counts from 1. It is 0 for the command that prints ids.
-	Instance int
+	// Names has the topics, the group and all else that is the same for every command, by placeholder.
+	Names     map[string]string
+	Bootstrap []string
+	// Instance counts from 1. It and Port are 0 for any other command.
+	Instance, Port int
+}
+
+func (s Setting) values() map[string]string {
+	values := map[string]string{"bootstrap": strings.Join(s.Bootstrap, ","), "instance": fmt.Sprint(s.Instance), "port": fmt.Sprint(s.Port)}
+	maps.Copy(values, s.Names)
+	return values
+}
+
+// Filler replaces the placeholders in a text. A shell's own ${input} is left alone.
+func (s Setting) Filler() *strings.Replacer {
+	var pairs []string
+	for name, value := range s.values() {
+		pairs = append(pairs, "${"+name+"}", "${"+name+"}", "{"+name+"}", value)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // Program is the app in one run.
@@ -34,16 +48,11 @@ type Program struct {
 
 // Prepare makes one of the app's commands. No shell sees it.
 func (p Program) Prepare(arguments []string, s Setting) *exec.Cmd {
-	values := map[string]string{
-		"bootstrap": strings.Join(s.Bootstrap, ","), "input": s.Input, "output": s.Output, "group": s.Group,
-		"dir": s.Dir, "instance": fmt.Sprint(s.Instance),
+	var env []string
+	for name, value := range s.values() {
+		env = append(env, "KAFKALAB_"+strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(name))+"="+value)
 	}
-	var pairs, env []string
-	for name, value := range values {
-		// A shell's own ${input} is left alone.
-		pairs, env = append(pairs, "${"+name+"}", "${"+name+"}", "{"+name+"}", value), append(env, "KAFKALAB_"+strings.ToUpper(name)+"="+value)
-	}
-	fill := strings.NewReplacer(pairs...)
+	fill := s.Filler()
 	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
 		env = append(env, name+"="+fill.Replace(p.Env[name]))
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,6 +40,7 @@ type Instance struct {
 	// current is nil while the lab keeps the instance down.
 	current    *life
 	supervisor sync.WaitGroup
+	ends       []time.Duration
 }
 
 // Start starts an instance, which ends with the attempt. Whenever it exits by itself,
@@ -46,7 +49,7 @@ func (p Program) Start(t *lab.T, setting Setting, crashed func(i *Instance, stat
 	i := &Instance{t: t, program: p, setting: setting, crashed: crashed}
 	file, err := os.Create(t.File(LogFile(i.Name())))
 	t.Must(err)
-	i.log = &log{file: file, scrub: p.Scrub}
+	i.log = &log{file: file, scrub: p.Scrub, now: t.Now}
 	t.Cleanup(i.close)
 	i.Undergo(t, string(cluster.Start))
 	return i
@@ -60,6 +63,28 @@ func LogFile(instance string) string { return instance + ".log" }
 
 // LastWords is a sentence with the end of the instance's output.
 func (i *Instance) LastWords() string { return i.Name() + " " + i.log.ending() }
+
+// Setting is what its command was told.
+func (i *Instance) Setting() Setting { return i.setting }
+
+// Ends lists when its process ended, for whatever reason.
+func (i *Instance) Ends() []time.Duration {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return slices.Clone(i.ends)
+}
+
+func (i *Instance) noteEnd() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.ends = append(i.ends, i.t.Now())
+}
+
+// LogAt quotes the lines of its log at a moment.
+func (i *Instance) LogAt(moment time.Duration) string {
+	lines, last := i.log.upTo(moment)
+	return fmt.Sprintf("%s, up to line %d:\n%s", LogFile(i.Name()), last, strings.Join(lines, "\n"))
+}
 
 // Running says whether there is a process to strike.
 func (i *Instance) Running() bool {
@@ -97,7 +122,7 @@ func (i *Instance) Undergo(t *lab.T, action string) {
 
 // requireEnded keeps a fault that missed from passing: a process that goes on would do the work of the one that was to die.
 func (i *Instance) requireEnded(t *lab.T, l *life) {
-	if l.outlived {
+	if i.noteEnd(); l.outlived {
 		(*attempt.Attempt)(t).Abort(attempt.Ending{Status: history.Unreached, Reason: "a process that " + i.Name() + " started survived the fault, " +
 			"and may still be running; start the app in the foreground, as your own user, and without a wrapper that both clears its environment and detaches it"})
 	}
@@ -145,6 +170,7 @@ func (i *Instance) supervise(l *life) {
 	}
 	<-l.silent
 	i.log.note("it exited by itself (%s), %s", l.child.Status(), i.program.When())
+	i.noteEnd()
 	i.crashed(i, l.child.Status())
 	if !await.Sleep(i.t.Context(), restartPause) {
 		return

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 const (
@@ -21,12 +23,23 @@ const (
 // log is one instance's output, over all its restarts.
 type log struct {
 	scrub func(string) string
+	// now is nil unless the log has a file.
+	now func() time.Duration
 
 	mu      sync.Mutex
 	file    *os.File
 	written int
 	tail    []string
 	err     error
+	// index has where the file ended, about ten times a second while it grew.
+	index []position
+	end   position
+}
+
+// position is the end of a line, and when it was written.
+type position struct {
+	at           time.Duration
+	offset, line int
 }
 
 // follow copies a process's output until all who hold the pipe have closed it.
@@ -66,6 +79,31 @@ func (l *log) write(text string) {
 	if l.err == nil {
 		_, l.err = l.file.WriteString(text)
 	}
+	const interval = 100 * time.Millisecond
+	now := l.now()
+	if now/interval != l.end.at/interval {
+		l.index = append(l.index, l.end)
+	}
+	l.end = position{now, l.end.offset + len(text), l.end.line + strings.Count(text, "\n")}
+}
+
+// upTo is the last few lines that had been written by a moment, and the number of the last.
+func (l *log) upTo(moment time.Duration) (lines []string, last int) {
+	const most = 5
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	end := position{}
+	for _, p := range append(slices.Clip(l.index), l.end) {
+		if p.at <= moment {
+			end = p
+		}
+	}
+	text := make([]byte, min(end.offset, longestLine))
+	n, _ := l.file.ReadAt(text, int64(end.offset-len(text))) // Then there are no lines to show.
+	for line := range strings.Lines(string(text[:n])) {
+		lines = append(lines[max(len(lines)-most+1, 0):], fmt.Sprintf("%.*s", longestShown, strings.TrimSpace(line)))
+	}
+	return lines, end.line
 }
 
 // ending reads on from the instance's name.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"strings"
 	"time"
 )
 
@@ -20,7 +22,7 @@ func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) 
 		return err
 	}
 	defer printed.Close()
-	cmd := p.Prepare(p.Output.Command, s)
+	cmd := p.Prepare(p.App.Query, s)
 	cmd.Stdout = stdout
 	complaints := &log{scrub: p.Scrub, written: largestLog + 1} // Only its tail is kept.
 	l, err := begin(cmd, complaints.follow)
@@ -46,4 +48,21 @@ func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) 
 		return fmt.Errorf("the output command failed (%w), and %s", err, complaints.ending())
 	}
 	return nil
+}
+
+// Run runs another of the user's commands to its end, and gives its exit status and the last lines that it printed.
+func (p Program) Run(ctx context.Context, cmd *exec.Cmd, atMost time.Duration) (status int, printed string, _ error) {
+	output := &log{scrub: p.Scrub, written: largestLog + 1}
+	l, err := begin(cmd, output.follow)
+	if err != nil {
+		return 0, "", fmt.Errorf("it cannot start: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, atMost)
+	defer cancel()
+	_ = l.child.Wait(ctx) // The process's state tells how it ended.
+	late := ctx.Err()
+	if l.kill(); late != nil {
+		return 0, "", fmt.Errorf("it did not end within %v, and %s", atMost, output.ending())
+	}
+	return cmd.ProcessState.ExitCode(), strings.TrimSpace(strings.Join(output.tail, "\n")), nil
 }

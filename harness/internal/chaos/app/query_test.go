@@ -19,7 +19,7 @@ func TestAQueryEndsThoughADaemonHoldsItsOutput(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	daemon := []string{"sh", "-c", `setsid sh -c 'echo $$; exec sleep 3600' 2>/dev/null & wait`}
-	err := Program{App: &scenario.App{Output: scenario.Output{Command: daemon}}}.Query(ctx, Setting{}, func(line []byte) {
+	err := Program{App: &scenario.App{Query: daemon}}.Query(ctx, Setting{}, func(line []byte) {
 		pid, err := strconv.Atoi(string(line))
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = syscall.Kill(pid, syscall.SIGKILL) })

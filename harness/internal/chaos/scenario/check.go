@@ -3,12 +3,16 @@ package scenario
 import (
 	"cmp"
 	"maps"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/evidence/fates"
@@ -21,10 +25,37 @@ func (s *Scenario) Check() error {
 		return s.errorAt("duration", "the duration must be from 1s to %v", longest)
 	case s.Records() > mostRecords:
 		return s.errorAt("load.rate", "that is %d records, and the limit is %d; lower the rate or the duration", s.Records(), mostRecords)
-	case strings.Contains(strings.ToLower(s.Topic.Config["cleanup.policy"]), "compact"):
-		return s.errorAt("topic.config", "records that compaction removes would count as lost; leave cleanup.policy out")
+	case s.AllInputs()[0].Compacted():
+		return s.errorAt("topic.config", "records that compaction removes would count as lost; leave cleanup.policy out, and list a table under inputs")
 	}
-	return cmp.Or(s.checkHunt(), s.checkLoad(), s.checkApp(), s.checkFaults(), s.checkExpect())
+	return cmp.Or(s.checkHunt(), s.checkLoad(), s.checkInputs(), s.checkApp(), s.checkFaults(), s.checkExpect())
+}
+
+// checkRecords is for the load, and for each other input.
+func (s *Scenario) checkRecords(load Load, prefix string) error {
+	given := slices.DeleteFunc([]string{"template", "hex", "samples", "size"}, func(key string) bool { return s.lines[prefix+key] == 0 })
+	switch {
+	case len(given) > 1:
+		return s.errorAt(prefix+given[1], "the %s decides a value, so %s cannot; leave one of them out", given[0], given[1])
+	case s.lines[prefix+"key"] > 0 && load.Keys == 0:
+		return s.errorAt(prefix+"key", "with keys: none, records have no key; leave one of them out")
+	case load.Schema != nil && load.Values == nil:
+		return s.errorAt(prefix+"schema", "a schema needs records to encode; add a template or samples, in JSON")
+	}
+	if err := checkMarks(load.Key); err != nil {
+		return s.errorAt(prefix+"key", "key: %w", err)
+	}
+	for _, template := range load.Values {
+		for _, id := range []int64{FirstID, FirstAtRates + mostRecords} {
+			if load.Schema == nil {
+				return nil
+			}
+			if _, err := load.Schema.Encode(fill(template, id, 0)); err != nil {
+				return s.errorAt(prefix+"schema", "the schema does not fit the record %.200s: %w", template, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (s *Scenario) checkLoad() error {
@@ -32,28 +63,113 @@ func (s *Scenario) checkLoad() error {
 	switch {
 	case s.lines["load.idempotence"] > 0 && !load.Producer.NoIdempotence && load.Producer.Acks != client.AcksAll:
 		return s.errorAt("load.idempotence", "idempotence needs acks: all; leave it out, and it is on wherever it can be")
-	case s.lines["load.size"] > 0 && load.Value != "":
-		return s.errorAt("load.size", "the template decides a value's size; leave one of them out")
-	case s.lines["load.key"] > 0 && load.Keys == 0:
-		return s.errorAt("load.key", "with keys: none, records have no key; leave one of them out")
+	case !load.Direct():
+		return nil
+	case load.URL != "" && load.Command != nil:
+		return s.errorAt("load.command", "the load goes over http or to a command; leave one of them out")
+	case s.App == nil:
+		return s.errorAt("load", "with http or command the load goes to the app, and the scenario has none; add app: {command: [...]}")
+	case s.App.NewGroup:
+		return s.errorAt("app.offsets", "the load goes to the app itself, so the lab sets no offsets anyway; leave offsets out")
+	case s.Inputs != nil:
+		return s.errorAt("inputs", "a load that goes to the app itself cannot have other inputs; leave them out")
 	}
-	if err := checkMarks(load.Key); err != nil {
-		return s.errorAt("load.key", "key: %w", err)
+	for _, key := range []string{"acks", "idempotence", "linger"} {
+		if s.lines["load."+key] > 0 {
+			return s.errorAt("load."+key, "%s is for the lab's producer, and this load goes to the app; leave it out", key)
+		}
+	}
+	return cmp.Or(s.checkProgram("load.command", load.Command), s.checkPlaceholders("load.command", load.Command))
+}
+
+func (s *Scenario) checkInputs() error {
+	if s.Inputs != nil && s.App == nil {
+		return s.errorAt("inputs", "more inputs are for an app to read, and the scenario has none; add app: {command: [...]}")
+	}
+	for _, input := range s.AllInputs() {
+		switch {
+		case s.Inputs != nil && (input.Rate != math.Trunc(input.Rate) || s.Pace().Rate > highestRate):
+			return s.errorAt("inputs", "with several inputs, each rate must be a whole number, and all together at most %d", highestRate)
+		case input.Compacted() && (input.Keys == 0 || hasID(input.Key)):
+			return s.errorAt("inputs", "the compacted input %s needs keys that come again; give it keys: 100 and a key such as key-{n}", input.Name)
+		}
 	}
 	return nil
 }
 
-func (s *Scenario) checkApp() error {
-	if s.App == nil {
-		return nil
-	}
+// checkPrograms runs as soon as the app is read, so that a mistake has its line in whichever file that is.
+func (s *Scenario) checkPrograms() error {
 	if info, err := os.Stat(s.App.Dir); err != nil || !info.IsDir() {
 		return s.errorAt("app.dir", "there is no folder %s for the app to start in; dir counts from the scenario's folder", s.App.Dir)
 	}
-	if err := s.checkPlaceholders("app.env", slices.Collect(maps.Values(s.App.Env))); err != nil {
-		return err
+	return cmp.Or(s.checkProgram("app.command", s.App.Command), s.checkProgram("app.output.command", s.App.Query), s.checkProgram("app.check", s.App.Check))
+}
+
+func (s *Scenario) checkApp() error {
+	app := s.App
+	if app == nil {
+		return nil
 	}
-	return cmp.Or(s.checkProgram("app.command", s.App.Command), s.checkProgram("app.output.command", s.App.Output.Command))
+	return cmp.Or(
+		s.checkPlaceholders("app.env", slices.Collect(maps.Values(app.Env))), s.checkPlaceholders("app.command", app.Command),
+		s.checkPlaceholders("app.output.command", app.Query), s.checkPlaceholders("app.check", app.Check), s.checkOutputs(), s.checkDrops(), s.checkState(),
+	)
+}
+
+var topicName = regexp.MustCompile(`^[\w.-]{1,180}$`)
+
+func (s *Scenario) checkOutputs() error {
+	names := append(s.inputPlaceholders(), OutputTopic, "{group}")
+	for _, output := range s.App.Outputs {
+		for _, name := range placeholder.FindAllString(output.Topic, -1) {
+			if !slices.Contains(names, name) {
+				return s.errorAt("app.outputs", "a topic cannot be named after %s; %s", name, choices(name, names))
+			}
+		}
+		switch {
+		case !topicName.MatchString(placeholder.ReplaceAllString(output.Topic, "x")):
+			return s.errorAt("app.outputs", "%q is no name for a topic; use letters, digits, dots, - and _", output.Topic)
+		case slices.Contains(s.inputPlaceholders(), output.Topic) && !s.Load.Direct():
+			return s.errorAt("app.outputs", "%s is an input, where every record would seem to have come out; name a topic that the app writes", output.Topic)
+		}
+	}
+	return nil
+}
+
+func (s *Scenario) checkDrops() error {
+	for _, drop := range s.App.Drops {
+		switch {
+		case drop.Input != "" && !slices.ContainsFunc(s.Inputs, func(i Input) bool { return i.Name == drop.Input }):
+			return s.errorAt("app.drops", "drops names the input %s, and inputs has none of that name", drop.Input)
+		case drop.JSON != "" && !slices.ContainsFunc(s.exampleRecords(), func(r Record) bool { return gjson.GetBytes(r.Text, drop.JSON).Exists() }):
+			return s.errorAt("app.drops", "drops looks at the field %s, which no record of the load has; correct the path, or add it to the template", drop.JSON)
+		}
+	}
+	return nil
+}
+
+func (s *Scenario) checkState() error {
+	state := s.App.State
+	if state == nil {
+		return nil
+	}
+	for _, record := range s.exampleRecords() {
+		if _, _, err := state.Share(record); err != nil && !record.Exempt {
+			return s.errorAt("app.state", "state cannot use the record %.200s: %w", record.Text, err)
+		}
+	}
+	return nil
+}
+
+// exampleRecords has one of each template.
+func (s *Scenario) exampleRecords() (examples []Record) {
+	records, inputs := NewRecords(s, 0), s.AllInputs()
+	for i, input := range inputs {
+		for number := range min(max(len(input.Values), 1), FirstID/len(inputs)) {
+			examples = append(examples, records.Make(int64(number*len(inputs)+i)))
+		}
+	}
+	return examples
 }
 
 func (s *Scenario) checkProgram(key string, command []string) error {
@@ -67,17 +183,31 @@ func (s *Scenario) checkProgram(key string, command []string) error {
 	if _, err := exec.LookPath(program); err != nil {
 		return s.errorAt(key, "the app cannot start: %w. Build or install it; a program in the scenario's folder is written ./NAME, and each argument is an item of the list", err)
 	}
-	return s.checkPlaceholders(key, command)
+	return nil
 }
 
-// appPlaceholders are those that package app fills in.
-var appPlaceholders = []string{"{bootstrap}", "{input}", "{output}", "{group}", "{instance}", "{dir}"}
+// placeholder matches those that package app fills in.
+var placeholder = regexp.MustCompile(`\{\w+(\.[\w-]+)?\}`)
+
+func (s *Scenario) inputPlaceholders() (names []string) {
+	for _, input := range s.AllInputs() {
+		names = append(names, "{"+input.Placeholder()+"}")
+	}
+	return names
+}
 
 // checkPlaceholders looks only at texts that are one word in braces: in a longer one, such as awk's, braces may be the program's own.
 func (s *Scenario) checkPlaceholders(key string, texts []string) error {
+	known := append(s.inputPlaceholders(), "{bootstrap}", OutputTopic, "{group}", "{instance}", "{dir}")
 	for _, text := range texts {
-		if nearest, slipped := slipOf(strings.ToLower(text), appPlaceholders); slipped && !slices.Contains(appPlaceholders, text) && anyMark.FindString(text) == text {
+		if placeholder.FindString(text) != text || slices.Contains(known, text) {
+			continue
+		}
+		if nearest, slipped := slipOf(strings.ToLower(text), known); slipped {
 			return s.errorAt(key, "unknown placeholder %s; did you mean %s?", text, nearest)
+		}
+		if strings.HasPrefix(text, "{input.") {
+			return s.errorAt(key, "there is no %s; add that name under inputs", text)
 		}
 	}
 	return nil
@@ -88,10 +218,15 @@ func (s *Scenario) checkExpect() error {
 	for _, limit := range s.Expect {
 		var why string
 		switch {
+		case limit.Name == fates.WrongTotals && (s.App == nil || s.App.State == nil):
+			why = "the app has no state"
+		case !s.FollowsIDs() && (limit.Name == fates.Lost && s.Load.Direct() || limit.Name == fates.Unmatched && s.App.State == nil ||
+			slices.Contains([]string{fates.Duplicated, fates.Reordered, fates.LongestOutage, fates.EndToEndP99}, limit.Name)):
+			why = "no ids are looked for in this app's output"
 		case !s.Streams() && slices.Contains([]string{fates.Reordered, fates.LongestOutage, fates.EndToEndP99}, limit.Name):
 			why = "a command tells which records arrived, but not when or in what order"
-		case limit.Name == fates.Reordered && !s.Load.Ordered():
-			why = "Kafka keeps order only among records with one key, and these share none"
+		case limit.Name == fates.Reordered && !s.Ordered():
+			why = "Kafka keeps order only among records that one producer sends to one topic with one key, and these share none"
 		case limit.Name == fates.Crashed && s.App == nil:
 			why = "the scenario has no app"
 		case limit.Name == fates.LostCommits && s.App != nil:

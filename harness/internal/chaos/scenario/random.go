@@ -43,11 +43,11 @@ func (s *Scenario) Draw(seed int64, target Cluster) error {
 			takes = time.Duration(len(target.brokers())) * restartTakes
 		case f.Do == faults.RollingRestart:
 			takes = time.Duration(s.App.Instances) * clientRecovery
-		case f.Do != faults.DropResponse:
+		case !f.Do.OnRequest:
 			f.For = between(time.Second, 8*time.Second)
 			takes = f.For
 		}
-		if f.Do == faults.Delay {
+		if slices.Contains(f.Do.Required, "by") {
 			f.By = between(100*time.Millisecond, time.Second)
 		}
 		if f.OnBrokers() {
@@ -70,7 +70,8 @@ func (s *Scenario) possible(target Cluster) (possible []faults.Fault) {
 	roles := brokerRoles
 	if s.App != nil {
 		roles = slices.Concat(roles, slices.Repeat([]faults.Role{faults.App}, len(brokerRoles)))
-		possible = append(possible, faults.Fault{Do: faults.RollingRestart, Who: faults.App}, faults.Fault{Do: faults.DropResponse, Who: faults.App})
+		possible = append(possible, faults.Fault{Do: faults.RollingRestart, Who: faults.App})
+		possible = append(possible, s.aimed()...)
 	}
 	for _, kind := range faults.All {
 		for _, who := range roles {
@@ -80,11 +81,32 @@ func (s *Scenario) possible(target Cluster) (possible []faults.Fault) {
 		}
 	}
 	possible = append(possible, faults.Fault{Do: faults.RollingRestart, Who: faults.Brokers})
-	if s.Load.Producer.Acks != client.AcksNone {
+	if s.Load.Producer.Acks != client.AcksNone && !s.Load.Direct() {
 		possible = append(possible, faults.Fault{Do: faults.DropResponse, Who: faults.Load})
 	}
 	for i := range possible {
 		s.complete(&possible[i])
 	}
 	return slices.DeleteFunc(possible, func(f faults.Fault) bool { return s.Lacks(f, target) != "" })
+}
+
+// aimed are the faults that wait for the moments at which an app has most to lose. Kills weigh most, as only they end what it holds in memory.
+func (s *Scenario) aimed() (list []faults.Fault) {
+	if s.App.Watch != nil && !*s.App.Watch {
+		return nil
+	}
+	const killWeighs = 12
+	var moments []faults.State
+	if !s.Load.Direct() {
+		moments = append(moments, faults.Committing)
+	}
+	if s.App.Query == nil || s.App.Outputs != nil {
+		moments = append(moments, faults.Producing)
+	}
+	for _, when := range moments {
+		request := faults.Request(when)
+		list = append(list, slices.Repeat([]faults.Fault{{Do: faults.Kill, Who: faults.App, When: when}}, killWeighs)...)
+		list = append(list, faults.Fault{Do: faults.DropResponse, Who: faults.App, When: when, Request: request}, faults.Fault{Do: faults.DropRequest, Who: faults.App, When: when, Request: request})
+	}
+	return list
 }

@@ -55,7 +55,7 @@ func TestADrawnScheduleFitsItsTargetAndIsSavedWhole(t *testing.T) {
 		require.NoError(t, validate(text))
 		require.Equal(t, []any{s.Duration, s.Topic, s.Load, s.App, s.Faults}, []any{again.Duration, again.Topic, again.Load, again.App, again.Faults})
 	}
-	assert.Len(t, actions, 7, "a new kind would change the schedule of every seed")
+	assert.Len(t, actions, 8, "a new kind would change the schedule of every seed")
 	assert.NotEqual(t, drawn(t, 1, time.Minute, onJava).Faults, drawn(t, 2, time.Minute, onJava).Faults)
 }
 

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -21,6 +22,7 @@ const (
 	mostKeys       = 100_000
 	mostPartitions = 1000
 	mostInstances  = 64
+	mostTopics     = 16
 	largestValue   = 1_000_000 - 1000 // It must fit a batch.
 )
 
@@ -59,13 +61,19 @@ func parse(file *yamlfile.File, overrides Overrides) (*Scenario, error) {
 		Name: strings.TrimSuffix(base, filepath.Ext(base)), Duration: 30 * time.Second, Drain: time.Minute,
 		Topic: Topic{Partitions: 6},
 		Load:  Load{Rate: 500, Keys: 100, Size: 100, Key: "key-" + turnMark, Producer: client.Producer{Acks: client.AcksAll, Linger: 5 * time.Millisecond}},
-		file:  file, lines: map[string]int{},
+		file:  file, lines: map[string]int{}, sources: map[string]string{},
 	}
 	if err := s.read(file.Root, "", s.topFields()); err != nil {
 		return nil, err
 	}
-	if s.lines["expect"] == 0 {
+	if s.lines["expect"] == 0 && (s.FollowsIDs() || !s.Load.Direct()) {
 		s.Expect = []Limit{{Name: fates.Lost}}
+	}
+	if s.App != nil && s.App.State != nil && !s.Expects(fates.WrongTotals) {
+		s.Expect = append(s.Expect, Limit{Name: fates.WrongTotals})
+	}
+	for i := range s.Inputs {
+		s.Inputs[i].inherit(s.Load)
 	}
 	if overrides.Duration != 0 {
 		s.Duration = overrides.Duration
@@ -84,8 +92,9 @@ func (s *Scenario) topFields() fields {
 		"drain":    scalar(&s.Drain, timeUpTo(0, longest)),
 		"seed":     scalar(&s.Seed, readSeed),
 		"topic":    func(e yamlfile.Entry) error { return s.read(e.Value, "topic.", s.topicFields()) },
-		"load":     func(e yamlfile.Entry) error { return s.read(e.Value, "load.", s.loadFields()) },
-		"app":      s.readApp,
+		"load":     s.orFrom(s.readLoad),
+		"inputs":   s.orFrom(s.readInputs),
+		"app":      s.orFrom(s.readApp),
 		"hunt":     s.readHunt,
 		"faults":   s.readFaults,
 		"expect":   s.readExpect,
@@ -100,20 +109,6 @@ func (s *Scenario) topicFields() fields {
 	}
 }
 
-func (s *Scenario) loadFields() fields {
-	load := &s.Load
-	return fields{
-		"rate":        scalar(&load.Rate, readRate),
-		"acks":        scalar(&load.Producer.Acks, wordOf(map[string]client.Acks{"0": client.AcksNone, "1": client.AcksLeader, "all": client.AcksAll, "-1": client.AcksAll})),
-		"idempotence": scalar(&load.Producer.NoIdempotence, wordOf(map[string]bool{"true": false, "on": false, "false": true, "off": true})),
-		"linger":      scalar(&load.Producer.Linger, timeUpTo(0, 10*time.Second)),
-		"size":        scalar(&load.Size, bytesUpTo(largestValue)),
-		"keys":        scalar(&load.Keys, readKeys),
-		"key":         verbatim(&load.Key),
-		"template":    func(e yamlfile.Entry) (err error) { load.Value, err = readTemplate(e.Value); return err },
-	}
-}
-
 func readSeed(text string) (*int64, error) {
 	seed, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
@@ -122,98 +117,50 @@ func readSeed(text string) (*int64, error) {
 	return &seed, nil
 }
 
-func readRate(text string) (float64, error) {
-	rate, ok := number(strings.TrimSuffix(text, "/s"))
-	if !ok || rate < 1 || rate > highestRate {
-		return 0, bad("cannot use %q; give records a second, from 1 to %d. For more, use `kafkalab bench`", text, highestRate)
-	}
-	return rate, nil
-}
-
-func readKeys(text string) (int, error) {
-	if text == "none" {
-		return 0, nil
-	}
-	return wholeUpTo(1, mostKeys)(text)
-}
-
-func (s *Scenario) readApp(e yamlfile.Entry) error {
-	if from := valueOf(e.Value, "from"); from != nil && e.Value.Kind == yaml.MappingNode {
-		return s.readAppFrom(e, from.Value)
-	}
-	source, err := filepath.Abs(s.file.Path)
-	if err != nil {
-		return err
-	}
-	s.App = &App{Instances: 1, Startup: time.Minute, Settle: DefaultSettle, source: source}
-	if err := s.read(e.Value, "app.", s.appFields()); err != nil {
-		return err
-	}
-	if s.App.Command == nil {
-		return bad("it has no command; add one, such as command: [python3, relay.py]")
-	}
-	dir := s.App.Dir
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(filepath.Dir(s.file.Path), dir)
-	}
-	s.App.Dir, err = filepath.Abs(dir)
-	return err
-}
-
-// readAppFrom takes the app of another scenario, which must describe it itself.
-func (s *Scenario) readAppFrom(e yamlfile.Entry, path string) error {
-	if len(e.Value.Content) != 2 {
-		return bad("from takes the whole app from another scenario; leave the other keys out")
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(s.file.Path), path)
-	}
-	file, err := format.Read(path)
-	if err != nil {
-		return bad("%v. Point from at the scenario that describes the app", err)
-	}
-	other, app := &Scenario{file: file, lines: map[string]int{}}, valueOf(file.Root, "app")
-	if app == nil || valueOf(app, "from") != nil {
-		return bad("%s does not describe an app; point from at the scenario that does", path)
-	}
-	if err := other.read(with(&yaml.Node{Kind: yaml.MappingNode}, "app", app), "", fields{"app": other.readApp}); err != nil {
-		return err
-	}
-	s.App = other.App
-	return other.checkApp()
-}
-
-func (s *Scenario) appFields() fields {
-	app := s.App
-	return fields{
-		"command":   arguments(&app.Command),
-		"env":       s.settings(&app.Env, strings.TrimSpace),
-		"dir":       verbatim(&app.Dir),
-		"instances": scalar(&app.Instances, wholeUpTo(1, mostInstances)),
-		"startup":   scalar(&app.Startup, timeUpTo(time.Second, time.Hour)),
-		"settle":    scalar(&app.Settle, timeUpTo(time.Second, time.Hour)),
-		"output":    s.readOutput,
-	}
-}
-
-func (s *Scenario) readOutput(e yamlfile.Entry) error {
-	const forms = "give value, key, {json: PATH}, {header: NAME} or {command: [...]}"
-	output := &s.App.Output
-	if e.Value.Kind == yaml.ScalarNode {
-		if scalar(&output.Key, wordOf(map[string]bool{"value": false, "key": true}))(e) != nil {
-			return bad("cannot use %q; %s", e.Value.Value, forms)
+// orFrom reads a key's value or, if that is {from: FILE}, the same key of another scenario, which must describe it itself.
+func (s *Scenario) orFrom(read field) field {
+	return func(e yamlfile.Entry) error {
+		path := fromOf(e.Value)
+		if path == "" {
+			return read(e)
 		}
-		return nil
+		if len(e.Value.Content) != 2 {
+			return bad("from takes the whole %s from another scenario; leave the other keys out", e.Key)
+		}
+		other, err := format.Read(s.beside(path))
+		if err != nil {
+			return bad("%v. Point from at the scenario that describes the %s", err, e.Key)
+		}
+		value := valueOf(other.Root, e.Key)
+		if value == nil || fromOf(value) != "" {
+			return bad("%s does not describe the %s; point from at the scenario that does", other.Path, e.Key)
+		}
+		file, lines := s.file, s.lines
+		defer func() { s.file, s.lines = file, lines }()
+		s.file, s.lines = other, map[string]int{}
+		return cmp.Or(s.leaveInFile(e.Key), s.read(with(&yaml.Node{Kind: yaml.MappingNode}, e.Key, value), "", fields{e.Key: read}))
 	}
-	if e.Value.Kind != yaml.MappingNode || len(e.Value.Content) != 2 {
-		return bad("%s, and only one of them", forms)
-	}
-	return s.read(e.Value, "app.output.", s.outputFields())
 }
 
-func (s *Scenario) outputFields() fields {
-	output := &s.App.Output
-	return fields{"json": verbatim(&output.JSON), "header": verbatim(&output.Header), "command": arguments(&output.Command)}
+func fromOf(value *yaml.Node) string {
+	if value.Kind != yaml.MappingNode || valueOf(value, "from") == nil {
+		return ""
+	}
+	return valueOf(value, "from").Value
+}
+
+// beside resolves a path against the folder of the file that is being read.
+func (s *Scenario) beside(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(s.file.Path), path)
+}
+
+// leaveInFile keeps a part out of the saved scenario, because it may hold secrets or name files beside this one.
+func (s *Scenario) leaveInFile(key string) (err error) {
+	s.sources[key], err = filepath.Abs(s.file.Path)
+	return err
 }
 
 func (s *Scenario) readExpect(e yamlfile.Entry) error {

@@ -45,7 +45,7 @@ func faultFields(f *faults.Fault, do string) fields {
 			code, err := wholeUpTo(1, highestCode)(text)
 			return int16(code), err
 		}),
-		"when": scalar(&f.When, oneOf(faults.States...)),
+		"when": scalar(&f.When, oneOf(append([]faults.State{faults.Producing}, faults.States...)...)),
 	}
 	switch kinds[strings.ReplaceAll(strings.ToLower(do), "_", "-")] {
 	case faults.SkewClock:
@@ -149,8 +149,14 @@ func (s *Scenario) checkFaults() error {
 		switch {
 		case f.At >= s.Duration:
 			mistake = fmt.Sprintf("this fault is at %v, and the load ends at %v; move it, or raise the duration", f.At, s.Duration)
-		case f.When != "" && s.Hunt == nil:
-			mistake = "only a hunt can aim a fault with `when`; leave it out"
+		case s.Hunt == nil && (f.When == faults.Election || f.When == faults.ISRChange || f.When != "" && s.App == nil):
+			mistake = "only a hunt can aim a fault at that; a scenario with an app can have when: commit, produce, open-transaction or rebalance"
+		case f.When == faults.Producing && s.Hunt != nil:
+			mistake = "a hunt does not aim at a Produce; strike one with drop-request"
+		case f.When != "" && s.App != nil && s.App.Watch != nil && !*s.App.Watch:
+			mistake = "`when` goes by the app's requests, and watch is off; leave one of them out"
+		case f.Who == faults.Load && s.Load.Direct():
+			mistake = "the load goes to the app, and sends Kafka no requests; write who: app"
 		case f.Who == faults.Load && s.Hunt != nil:
 			mistake = "a hunt's clients are the app; write who: app"
 		case s.Hunt != nil && !Huntable(f.Do):
@@ -191,7 +197,7 @@ func (s *Scenario) complete(f *faults.Fault) {
 	case !f.Do.OnRequest || f.Who == faults.Brokers:
 	case f.Who == faults.Load || f.Who == "" && s.Instances() == nil:
 		f.Who, f.Request = faults.Load, cmp.Or(f.Request, faults.Produce)
-	case s.Streams():
+	case s.App == nil || s.App.Query == nil:
 		f.Who, f.Request = faults.App, cmp.Or(f.Request, faults.Produce)
 	default:
 		f.Who, f.Request = faults.App, cmp.Or(f.Request, faults.Commit)

@@ -142,6 +142,32 @@ var mistakes = []struct {
 	{"faults: [{at: 1s, do: drop-response}]\nload: {acks: 0}", "no response to drop", false},
 	{"faults: [{at: 1s, do: kill, who: follower}]\ntopic: {replicas: 1}", "has no follower", false},
 	{"faults: [{at: 2s, do: add-partitions, to: 8}, {at: 1s, do: add-partitions, to: 9}]", "has 9 partitions by then", false},
+	{"load: {template: '{id}', hex: '00 {id}'}", "the template decides", false},
+	{"load: {hex: '0 {id}'}", "two digits for each byte", false},
+	{"load: {samples: missing.jsonl}", "no such file", false},
+	{"load: {schema: order.txt}", "must end in .avsc", false},
+	{"load: {idle: {for: 3s}}", "it has no every", true},
+	{"load: {http: 'http://127.0.0.1:{port}'}", "write it as {url:", true},
+	{"load: {http: {url: '127.0.0.1:{port}'}}", "begins with http://", true},
+	{"load: {http: {url: 'http://127.0.0.1:{port}'}}", "the scenario has none", false},
+	{"load: {command: [sh], acks: 1}\napp: {command: [sh]}", "is for the lab's producer", false},
+	{"inputs: {refunds: {rate: 20}}", "the scenario has none", false},
+	{"inputs: {a b: {rate: 20}}", "an input cannot be called", true},
+	{"inputs: {prices: {compacted: true, keys: none}}\napp: {command: [sh]}", "needs keys that come again", false},
+	{"app: {command: [sh, '{input.refunds}']}", "add that name under inputs", false},
+	{"app: {command: [sh], output: none}", "nothing would judge the app", false},
+	{"app: {command: [sh], output: key, outputs: [{topic: a}]}", "takes the place of output", false},
+	{"app: {command: [sh], outputs: [{id: key}]}", "has no topic", false},
+	{"app: {command: [sh], outputs: [{topic: '{inptu}-dlt'}]}", "did you mean {input}?", false},
+	{"app: {command: [sh], outputs: [{topic: '{input}'}]}", "is an input", false},
+	{"app: {command: [sh], drops: {json: amount}}", "say which records", false},
+	{"app: {command: [sh], drops: {json: amount, below: '1,5'}}", "a point before its decimals", true},
+	{"app: {command: [sh], drops: {json: amount, below: 3}}", "which no record of the load has", false},
+	{"app: {command: [sh], state: {rule: sum}}", "a sum needs the input's field", false},
+	{"app: {command: [sh], state: {rule: sum, of: amount}}", "it has no number at amount", false},
+	{"app: {command: [sh], offsets: latest}", "use one of none, start", true},
+	{"expect: {duplicated: 0}\napp: {command: [sh], state: {rule: count}}", "no ids are looked for", false},
+	{"expect: {wrong_totals: 0}", "the app has no state", false},
 	{"expect: {}", "could not fail", true},
 	{"expect: {lost: none}", "give a whole number", true},
 	{"expect: {longest_outage: 15}", "has no unit", true},
@@ -221,8 +247,8 @@ func FuzzRead(f *testing.F) {
 			require.ErrorContains(t, err, "s.yaml")
 			return
 		}
-		records := NewRecords(s.Load, 1)
-		require.EqualValues(t, 7, records.InValue(records.Value(7)))
+		records := NewRecords(s, 1)
+		require.EqualValues(t, FirstID, records.InValue(records.Make(FirstID).Value))
 		_, err = s.Text(".", 7)
 		require.NoError(t, err)
 	})

@@ -1,150 +1,137 @@
 package scenario
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
-	"regexp"
-	"strconv"
+	"maps"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/payload"
 )
 
-// NoID is the id of what the lab did not send.
-const NoID = -1
+const (
+	// FirstID is above every key's number and most amounts, so that a path to the wrong field finds no id there.
+	FirstID = 1_000_000
+	// FirstAtRates is where several inputs begin to share the ids as their rates say. Below it, in the warm-up, they take turns.
+	FirstAtRates = 3 * FirstID
+)
 
-// FirstID is above every key's number and most amounts, so that a path to the wrong field finds no id there.
-const FirstID = 1_000_000
-
-// uuidPrefix leaves twelve digits for the id, in a well-formed UUID of version 4.
-const uuidPrefix = "00000000-0000-4000-8000-"
-
-// Records makes a load's keys and values, and knows them again. It is safe for concurrent use.
+// Records makes the records of all inputs, which share one sequence of ids, and knows them again. It is safe for concurrent use.
 type Records struct {
-	load   Load
-	filler *payload.Maker
-	// value matches a whole value, and shapes each way in which the load spells an id.
-	value  *regexp.Regexp
-	shapes []*regexp.Regexp
+	inputs []maker
+	drops  []Drop
+	// second says whose each id is, for one second's worth. It is nil if there is one input.
+	second []share
+	// anchors are the texts that stand before the id in a value.
+	anchors []string
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+type maker struct {
+	Input
+	filler *payload.Maker
+	// frame is the schema's id, as each value begins with it.
+	frame []byte
+}
 
-// NewRecords prepares a load's records.
-func NewRecords(load Load, seed int64) *Records {
-	r := &Records{load: load, filler: payload.NewMaker(seed, load.Size, payload.Letters), value: shapeOf(load.Value)}
-	spellings := []string{idMark, uuidMark, load.Key}
-	for _, quoted := range jsonString.FindAllString(load.Value, -1) {
-		spellings = append(spellings, gjson.Parse(quoted).String())
+// share is the rank-th record that an input sends in a second.
+type share struct{ input, rank int }
+
+// Record is one that the lab sends.
+type Record struct {
+	ID int64
+	// Input is its place among AllInputs.
+	Input int
+	// Text is the value before a schema encodes it.
+	Key, Value, Text []byte
+	Headers          []driver.Header
+	// Exempt means that it is not meant to come out.
+	Exempt bool
+}
+
+// NewRecords prepares a scenario's records.
+func NewRecords(s *Scenario, seed int64) *Records {
+	r := &Records{}
+	if s.App != nil {
+		r.drops = s.App.Drops
 	}
-	for _, spelling := range spellings {
-		if hasID(spelling) {
-			r.shapes = append(r.shapes, shapeOf(spelling))
+	for i, input := range s.AllInputs() {
+		r.inputs = append(r.inputs, maker{Input: input, filler: payload.NewMaker(seed, input.Size, payload.Letters)})
+		r.anchors = append(r.anchors, anchorsOf(input.Values)...)
+		for rank := 0; s.Inputs != nil && rank < int(input.Rate); rank++ {
+			r.second = append(r.second, share{i, rank})
 		}
 	}
+	r.anchors = slices.Compact(slices.Sorted(slices.Values(r.anchors)))
+	when := func(s share) float64 { return (float64(s.rank) + 0.5) / r.inputs[s.input].Rate }
+	slices.SortStableFunc(r.second, func(a, b share) int { return cmp.Compare(when(a), when(b)) })
 	return r
 }
 
-// shapeOf matches what a template gives, and captures the id.
-func shapeOf(template string) *regexp.Regexp {
-	patterns := strings.NewReplacer(regexp.QuoteMeta(idMark), `(\d+)`, regexp.QuoteMeta(uuidMark), uuidPrefix+`(\d{12})`, regexp.QuoteMeta(turnMark), `\d+`)
-	return regexp.MustCompile("^" + patterns.Replace(regexp.QuoteMeta(template)) + "$")
-}
+// Frame sets what an input's values begin with. It comes before any record is made.
+func (r *Records) Frame(input int, frame []byte) { r.inputs[input].frame = frame }
 
-func fill(template string, id, turn int64) []byte {
-	filled := strings.ReplaceAll(strings.ReplaceAll(template, idMark, strconv.FormatInt(id, 10)), turnMark, strconv.FormatInt(turn, 10))
-	if strings.Contains(filled, uuidMark) {
-		filled = strings.ReplaceAll(filled, uuidMark, fmt.Sprintf("%s%012d", uuidPrefix, id))
+// place is an id's input, and a number that rises by one with each record of that input.
+func (r *Records) place(id int64) (input int, number int64) {
+	inputs, second := int64(len(r.inputs)), int64(len(r.second))
+	if second == 0 || id < FirstAtRates {
+		return int(id % inputs), id / inputs
 	}
-	return []byte(filled)
+	s := r.second[id%second]
+	return s.input, id/second*int64(r.inputs[s.input].Rate) + int64(s.rank)
 }
 
-// Turns is how many different keys the records take in turn, if the load is Ordered.
+// Turns is how many different keys the records take in turn, if the scenario is Ordered.
 func (r *Records) Turns() int64 {
-	if r.load.Ordered() && !strings.Contains(r.load.Key, turnMark) {
-		return 1
+	if load := r.inputs[0]; hasID(load.Key) || strings.Contains(load.Key, turnMark) {
+		return int64(max(load.Keys, 1))
 	}
-	return int64(max(r.load.Keys, 1))
+	return 1
 }
 
-// Turn is the number of a record's key. Records with one turn are in order, if the load is Ordered.
+// Turn is the number of a record's key. Records with one turn are in order, if the scenario is Ordered.
 func (r *Records) Turn(id int64) int64 { return id % r.Turns() }
 
-// Key is nil if the load has none.
-func (r *Records) Key(id int64) []byte {
-	if r.load.Keys == 0 {
-		return nil
+// Make gives the record with an id.
+func (r *Records) Make(id int64) Record {
+	input, number := r.place(id)
+	m := &r.inputs[input]
+	turn := number % int64(max(m.Keys, 1))
+	record := Record{ID: id, Input: input}
+	if m.Keys > 0 {
+		record.Key = fill(m.Key, id, turn)
 	}
-	return fill(r.load.Key, id, r.Turn(id))
+	if m.Values == nil {
+		record.Text = m.filler.Value(id)
+	} else {
+		record.Text = fill(m.Values[number%int64(len(m.Values))], id, turn)
+	}
+	if record.Value = record.Text; m.Schema != nil {
+		encoded, _ := m.Schema.Encode(record.Text) // Each template was tried when the scenario was read.
+		record.Value = slices.Concat(m.frame, encoded)
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Headers)) {
+		record.Headers = append(record.Headers, driver.Header{Key: name, Value: fill(m.Headers[name], id, turn)})
+	}
+	record.Exempt = m.Compacted() || slices.ContainsFunc(r.drops, func(d Drop) bool { return d.describes(m.Name, record.Text) })
+	return record
 }
 
-// Value is the value of the record with an id.
-func (r *Records) Value(id int64) []byte {
-	if r.load.Value == "" {
-		return r.filler.Value(id)
-	}
-	return fill(r.load.Value, id, id%int64(max(r.load.Keys, 1)))
+// Fill gives a text with a record's placeholders filled in.
+func (r *Records) Fill(text string, id int64) string {
+	input, number := r.place(id)
+	return string(fill(text, id, number%int64(max(r.inputs[input].Keys, 1))))
 }
 
-// Longest is the most bytes in a key and a value.
-func (r *Records) Longest() int64 {
+// Longest is about the most bytes in a record.
+func (r *Records) Longest() (longest int64) {
 	const last = mostRecords - 1
-	return int64(len(fill(r.load.Key, last, mostKeys)) + len(r.Value(last)))
-}
-
-// InValue is the id of a value that is exactly as it was sent, or NoID.
-func (r *Records) InValue(value []byte) int64 {
-	id := payload.ID(value)
-	if r.load.Value != "" {
-		id = capture(r.value, value)
-	}
-	if id == NoID || !bytes.Equal(value, r.Value(id)) {
-		return NoID
-	}
-	return id
-}
-
-// InText is the id in a field: a bare number, or spelled as somewhere in the templates. It
-// takes no other digits for one, or the key "key-7" would pass for record 7.
-func (r *Records) InText(text []byte) int64 {
-	for _, shape := range r.shapes {
-		if id := capture(shape, text); id >= FirstID {
-			return id
+	for _, m := range r.inputs {
+		value := m.filler.Value(last)
+		if m.Values != nil {
+			value = fill(slices.MaxFunc(m.Values, func(a, b string) int { return len(a) - len(b) }), last, mostKeys)
 		}
+		longest = max(longest, int64(len(fill(m.Key, last, mostKeys))+len(value)))
 	}
-	if id := r.InValue(text); id >= FirstID {
-		return id
-	}
-	return NoID
-}
-
-// InJSON is the id at a path in a JSON value.
-func (r *Records) InJSON(value []byte, path string) int64 {
-	// Schema Registry's serialisers put a zero byte and the schema's id in front.
-	const framing = 5
-	if len(value) > framing && value[0] == 0 {
-		value = value[framing:]
-	}
-	found := gjson.GetBytes(value, path)
-	if found.Type == gjson.Number {
-		return r.InText(strconv.AppendFloat(nil, found.Num, 'f', -1, 64))
-	}
-	return r.InText([]byte(found.String()))
-}
-
-var index = regexp.MustCompile(`\[(\d+)\]`)
-
-// Path is the output's JSON path for InJSON. Users write $.a[0].b or a.0.b.
-func (o Output) Path() string {
-	return cmp.Or(strings.TrimPrefix(index.ReplaceAllString(strings.TrimPrefix(o.JSON, "$"), ".$1"), "."), "@this")
-}
-
-func capture(shape *regexp.Regexp, text []byte) int64 {
-	if found := shape.FindSubmatch(text); found != nil {
-		return payload.ID(found[1])
-	}
-	return NoID
+	return longest
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 )
 
 // Text is the scenario as a file in a folder would have it, to run again from there.
-// An app's arguments and variables may hold secrets, so for the app it only names the user's own file.
+// An app's arguments and variables may hold secrets, so for such parts it only names the user's own file.
 func (s *Scenario) Text(dir string, seed int64) ([]byte, error) {
 	root := s.file.Root
 	if s.Hunt != nil {
@@ -24,17 +25,17 @@ func (s *Scenario) Text(dir string, seed int64) ([]byte, error) {
 	}
 	root = with(with(with(root, "name", text(s.Name)), "duration", plain(s.Duration)), "seed", plain(seed))
 	root.Style = 0
-	if s.Load.Value != "" {
+	if s.Load.Values != nil && s.sources["load"] == "" {
 		// As text, because YAML would not write a bare {id} again.
-		root = with(root, "load", with(valueOf(root, "load"), "template", text(s.Load.Value)))
+		root = with(root, "load", with(valueOf(root, "load"), "template", text(s.Load.Values[0])))
 	}
-	if s.App != nil {
+	for _, key := range slices.Sorted(maps.Keys(s.sources)) {
 		dir, errAbs := filepath.Abs(dir)
-		way, errRel := filepath.Rel(dir, s.App.source)
+		way, errRel := filepath.Rel(dir, s.sources[key])
 		if err := errors.Join(errAbs, errRel); err != nil {
 			return nil, err
 		}
-		root = with(root, "app", with(&yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}, "from", text(way)))
+		root = with(root, key, with(&yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}, "from", text(way)))
 	}
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, f := range s.Faults {

@@ -5,9 +5,6 @@ package scenario
 import (
 	_ "embed" // For the schema.
 	"fmt"
-	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +12,8 @@ import (
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/base/yamlfile"
+	"kafkalab/harness/internal/chaos/serde"
+	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/faults"
 )
 
@@ -22,6 +21,11 @@ import (
 //
 //go:embed scenario.schema.json
 var Schema string
+
+// First is a scenario to begin with, whose comments show the other keys.
+//
+//go:embed first.yaml
+var First string
 
 // Scenario is a load, a timeline of faults, and what is expected of them.
 type Scenario struct {
@@ -32,6 +36,8 @@ type Scenario struct {
 	Seed  *int64
 	Topic Topic
 	Load  Load
+	// Inputs are the topics that the app reads beside the load's.
+	Inputs []Input
 	// App is nil if the lab's own consumer reads.
 	App *App
 	// Hunt is nil unless the scenario is a round of a hunt, whose random clients then stand for both load and app.
@@ -44,6 +50,8 @@ type Scenario struct {
 	// lines has the line of each key that was given, such as "topic.replicas".
 	lines map[string]int
 	login []secret.Text
+	// sources has the absolute path of the file that describes "app", "load" or "inputs", where that part is not to be copied.
+	sources map[string]string
 }
 
 // Topic describes the input topic, and the output topic too.
@@ -59,47 +67,54 @@ type Load struct {
 	Producer client.Producer
 	// Keys is how many keys the records take in turn. Zero sends none.
 	Keys, Size int
-	// Key and Value are templates. Without one, a value is the record's number and Size bytes in all.
-	Key, Value string
-}
-
-// Ordered says whether records share keys, and so have an order that Kafka keeps.
-func (l Load) Ordered() bool { return l.Keys > 0 && !hasID(l.Key) }
-
-// App is the user's program.
-type App struct {
+	// Key, Values and Headers are templates. The records take the Values in turn. Without any, a value is the record's number and Size bytes in all.
+	Key     string
+	Values  []string
+	Headers map[string]string
+	// Schema, unless nil, encodes each value, which is then JSON.
+	Schema *serde.Schema
+	Idle   fates.Idle
+	// With a URL or a Command, the load goes to the app, and not to Kafka.
+	URL     string
 	Command []string
-	Env     map[string]string
-	// Dir is where it starts.
-	Dir       string
-	Instances int
-	// Startup is how long it may take until a record comes through.
-	Startup time.Duration
-	// Settle is how long its output must stand still, with all input committed, before what is missing is lost.
-	Settle time.Duration
-	Output Output
-
-	// source is the absolute path of the file that describes it, or empty if there is none.
-	source string
 }
 
-// Name is the program, and the files among its arguments. The other arguments may hold secrets.
-func (a *App) Name() string {
-	words := []string{filepath.Base(a.Command[0])}
-	for _, argument := range a.Command[1:] {
-		if a.isFile(argument) {
-			words = append(words, argument)
-		}
-	}
-	return strings.Join(words, " ")
+// Direct says whether the load goes to the app itself, whose answer is the acknowledgement.
+func (l Load) Direct() bool { return l.URL != "" || l.Command != nil }
+
+// Input is a topic that the app reads, and its records.
+type Input struct {
+	// Name is empty for the load's own.
+	Name string
+	Load
+	Config map[string]string
 }
 
-func (a *App) isFile(argument string) bool {
-	if !filepath.IsAbs(argument) {
-		argument = filepath.Join(a.Dir, argument)
+// Compacted means that it is a table, whose records need not come out.
+func (i Input) Compacted() bool {
+	return strings.Contains(strings.ToLower(i.Config["cleanup.policy"]), "compact")
+}
+
+// Placeholder is the topic's, without its braces.
+func (i Input) Placeholder() string { return strings.TrimSuffix("input."+i.Name, ".") }
+
+// AllInputs begins with the load's own.
+func (s *Scenario) AllInputs() []Input {
+	return append([]Input{{Load: s.Load, Config: s.Topic.Config}}, s.Inputs...)
+}
+
+// Ordered says whether records share keys, and so have an order that Kafka keeps, which one topic gives them.
+func (s *Scenario) Ordered() bool {
+	return s.Load.Keys > 0 && !hasID(s.Load.Key) && s.Inputs == nil && !s.Load.Direct()
+}
+
+// Pace is that of all inputs together.
+func (s *Scenario) Pace() fates.Pace {
+	pace := fates.Pace{Idle: s.Load.Idle}
+	for _, input := range s.AllInputs() {
+		pace.Rate += input.Rate
 	}
-	_, err := os.Stat(argument)
-	return err == nil
+	return pace
 }
 
 // Subject names what a scenario tests.
@@ -108,14 +123,6 @@ func (s *Scenario) Subject() string {
 		return s.Name
 	}
 	return s.Name + ": " + s.App.Name()
-}
-
-// Output says where a record's id is found, once it has been through the app. The zero value is an unchanged value.
-type Output struct {
-	Key          bool
-	JSON, Header string
-	// Command prints the ids, and then there is no output topic.
-	Command []string
 }
 
 // Limit is the most that a count or a duration may be.
@@ -127,13 +134,15 @@ type Limit struct {
 }
 
 // Records is how many fall due within the duration.
-func (s *Scenario) Records() int64 {
-	const roundingError = 1e-6
-	return int64(math.Ceil(s.Duration.Seconds()*s.Load.Rate - roundingError))
-}
+func (s *Scenario) Records() int64 { return s.Pace().Within(s.Duration) }
 
 // Streams says whether records are seen as they arrive, and so have a time and an order.
-func (s *Scenario) Streams() bool { return s.App == nil || s.App.Output.Command == nil }
+func (s *Scenario) Streams() bool { return s.FollowsIDs() && (s.App == nil || s.App.Query == nil) }
+
+// FollowsIDs says whether each record is looked for at the far end.
+func (s *Scenario) FollowsIDs() bool {
+	return s.App == nil || s.App.Query != nil || s.App.Outputs != nil
+}
 
 // Expects says whether a count or a duration is judged.
 func (s *Scenario) Expects(name string) bool {

@@ -36,12 +36,14 @@ func validator(t *testing.T) func(text string) error {
 
 func TestTheSchemaHasTheReadersKeys(t *testing.T) {
 	s := &Scenario{App: &App{}, Hunt: &Hunt{}}
-	app := s.appFields()
-	app["from"] = nil // It is read before the others, in their place.
+	app, load := s.appFields(), s.loadFields()
+	app["from"], load["from"] = nil, nil // It is read before the others, in their place.
 	for path, known := range map[string]fields{
-		"properties": s.topFields(), "properties.topic.properties": s.topicFields(), "properties.load.properties": s.loadFields(),
-		"properties.hunt.properties": s.huntFields(), "properties.app.properties": app, "properties.app.properties.output.anyOf.1.properties": s.outputFields(),
-		"properties.faults.items.properties": faultFields(new(faults.Fault), ""), "properties.expect.properties": s.expectFields(),
+		"properties": s.topFields(), "properties.topic.properties": s.topicFields(), "properties.load.properties": load,
+		"properties.hunt.properties": s.huntFields(), "properties.app.properties": app, "$defs.id.anyOf.1.properties": s.idFields(new(Output)),
+		"$defs.output.properties": s.outputFields(new(Output)), "$defs.drop.properties": dropFields(new(Drop)), "properties.app.properties.state.properties": s.stateFields(new(State), nil),
+		"properties.inputs.additionalProperties.properties": s.inputFields(new(Input), nil, ""),
+		"properties.faults.items.properties":                faultFields(new(faults.Fault), ""), "properties.expect.properties": s.expectFields(),
 	} {
 		assert.Equal(t, slices.Sorted(maps.Keys(known)), slices.Sorted(maps.Keys(gjson.Get(Schema, path).Map())), path)
 	}

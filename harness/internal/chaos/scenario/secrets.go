@@ -16,7 +16,7 @@ func (s *Scenario) Hide(login []secret.Text) { s.login = login }
 
 // Scrubber returns a function that hides secrets in a line that the app wrote, or that names it.
 func (s *Scenario) Scrubber() func(string) string {
-	return scrubber(secret.ByLine(append(s.secrets(), s.App.given()...)))
+	return scrubber(secret.ByLine(slices.Concat(s.secrets(), s.App.given(s.Load.Command), s.Load.given())))
 }
 
 // fileScrubber hides only the login: the file has nothing of the app, and a variable such as ROUTING_KEY may have a word of the
@@ -48,12 +48,12 @@ var (
 
 // given is all that the file tells the app in its variables and arguments. Any of it may be a secret, whatever its name. It
 // leaves out the names of flags and files, the text around placeholders that is too short to tell, and what the lab fills in.
-func (a *App) given() (texts []secret.Text) {
+func (a *App) given(loadCommand []string) (texts []secret.Text) {
 	if a == nil {
 		return nil
 	}
-	values := slices.Collect(maps.Values(a.Env))
-	for _, command := range [][]string{a.Command, a.Output.Command} {
+	values := append(slices.Collect(maps.Values(a.Env)), a.Registry)
+	for _, command := range [][]string{a.Command, a.Query, a.Check, loadCommand} {
 		for _, argument := range command[min(1, len(command)):] {
 			isFlag := strings.HasPrefix(argument, "--") && !strings.Contains(argument, "=")
 			if !isFlag && !a.isFile(argument) {
@@ -62,7 +62,7 @@ func (a *App) given() (texts []secret.Text) {
 		}
 	}
 	for _, value := range values {
-		for _, part := range anyMark.Split(value, -1) {
+		for _, part := range placeholder.Split(value, -1) {
 			texts = append(texts, secret.Text(part))
 			for _, found := range inner.FindAllStringSubmatch(part, -1) {
 				texts = append(texts, secret.Text(found[1]+found[2]+found[3]))
@@ -81,4 +81,17 @@ func (a *App) given() (texts []secret.Text) {
 		}
 	}
 	return texts
+}
+
+// given is what an HTTP load may log in with: its headers that are the same for every record, and the values in its address.
+func (l Load) given() (texts []secret.Text) {
+	for name, value := range l.Headers {
+		if l.URL != "" && !anyMark.MatchString(value) && !strings.EqualFold(name, "Content-Type") {
+			texts = append(texts, secret.Text(value), secret.Text(value[strings.LastIndex(value, " ")+1:]))
+		}
+	}
+	for _, found := range inner.FindAllStringSubmatch(l.URL, -1) {
+		texts = append(texts, secret.Text(found[1]+found[2]))
+	}
+	return secret.Telling(texts)
 }

@@ -52,6 +52,9 @@ func (s *Scenario) Instances() (names []string) {
 
 // Fit reports the first line that asks for something that the target lacks. It also picks the victims that are left to the seed.
 func (s *Scenario) Fit(target Cluster, seed int64) error {
+	if s.App != nil && s.App.Watch != nil && *s.App.Watch && strings.Contains(target.Protocol, "SSL") {
+		return s.errorAt("app.watch", "the app's requests cannot be watched under TLS; leave watch out")
+	}
 	if s.Topic.Replicas > len(target.brokers()) {
 		return s.errorAt("topic.replicas", "the topic is to have %d replicas, and the target has %d brokers; lower replicas", s.Topic.Replicas, len(target.brokers()))
 	}
@@ -108,7 +111,7 @@ func (t *Cluster) undergo(f faults.Fault, atBoot Cluster, replicas int) (lack st
 
 // Lacks says why a target cannot have a fault, or is empty.
 func (s *Scenario) Lacks(f faults.Fault, target Cluster) string {
-	if f.Linked() && strings.Contains(target.Protocol, "SSL") {
+	if (f.Linked() || f.When != "" && s.App != nil) && strings.Contains(target.Protocol, "SSL") {
 		return "that needs a proxy between the client and the brokers, which cannot be done under TLS"
 	}
 	if f.OnBrokers() && f.Do.Lacks(target.Target) != "" {
@@ -137,7 +140,7 @@ func (s *Scenario) Lacks(f faults.Fault, target Cluster) string {
 
 // Needs is what the scenario asks of the runner.
 func (s *Scenario) Needs() lab.Needs {
-	needs := lab.Needs{Groups: true}
+	needs := lab.Needs{Groups: !s.Load.Direct()}
 	for _, f := range s.Faults {
 		if f.OnBrokers() {
 			needs.Faults = append(needs.Faults, lab.Fault(f.Do.Name))

@@ -1,9 +1,13 @@
 package scenario
 
 import (
+	"cmp"
+	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -17,6 +21,8 @@ const (
 	uuidMark = "{uuid}"
 	// turnMark is the number of the record's key.
 	turnMark = "{n}"
+	// uuidPrefix leaves twelve digits for the id, in a well-formed UUID of version 4.
+	uuidPrefix = "00000000-0000-4000-8000-"
 )
 
 var (
@@ -45,20 +51,43 @@ func readTemplate(n *yaml.Node) (string, error) {
 		writeJSON(&text, n)
 		template = text.String()
 	}
+	return template, cmp.Or(checkMarks(template), checkTemplate(template))
+}
+
+func checkTemplate(template string) error {
 	looksLikeJSON := strings.HasPrefix(template, `{`) && strings.Contains(template, `":`)
 	switch {
 	case len(template) > largestValue:
-		return "", bad("it is over the limit of %d bytes", largestValue)
-	case checkMarks(template) != nil:
-		return "", checkMarks(template)
+		return bad("it is over the limit of %d bytes", largestValue)
 	case !hasID(template):
-		return "", bad(`it has no %s or %s, so records could not be told apart; write such as {"order": "%[1]s"}`, idMark, uuidMark)
+		return bad(`it has no %s or %s, so records could not be told apart; write such as {"order": "%[1]s"}`, idMark, uuidMark)
 	case runTogether.MatchString(template):
-		return "", bad("a placeholder runs into another, so the id could not be read back; put a dash between them")
+		return bad("a placeholder runs into another, so the id could not be read back; put a dash between them")
 	case looksLikeJSON && !json.Valid(fill(template, 1, 1)):
-		return "", bad("it is not valid JSON once filled in: %.200s", fill(template, 1, 1))
+		return bad("it is not valid JSON once filled in: %.200s", fill(template, 1, 1))
 	}
-	return template, nil
+	return nil
+}
+
+// readHex takes bytes as pairs of digits, between placeholders. Spaces and colons mean nothing.
+func readHex(n *yaml.Node) (template string, _ error) {
+	marks := append(anyMark.FindAllString(n.Value, -1), "")
+	for i, digits := range anyMark.Split(n.Value, -1) {
+		part, err := hex.DecodeString(strings.Join(strings.Fields(strings.ReplaceAll(digits, ":", " ")), ""))
+		if err != nil {
+			return "", bad(`cannot use %.40q; give two digits for each byte, such as "00 ff 07 {id} 0a"`, digits)
+		}
+		template += string(part) + marks[i]
+	}
+	return template, cmp.Or(checkMarks(n.Value), checkTemplate(template))
+}
+
+func fill(template string, id, turn int64) []byte {
+	filled := strings.ReplaceAll(strings.ReplaceAll(template, idMark, strconv.FormatInt(id, 10)), turnMark, strconv.FormatInt(turn, 10))
+	if strings.Contains(filled, uuidMark) {
+		filled = strings.ReplaceAll(filled, uuidMark, fmt.Sprintf("%s%012d", uuidPrefix, id))
+	}
+	return []byte(filled)
 }
 
 func writeJSON(out *strings.Builder, n *yaml.Node) {

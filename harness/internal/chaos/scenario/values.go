@@ -182,3 +182,50 @@ func arguments(into *[]string) field {
 		return nil
 	}
 }
+
+// mapping makes a field of some keys, of which the named ones must be there.
+func (s *Scenario) mapping(prefix, example string, known fields, required ...string) field {
+	return func(e yamlfile.Entry) error {
+		if e.Value.Kind != yaml.MappingNode {
+			return bad("write it as %s", example)
+		}
+		if err := s.read(e.Value, prefix, known); err != nil {
+			return err
+		}
+		for _, key := range required {
+			if valueOf(e.Value, key) == nil {
+				return bad("it has no %s; write it as %s", key, example)
+			}
+		}
+		return nil
+	}
+}
+
+// eachItem reads a list, or one item in its place.
+func eachItem(read field) field {
+	return func(e yamlfile.Entry) error {
+		if e.Value.Kind != yaml.SequenceNode {
+			return read(e)
+		}
+		if len(e.Value.Content) == 0 || len(e.Value.Content) > mostTopics {
+			return bad("list from 1 to %d", mostTopics)
+		}
+		for _, item := range e.Value.Content {
+			e.Value = yamlfile.Resolve(item)
+			if err := read(e); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+var readSwitch = wordOf(map[string]bool{"true": true, "on": true, "yes": true, "false": false, "off": false, "no": false})
+
+// optional tells a value that was given from one that was not.
+func optional[T any](parse func(string) (T, error)) func(string) (*T, error) {
+	return func(text string) (*T, error) {
+		value, err := parse(text)
+		return &value, err
+	}
+}

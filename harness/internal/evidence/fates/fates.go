@@ -4,6 +4,7 @@ package fates
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,8 @@ const (
 	Crashed    = "crashed"
 	// LostCommits counts the times that a partition's committed offset was behind one that had been acknowledged.
 	LostCommits = "lost_commits"
+	// WrongTotals counts the keys whose last output is not the count or the sum of their input.
+	WrongTotals = "wrong_totals"
 
 	LongestOutage = "longest_outage"
 	PublishP99    = Publish + "_p99"
@@ -32,7 +35,7 @@ const (
 
 // The names of the counts, and of the durations.
 var (
-	Counts    = []string{Lost, Duplicated, Reordered, Failed, Unknown, Unmatched, Crashed, LostCommits}
+	Counts    = []string{Lost, Duplicated, Reordered, Failed, Unknown, Unmatched, Crashed, LostCommits, WrongTotals}
 	Durations = []string{LongestOutage, PublishP99, EndToEndP99}
 )
 
@@ -46,6 +49,8 @@ const (
 const (
 	Acked   = "acked"
 	Arrived = "arrived"
+	// Exempt is those that are not meant to come out.
+	Exempt = "exempt"
 )
 
 // FinalPass reads the input again, if records are missing or there is no app. Every other read or row is an arrival.
@@ -60,6 +65,8 @@ const (
 	DrainedMark = "drained"
 	// LogReadMark says that FinalPass was of the whole log, and that the log is what is tested. A record that it lacks is lost, even if it had arrived.
 	LogReadMark = "log read"
+	// NoIDsMark says that no ids are looked for in the app's output. A record is then lost only if the input lacks it.
+	NoIDsMark = "no ids"
 	// LostCommitMark is one of LostCommits.
 	LostCommitMark = "commit went back"
 	// CrashMark is an instance of the app exiting by itself.
@@ -81,6 +88,9 @@ type Tally struct {
 	// Began is when the load began, and zero if it never did.
 	Began time.Duration
 	load  history.Event
+	pace  Pace
+	// NoIDs is as NoIDsMark says.
+	NoIDs bool
 	// newest is the highest id so far of each sequence, and stored the ids that FinalPass found.
 	newest  map[sequence]int64
 	stored  *roaring.Bitmap
@@ -102,11 +112,15 @@ type Tally struct {
 	Faults  []Fault
 	Limits  []history.Event
 	Caveats []string
+	// Keys counts the totals that were judged, and Short those of WrongTotals that are too low.
+	Keys, Short int
+	Causes      []history.Event
 }
 
 // sequence is the records that must arrive in order: those of one key, in one partition.
 type sequence struct {
 	key       int64
+	topic     string
 	partition int32
 }
 
@@ -116,15 +130,18 @@ func Count(e *check.Evidence) *Tally {
 		Records: map[string]*roaring.Bitmap{}, Counts: map[string]int{}, Examples: map[string][]string{},
 		newest: map[sequence]int64{}, stored: roaring.New(),
 	}
-	for _, name := range []string{Acked, Failed, Unknown, Arrived, Duplicated, Reordered} {
+	for _, name := range []string{Acked, Failed, Unknown, Arrived, Exempt, Duplicated, Reordered} {
 		y.Records[name] = roaring.New()
 	}
 	for event := range e.Events() {
 		y.add(event)
 	}
-	y.Records[Lost] = roaring.AndNot(y.Records[Acked], y.Records[Arrived])
+	awaited := roaring.AndNot(y.Records[Acked], y.Records[Exempt])
+	if y.Records[Lost] = roaring.AndNot(awaited, y.Records[Arrived]); y.NoIDs {
+		y.Records[Lost].Clear()
+	}
 	if y.logRead {
-		gone := roaring.AndNot(y.Records[Acked], y.stored)
+		gone := roaring.AndNot(awaited, y.stored)
 		y.ReadAndLost = int(gone.AndCardinality(y.Records[Arrived]))
 		y.Records[Lost].Or(gone)
 	}
@@ -133,14 +150,22 @@ func Count(e *check.Evidence) *Tally {
 			y.Counts[name] = int(ids.GetCardinality())
 		}
 	}
-	y.LostByKafka = y.Counts[Lost] - int(y.Records[Lost].AndCardinality(y.stored))
+	if !y.Direct() {
+		y.LostByKafka = y.Counts[Lost] - int(y.Records[Lost].AndCardinality(y.stored))
+	}
 	return y
 }
 
 func (y *Tally) add(e history.Event) {
 	switch e.Type {
 	case history.Load:
-		y.Began, y.load = e.T, e
+		y.Began, y.load, y.pace = e.T, e, Pace{e.Value, idleIn(e.Settings)}
+	case history.Exempt:
+		eachID(e, y.Records[Exempt].Add)
+	case history.Total:
+		y.addTotal(e)
+	case history.Cause:
+		y.Causes = append(y.Causes, e)
 	case history.Send:
 		if ids := y.Records[OfSend[e.Status]]; ids != nil {
 			eachID(e, ids.Add)
@@ -172,7 +197,7 @@ func (y *Tally) add(e history.Event) {
 
 // IsRange says whether an event is about a scenario's records, as nearly all of a long history is.
 func IsRange(e history.Event) bool {
-	return e.Type == history.Send || e.Type == history.Read || e.Type == history.ReadEnd || e.Type == history.Row || e.Type == history.Fate
+	return slices.Contains([]history.Type{history.Send, history.Read, history.ReadEnd, history.Row, history.Fate, history.Exempt, history.Total}, e.Type)
 }
 
 // eachID stops at what no load can have.
@@ -197,7 +222,7 @@ func (y *Tally) addArrivals(e history.Event) {
 			y.Counts[Duplicated]++
 			y.Records[Duplicated].Add(id)
 		} else if y.load.Count > 0 && y.load.Key != nil {
-			y.checkOrder(int64(id), sequence{int64(id) % y.load.Count, e.Partition})
+			y.checkOrder(int64(id), sequence{int64(id) % y.load.Count, e.Topic, e.Partition})
 		}
 	})
 }
@@ -218,6 +243,8 @@ func (y *Tally) addMark(e history.Event) {
 		y.Drained = true
 	case LogReadMark:
 		y.logRead = true
+	case NoIDsMark:
+		y.NoIDs = true
 	case LostCommitMark:
 		y.Counts[LostCommits]++
 	case CrashMark:
@@ -241,7 +268,9 @@ func (y *Tally) addMeasure(e history.Event) {
 
 // proven says whether the records that did not arrive are lost. An output that is
 // matched wrongly would look like the loss of all of them.
-func (y *Tally) proven() bool { return y.Drained && y.Unproven == "" && y.Counts[Arrived] > 0 }
+func (y *Tally) proven() bool {
+	return y.Drained && y.Unproven == "" && (y.Counts[Arrived] > 0 || y.NoIDs)
+}
 
 // Lag is what Lost is called unless it is proven.
 const Lag = "lag"
@@ -255,9 +284,10 @@ func (y *Tally) Word(count string) string {
 }
 
 // Due is when a record fell due, on the history's clock.
-func (y *Tally) Due(id int64) time.Duration {
-	return y.Began + Seconds(float64(id-y.load.ID)/y.load.Value)
-}
+func (y *Tally) Due(id int64) time.Duration { return y.Began + y.pace.Due(id-y.load.ID) }
+
+// Direct says whether the load went to the app itself, and not to a topic.
+func (y *Tally) Direct() bool { return y.load.Name != "" }
 
 // HasOffsets is false for a history of the first release.
 func (y *Tally) HasOffsets() bool { return y.load.Topic != "" }

@@ -20,6 +20,9 @@ const (
 	After  = "after"
 )
 
+// Nobody is the victim of a fault that missed.
+const Nobody = "nobody"
+
 // Margin is the length of Before and After.
 const Margin = 5 * time.Second
 

@@ -24,8 +24,11 @@ func (y *Tally) Describe(count string) string {
 		parts = append(parts, fmt.Sprintf("records %s, due from %.1f s to %.1f s into the load", strings.Join(runs, ", "),
 			(y.Due(int64(set.Minimum()))-y.Began).Seconds(), (y.Due(int64(set.Maximum()))-y.Began).Seconds()))
 	}
-	if count == Lost && y.proven() && y.Counts[Lost] > 0 {
+	if count == Lost && y.proven() && y.Counts[Lost] > 0 && !y.Direct() {
 		parts = append(parts, y.blame())
+	}
+	if count == WrongTotals && y.Counts[count] > 0 {
+		parts = append(parts, fmt.Sprintf("of %d keys, %d fall short and %d are too high", y.Keys, y.Short, y.Counts[count]-y.Short))
 	}
 	if count == Lost && y.ReadAndLost > 0 {
 		parts = append(parts, fmt.Sprintf("the reader had seen %d of them", y.ReadAndLost))
@@ -33,7 +36,7 @@ func (y *Tally) Describe(count string) string {
 	if examples := y.Examples[count]; len(examples) > 0 {
 		parts = append(parts, "such as: "+examples[0])
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(append(parts, y.Why(count)...), "; ")
 }
 
 func (y *Tally) blame() string {

@@ -37,26 +37,29 @@ type Workload struct {
 
 	// Load sends the load. It must go on while a fault is pending, or that would strike an idle system.
 	Load func(faultsPending func() bool)
-	// Over, unless nil, is told when the i-th fault has been undone, and returns the time that counts as that fault's.
-	Over func(i int) (from, to time.Duration)
-
-	// States, unless nil, tells which the workload is in now. It makes the schedule one of a search: a fault
-	// that finds no victim, no traffic or not its state before the load ends has missed, and the others go on.
-	States func() []faults.State
+	// Begun and Over, unless nil, are told when the i-th fault strikes, and when it has been undone. Over returns the time that counts as that fault's.
+	Begun func(i int)
+	Over  func(i int) (from, to time.Duration)
+	// States tells which a client is in now or, for any other name, the whole workload. Only faults that are aimed need it.
+	States func(victim string) []faults.State
+	// Search lets every fault miss, as one that is aimed always may: if it finds no victim, no traffic or not its state before the load ends, the others go on.
+	Search bool
 }
 
 // Play runs the load, and gives each fault a goroutine, as they may overlap and some take
 // seconds. It returns once all of them are undone, with each one's victim in the history.
 func Play(t *lab.T, list []faults.Fault, w Workload) {
 	a, taken := (*attempt.Attempt)(t), &reservations{}
-	if w.States != nil {
-		t = (*lab.T)(a.With(attempt.Env(t).MissingAt(time.Now().Add(w.Began + w.Duration - t.Now()))))
-	}
+	mayMiss := (*lab.T)(a.With(attempt.Env(t).MissingAt(time.Now().Add(w.Began + w.Duration - t.Now()))))
 	var running sync.WaitGroup
 	var pending atomic.Int64
 	pending.Store(int64(len(list)))
 	var last chan struct{}
 	for i, f := range list {
+		t := t
+		if w.Search || f.When != "" {
+			t = mayMiss
+		}
 		active := &activeFault{
 			Fault: f, Workload: w, t: t.Case(fates.FaultCase(i)), env: attempt.Env(t), taken: taken, fired: sync.OnceFunc(func() { pending.Add(-1) }),
 		}
@@ -83,6 +86,7 @@ type activeFault struct {
 	after chan struct{}
 	// met has the states in which it struck. It is safe for concurrent use.
 	met sync.Map
+	hit atomic.Bool
 }
 
 // Prepare does beforehand what would hold up a fault.
@@ -101,15 +105,22 @@ func (f *activeFault) play(i int) {
 		<-f.after // It ends with the attempt, if not before.
 		(*attempt.Attempt)(f.t).AbortIfCancelled()
 	}
-	struck, start := "each in turn", f.t.Now()
+	struck, start := fates.Nobody, f.t.Now()
 	f.try(func() {
-		f.aim()
-		if start = f.t.Now(); f.Do.InTurn {
+		reserved := f.aim()
+		if start = f.t.Now(); f.Begun != nil {
+			f.Begun(i)
+		}
+		if f.Do.InTurn {
+			struck = "each in turn"
 			f.strikeEach()
 		} else {
-			struck = f.strikeAtOnce()
+			struck = f.strikeAtOnce(reserved)
 		}
 	})
+	if !f.hit.Load() {
+		struck = fates.Nobody
+	}
 	f.fired()
 	over := history.Event{Type: history.Scheduled, Name: f.String(), Actor: struck, Start: start, Text: f.statesMet()}
 	if f.Over != nil {
@@ -118,9 +129,9 @@ func (f *activeFault) play(i int) {
 	f.t.Record(over)
 }
 
-func (f *activeFault) strikeAtOnce() (names string) {
-	var victims []faults.Victim
+func (f *activeFault) strikeAtOnce(victims []faults.Victim) (names string) {
 	switch {
+	case victims != nil:
 	case f.Who == faults.Everyone || f.Who.Nodes() != nil:
 		f.t.Reach(fmt.Sprintf("the victims of %q are free", f.Fault), func(context.Context) error {
 			victims = f.everyone() // One may have been removed meanwhile.
@@ -189,7 +200,8 @@ func (f *activeFault) strikeEach() {
 
 func (f *activeFault) inject(victim faults.Victim) (heal func()) {
 	f.t.Step("%s: %s", f.Fault, victim.Name)
-	if !f.env.MayMiss() {
+	defer f.keepProduce(victim)()
+	if !f.Search {
 		f.env.Note(fmt.Sprintf("%4.0f s  %s: %s", (f.t.Now() - f.Began).Seconds(), f.Fault, victim.Name))
 	}
 	for n := range max(f.Times, 1) {
@@ -197,11 +209,12 @@ func (f *activeFault) inject(victim faults.Victim) (heal func()) {
 			break
 		}
 		if !f.Do.OnRequest {
-			f.noteStates()
+			f.noteStates(victim)
 		}
 		if heal = f.Do.Inject(f.t, victim, f.Fault); f.Do.OnRequest {
-			f.noteStates() // Its request may have been long in coming.
+			f.noteStates(victim) // Its request may have been long in coming.
 		}
+		f.hit.Store(true)
 	}
 	return heal
 }

@@ -35,10 +35,11 @@ func commitsIn(e *check.Evidence) map[groupPartition][]history.Event {
 }
 
 // delays says whether a fault can keep back an actor's commit until after its retry. The instance app-N has link-N.
+// A delayed request of any API keeps back those behind it on its connection.
 func delays(fault history.Event, actor string) bool {
 	instance, _, _ := strings.Cut(actor, "/")
 	link := strings.Replace(instance, "app-", "link-", 1)
-	return fault.Actor == link+" and brokers" || fault.Name == "disconnect" && strings.HasPrefix(fault.Actor, link+", ") && strings.Contains(fault.Actor, "OffsetCommit")
+	return fault.Actor == link+" and brokers" || fault.Name == "disconnect" && strings.HasPrefix(fault.Actor, link+", ")
 }
 
 // lostCommits describes each acknowledged commit that a coordinator's offset later fell behind, with no other commit to explain it.

@@ -131,8 +131,8 @@ func TestARoundWithoutItsLastReadIsNoPass(t *testing.T) {
 	assert.Equal(t, check.Fail, slices.Insert(h, 1, history.Event{Type: history.Stuck, Text: "it waits"}).judged(false).Outcome)
 }
 
-func TestOnlyAFaultOnACommitExcusesItsLateArrival(t *testing.T) {
-	for actor, lost := range map[string]int{"link-1, OffsetCommit 1": 0, "link-1 and brokers": 0, "link-2, OffsetCommit 1": 1, "link-1, Fetch 1": 1, "broker-1 and peers": 1} {
+func TestOnlyAFaultOnItsOwnLinkExcusesACommitsLateArrival(t *testing.T) {
+	for actor, lost := range map[string]int{"link-1, OffsetCommit 1": 0, "link-1 and brokers": 0, "link-2, OffsetCommit 1": 1, "link-1, ConsumerGroupHeartbeat 1": 0, "broker-1 and peers": 1} {
 		h := events{
 			{Type: history.Commit, Actor: "app-1/consumer-1.1", Offset: 1, Start: 1, T: 3, Status: history.Acked},
 			{Type: history.Fault, Name: "disconnect", Actor: actor, Start: 2, T: 2},

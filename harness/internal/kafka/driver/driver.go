@@ -47,6 +47,14 @@ type Record struct {
 	Key, Value []byte
 	// Time is the timestamp to send; zero means now.
 	Time time.Time
+	// Headers are sent only by the libraries that are linked in.
+	Headers []Header
+}
+
+// Header is one of a record's.
+type Header struct {
+	Key   string
+	Value []byte
 }
 
 // Place is the record's partition.

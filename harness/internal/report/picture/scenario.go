@@ -3,6 +3,7 @@ package picture
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/evidence/fates"
@@ -27,8 +28,14 @@ func (p *painter) scenario(path string) {
 			examples.Rows = append(examples.Rows, []string{fmt.Sprint(n, " ", y.Word(count)), y.Describe(count)})
 		}
 	}
-	if len(examples.Rows) > 1 {
-		p.Tables = append(p.Tables, examples)
+	causes := Table{"Why", [][]string{{"Cause", "The app's log at that moment"}}}
+	for _, cause := range y.Causes {
+		causes.Rows = append(causes.Rows, []string{y.Sentence(cause), strings.ReplaceAll(cause.Text, "\n", " ⏎ ")})
+	}
+	for _, table := range []Table{examples, causes} {
+		if len(table.Rows) > 1 {
+			p.Tables = append(p.Tables, table)
+		}
 	}
 }
 

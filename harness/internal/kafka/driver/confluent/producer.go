@@ -131,6 +131,9 @@ func (p *producer) Send(ctx context.Context, r driver.Record, done func(driver.R
 		TopicPartition: kafka.TopicPartition{Topic: &r.Topic, Partition: kafka.PartitionAny},
 		Key:            r.Key, Value: r.Value, Timestamp: r.Time, Opaque: done,
 	}
+	for _, header := range r.Headers {
+		message.Headers = append(message.Headers, kafka.Header(header))
+	}
 	err := p.client.Produce(message, nil)
 	// franz-go blocks on a full buffer; librdkafka leaves the waiting to us.
 	for isQueueFull(err) && await.Sleep(ctx, time.Millisecond) {

@@ -86,7 +86,11 @@ func (p *producer) Connect(ctx context.Context, topic string) error {
 // Send goes through Produce even for a record that is awaited: ProduceSync skips the linger.
 func (p *producer) Send(ctx context.Context, r driver.Record, done func(driver.Receipt)) {
 	behindOthers := p.open.Add(1) > 1
-	p.client.Produce(ctx, &kgo.Record{Topic: r.Topic, Key: r.Key, Value: r.Value, Timestamp: r.Time}, func(sent *kgo.Record, err error) {
+	record := &kgo.Record{Topic: r.Topic, Key: r.Key, Value: r.Value, Timestamp: r.Time}
+	for _, header := range r.Headers {
+		record.Headers = append(record.Headers, kgo.RecordHeader(header))
+	}
+	p.client.Produce(ctx, record, func(sent *kgo.Record, err error) {
 		receipt := ReceiptOf(err)
 		receipt.Partition, receipt.Offset = sent.Partition, sent.Offset
 		receipt.Inherited = behindOthers && p.passesErrorsOn()

@@ -1,24 +1,50 @@
-package hunt
+// Package shrink looks for the fewest and shortest faults with which a scenario still fails.
+package shrink
 
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/chaos/scenario"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/faults"
 )
 
-// finding is a round that failed, and the work on it.
-type finding struct {
-	first, smallest played
-	// after is how long the search took.
-	after time.Duration
-	// recurred and replayed count fresh rounds of the smallest schedule. The one by which it was chosen would flatter it.
-	recurred, replayed int
+// Played is a scenario and its result.
+type Played struct {
+	*scenario.Scenario
+	Result runfolder.Result
+}
+
+// Judged is false for a round that proves nothing.
+func (p Played) Judged() bool {
+	return p.Result.Outcome == check.Pass || p.Result.Outcome == check.Fail
+}
+
+// Finding is a round that failed, and the work on it.
+type Finding struct {
+	First, Smallest Played
+	// Recurred and Replayed count fresh rounds of the smallest schedule. The one by which it was chosen would flatter it.
+	Recurred, Replayed int
+}
+
+// Work is what shrinking needs of a search.
+type Work struct {
+	// Play runs a round. It is false if the run has ended.
+	Play func(variant string, round *scenario.Scenario) (Played, bool)
+	// Shows tells whether a round has the finding.
+	Shows func(Played) bool
+	// Examine tells what became of a round's faults, and when its finding began.
+	Examine func(Played) (strikes []Strike, moment time.Duration)
+	// Save is called after each step forward, so that Ctrl-C loses nothing.
+	Save func()
+	// For is how long it may take.
+	For time.Duration
 }
 
 // shrinker looks for a smaller schedule with the same kind of finding. A round is not deterministic, so one that passes proves little.
@@ -37,79 +63,74 @@ const (
 	repeats = 8
 	// replays is how many rounds measure the result, if there is time.
 	replays = 5
+	// A round lasts until settling after its last fault.
+	settling, step = time.Second, 10 * time.Millisecond
 )
 
-func (h *Hunt) shrink() {
-	if h.Shrink == 0 {
-		return
-	}
-	h.Note(fmt.Sprintf("%s has a finding; shrinking its %d faults for up to %v", h.found.first.result.Variant, len(h.found.first.Faults), h.Shrink))
-	sought := slices.DeleteFunc(slices.Clone(h.found.first.result.Findings), func(f check.Finding) bool { return slices.Contains(h.KeepGoing, f.Kind) })
-	t := &trials{Hunt: h, sought: sought, began: time.Now(), last: h.found.first, name: "smaller", until: h.Shrink * 3 / 4}
-	s := shrinker{
-		smallest: t.last.Scenario, try: t.recurs,
-		suspects: func() []faults.Fault {
-			return suspects(h.strikesIn(h.found.smallest), h.storyOf(h.found.smallest).moment)
-		},
-	}
-	s.run(func() { h.found.smallest = t.last; h.save() })
+// On shrinks a finding, and then counts how often it recurs.
+func (w Work) On(f *Finding) {
+	t := &trials{Work: w, began: time.Now(), last: f.First, name: "smaller", until: w.For * 3 / 4}
+	s := shrinker{smallest: t.last.Scenario, try: t.recurs, suspects: func() []faults.Fault { return suspects(w.Examine(f.Smallest)) }}
+	s.run(func() { f.Smallest = t.last; w.Save() })
 
-	t.name, t.until, t.over, t.judged, t.last = "check", h.Shrink, t.ended, 0, h.found.smallest
+	t.name, t.until, t.over, t.judged, t.last = "check", w.For, t.ended, 0, f.Smallest
 	for range replays {
 		if t.recurs(s.smallest) {
-			h.found.smallest = t.last
-			h.found.recurred++
+			f.Smallest = t.last
+			f.Recurred++
 		}
 	}
-	h.found.replayed = t.judged
-	h.save()
+	f.Replayed = t.judged
+	w.Save()
+}
+
+// Outcome is two sentences on what is left of the faults, in a file.
+func (f *Finding) Outcome(file string) string {
+	left := fmt.Sprintf("%s has %d of the %s. ", file, len(f.Smallest.Faults), english.Plural(len(f.First.Faults), "fault", ""))
+	if f.Replayed == 0 {
+		return left + "How often it recurs was not measured."
+	}
+	return left + fmt.Sprintf("With them, it recurred in %d of %s.", f.Recurred, english.Plural(f.Replayed, "more round", ""))
 }
 
 // trials are the rounds that are played for a finding.
 type trials struct {
-	*Hunt
-	sought []check.Finding
-	name   string
-	began  time.Time
-	until  time.Duration
+	Work
+	name  string
+	began time.Time
+	until time.Duration
 	// over means that the time is up, and ended that the run is.
 	over, ended    bool
 	number, judged int
 	// last is the latest round that showed the finding.
-	last played
+	last Played
 }
 
 func (t *trials) recurs(round *scenario.Scenario) bool {
 	// A round that shows the finding may have to wait as long as the last did, as for a client that is stuck.
-	waits := time.Duration(t.last.result.Seconds*float64(time.Second)) - t.last.Duration
+	waits := time.Duration(t.last.Result.Seconds*float64(time.Second)) - t.last.Duration
 	if t.over = t.over || time.Since(t.began)+round.Duration+waits > t.until; t.over {
 		return false
 	}
 	t.number++
-	p, goOn := t.play(fmt.Sprint(t.name, " ", t.number), round)
-	if t.ended, t.over = !goOn, !goOn; !goOn || !p.judged() {
+	p, goOn := t.Play(fmt.Sprint(t.name, " ", t.number), round)
+	if t.ended, t.over = !goOn, !goOn; !goOn || !p.Judged() {
 		return false
 	}
-	if t.judged++; !sameKind(t.sought, p.result.Findings) {
+	if t.judged++; !t.Shows(p) {
 		return false
 	}
 	t.last = p
 	return true
 }
 
-func sameKind(first, again []check.Finding) bool {
-	return slices.ContainsFunc(first, func(a check.Finding) bool {
-		return slices.ContainsFunc(again, func(b check.Finding) bool { return a.Kind == b.Kind })
-	})
-}
-
 // suspects ranks the faults that struck by how near they were to a moment. One that began well after it comes last.
-func suspects(strikes []strike, moment time.Duration) (ranked []faults.Fault) {
+func suspects(strikes []Strike, moment time.Duration) (ranked []faults.Fault) {
 	const laterWeighs = 3
-	distance := func(s strike) time.Duration { return max(moment-s.to, laterWeighs*(s.from-moment), 0) }
+	distance := func(s Strike) time.Duration { return max(moment-s.to, laterWeighs*(s.from-moment), 0) }
 	// A move of partitions counts as missed if it was not seen to end, and may still have begun.
-	strikes = slices.DeleteFunc(strikes, func(s strike) bool { return !s.hit && s.Who != "" })
-	slices.SortStableFunc(strikes, func(a, b strike) int {
+	strikes = slices.DeleteFunc(strikes, func(s Strike) bool { return !s.Hit && s.Who != "" })
+	slices.SortStableFunc(strikes, func(a, b Strike) int {
 		return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(a.to-a.from, b.to-b.from))
 	})
 	for _, s := range strikes {
@@ -121,7 +142,7 @@ func suspects(strikes []strike, moment time.Duration) (ranked []faults.Fault) {
 // run calls improved after each step forward.
 func (s *shrinker) run(improved func()) {
 	adopt := func(list []faults.Fault, recurs func(*scenario.Scenario) bool) bool {
-		candidate := withFaults(s.smallest, list)
+		candidate := WithFaults(s.smallest, list)
 		if !recurs(candidate) {
 			return false
 		}
@@ -140,13 +161,13 @@ func (s *shrinker) run(improved func()) {
 		return
 	}
 	// The few likeliest causes are often enough. Then take out ever smaller parts of what is left, the unlikeliest first.
-	ranked := repeated(s.suspects())
+	ranked := Repeated(s.suspects())
 	for n := 1; n < len(ranked); n *= 3 {
 		if adopt(ranked[:n], once) {
 			break
 		}
 	}
-	ranked = repeated(s.suspects())
+	ranked = Repeated(s.suspects())
 	for part := len(ranked) / 2; part > 0; part /= 2 {
 		recurs := once
 		if part > 1 {
@@ -167,7 +188,8 @@ func (s *shrinker) run(improved func()) {
 	}
 }
 
-func repeated(list []faults.Fault) []faults.Fault {
+// Repeated lets each fault on requests strike several times.
+func Repeated(list []faults.Fault) []faults.Fault {
 	for i, f := range list {
 		if f.Do.OnRequest {
 			list[i].Times = max(f.Times, repeats)
@@ -188,11 +210,13 @@ func halve(f *faults.Fault) bool {
 	return false
 }
 
-// withFaults is a round that has only some faults, which begin as early and end as soon as their timing allows.
-func withFaults(round *scenario.Scenario, list []faults.Fault) *scenario.Scenario {
-	const lead, eachRequest = 500 * time.Millisecond, 300 * time.Millisecond
+// WithFaults is a round that has only some faults, which begin as early and end as soon as their timing allows.
+func WithFaults(round *scenario.Scenario, list []faults.Fault) *scenario.Scenario {
+	const lead, eachRequest, shortest, longestRequests = 500 * time.Millisecond, 300 * time.Millisecond, 3 * time.Second, 6 * time.Second
+	// An app may commit as seldom as every 5 s.
+	stateComes := map[bool]time.Duration{false: 3 * time.Second, true: 8 * time.Second}[round.App != nil]
 	smaller := *round
-	smaller.Faults, smaller.Duration = slices.Clone(list), shortestRound/2
+	smaller.Faults, smaller.Duration = slices.Clone(list), shortest
 	slices.SortStableFunc(smaller.Faults, func(a, b faults.Fault) int { return cmp.Compare(a.At, b.At) })
 	var earlier time.Duration
 	for i := range smaller.Faults {
@@ -203,19 +227,12 @@ func withFaults(round *scenario.Scenario, list []faults.Fault) *scenario.Scenari
 		f.At -= earlier
 		end := f.At + f.For + settling
 		if f.Do.OnRequest {
-			end += min(time.Duration(f.Times)*(f.By+eachRequest), shortestRound)
+			end += min(time.Duration(f.Times)*(f.By+eachRequest), longestRequests)
 		}
 		if f.When != "" {
-			end += shortestRound / 2
+			end += stateComes
 		}
 		smaller.Duration = max(smaller.Duration, end)
 	}
 	return &smaller
-}
-
-// roundsFor is how many a replay needs to show the finding 19 times in 20, at a cautious estimate of how often it recurs.
-func (f *finding) roundsFor() int {
-	const miss, most = 0.05, 20
-	chance := (float64(f.recurred) + 0.5) / (float64(f.replayed) + 2)
-	return min(int(math.Ceil(math.Log(miss)/math.Log(1-chance))), most)
 }

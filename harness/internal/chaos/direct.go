@@ -1,0 +1,101 @@
+package chaos
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kafkalab/harness/history"
+	"kafkalab/harness/internal/chaos/app"
+	"kafkalab/harness/internal/chaos/scenario"
+)
+
+const (
+	// answerTimeout is how long the app may take over one record.
+	answerTimeout = 30 * time.Second
+	// With this many open, the load waits. The wait counts as latency.
+	mostRequests, mostCommands = 2048, 32
+)
+
+// toApp delivers each record to an instance, whose answer is the acknowledgement. As a load balancer would, it passes over those that are down.
+func (f *feed) toApp() func(scenario.Record, func(history.Event)) {
+	ask, most := f.runCommand, mostCommands
+	if f.Load.URL != "" {
+		ask, most = f.poster(), mostRequests
+	}
+	var open errgroup.Group
+	open.SetLimit(most)
+	f.t.Cleanup(func(context.Context) error { return open.Wait() })
+	return func(r scenario.Record, done func(history.Event)) {
+		turn := int(r.ID) % len(f.instances)
+		for tried := 1; tried < len(f.instances) && !f.instances[turn].Running(); tried++ {
+			turn = (turn + 1) % len(f.instances)
+		}
+		to := f.instances[turn].Setting()
+		open.Go(func() error {
+			send := history.Event{Topic: f.inputs[0].Label(), Partition: int32(to.Instance), Offset: -1}
+			var err error
+			if send.Status, err = ask(r, to); err != nil {
+				send.Error = err.Error()
+			} else if f.watch != nil && !r.Exempt {
+				f.watch.Answered(r.ID, to.Instance)
+			}
+			done(send)
+			return nil
+		})
+	}
+}
+
+func (f *feed) poster() func(scenario.Record, app.Setting) (history.Status, error) {
+	client := &http.Client{
+		Transport: &http.Transport{MaxIdleConnsPerHost: mostRequests}, Timeout: answerTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	f.t.Cleanup(func(context.Context) error { client.CloseIdleConnections(); return nil })
+	return func(r scenario.Record, to app.Setting) (history.Status, error) {
+		request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, to.Filler().Replace(f.records.Fill(f.Load.URL, r.ID)), bytes.NewReader(r.Value))
+		var answer *http.Response
+		if err == nil {
+			request.Header.Set("Content-Type", map[bool]string{true: "application/json", false: "application/octet-stream"}[json.Valid(r.Value)])
+			for _, header := range r.Headers {
+				request.Header.Set(header.Key, string(header.Value))
+			}
+			answer, err = client.Do(request)
+		}
+		if withAddress, failed := errors.AsType[*url.Error](err); failed {
+			return history.Unknown, withAddress.Err // The address may hold a secret.
+		}
+		defer answer.Body.Close()
+		body, _ := io.ReadAll(io.LimitReader(answer.Body, 64<<10)) // The status has said what counts.
+		refusal := fmt.Errorf("the app answered %s: %.200q", answer.Status, f.program.Scrub(string(body)))
+		switch answer.StatusCode / 100 {
+		case 2:
+			return history.Acked, nil
+		case 4:
+			return history.Rejected, refusal
+		default:
+			return history.Unknown, refusal
+		}
+	}
+}
+
+// runCommand takes only status 0 for an answer: a command that fails may have sent its record first.
+func (f *feed) runCommand(r scenario.Record, to app.Setting) (history.Status, error) {
+	cmd := f.program.Prepare(f.Load.Command, to)
+	cmd.Stdin, cmd.Env = bytes.NewReader(r.Value), append(cmd.Env, fmt.Sprint("KAFKALAB_ID=", r.ID), "KAFKALAB_KEY="+string(r.Key))
+	switch status, printed, err := f.program.Run(f.t.Context(), cmd, answerTimeout); {
+	case err != nil:
+		return history.Unknown, fmt.Errorf("the load's command: %w", err)
+	case status != 0:
+		return history.Unknown, fmt.Errorf("the load's command exited with %d: %.200q", status, printed)
+	}
+	return history.Acked, nil
+}

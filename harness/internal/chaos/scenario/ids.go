@@ -1,0 +1,153 @@
+package scenario
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"kafkalab/harness/internal/kafka/driver"
+)
+
+// NoID is the id of what the lab did not send.
+const NoID = -1
+
+// mostDigits is the length of an id in a UUID.
+const mostDigits = 12
+
+// anchorsOf gives the few bytes before each template's first id. They are empty if the value begins with it.
+func anchorsOf(templates []string) (anchors []string) {
+	const length = 4
+	for _, template := range templates {
+		before, _, _ := strings.Cut(strings.ReplaceAll(template, uuidMark, uuidPrefix+idMark), idMark)
+		if at := strings.LastIndex(before, turnMark); at >= 0 {
+			before = before[at+len(turnMark):]
+		}
+		anchors = append(anchors, before[max(len(before)-length, 0):])
+	}
+	if templates == nil {
+		return []string{""}
+	}
+	return anchors
+}
+
+// numbersAt yields each that the digits at the start of a text could be, the longest first: the template may go on with digits.
+func numbersAt(text []byte) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		text = text[:min(len(text), mostDigits)]
+		for end := len(text) - len(bytes.TrimLeft(text, "0123456789")); end > 0; end-- {
+			if n, _ := strconv.ParseInt(string(text[:end]), 10, 64); !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// InValue is the id of a value that is as it was sent, or NoID.
+func (r *Records) InValue(value []byte) int64 {
+	for _, anchor := range r.anchors {
+		for rest, found := value, true; found; {
+			_, rest, found = bytes.Cut(rest, []byte(anchor))
+			for id := range numbersAt(rest) {
+				if bytes.Equal(value, r.Make(id).Value) {
+					return id
+				}
+			}
+			found = found && anchor != ""
+		}
+	}
+	for i, m := range r.inputs {
+		if m.Schema != nil {
+			if id := r.inEncoded(i, value); id != NoID {
+				return id
+			}
+		}
+	}
+	return NoID
+}
+
+var longNumber = regexp.MustCompile(`\d{7,}`)
+
+// idsIn yields each number in a text that is high enough for an id.
+func idsIn(text []byte) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for _, digits := range longNumber.FindAll(text, -1) {
+			for from := range digits {
+				for id := range numbersAt(digits[from:]) {
+					if id >= FirstID && !yield(id) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// inEncoded compares what two values say, as a serializer may write the same record with other bytes, or under another schema's id.
+func (r *Records) inEncoded(input int, value []byte) int64 {
+	schema := r.inputs[input].Schema
+	text, err := schema.Decode(value)
+	if err != nil {
+		return NoID
+	}
+	for id := range idsIn(text) {
+		if of, _ := r.place(id); of != input {
+			continue
+		}
+		if sent, err := schema.Decode(r.Make(id).Value); err == nil && reflect.DeepEqual(gjson.ParseBytes(sent).Value(), gjson.ParseBytes(text).Value()) {
+			return id
+		}
+	}
+	return NoID
+}
+
+// InText is the id in a field: a bare number or UUID, or any part of the record with that id which has the id in it.
+// It takes no other digits for one, or the key "key-7" would pass for record 7.
+func (r *Records) InText(text []byte) int64 {
+	const longestPart = 1 << 10
+	bare := strings.TrimPrefix(string(text), uuidPrefix)
+	if id, err := strconv.ParseUint(bare, 10, 63); err == nil && id >= FirstID {
+		return int64(id)
+	}
+	if id := r.InValue(text); id >= FirstID {
+		return id
+	}
+	if _, err := strconv.ParseFloat(bare, 64); err == nil {
+		return NoID // It is a number of its own, such as -1000042.
+	}
+	for id := range idsIn(text[:min(len(text), longestPart)]) {
+		if record := r.Make(id); record.has(text) && !r.isWrittenOut(record, text) {
+			return id
+		}
+	}
+	return NoID
+}
+
+// has also knows a text that JSON has escaped.
+func (r Record) has(text []byte) bool {
+	quoted, _ := json.Marshal(string(text)) // Text always encodes.
+	return bytes.Contains(r.Text, text) || bytes.Contains(r.Text, quoted[1:len(quoted)-1]) || bytes.Contains(r.Key, text) ||
+		slices.ContainsFunc(r.Headers, func(h driver.Header) bool { return bytes.Contains(h.Value, text) })
+}
+
+// isWrittenOut says whether a text is in a record's template already, as a timestamp may be, and so names no record.
+func (r *Records) isWrittenOut(record Record, text []byte) bool {
+	m := r.inputs[record.Input]
+	_, number := r.place(record.ID)
+	return strings.Contains(m.Key, string(text)) || m.Values != nil && strings.Contains(m.Values[number%int64(len(m.Values))], string(text))
+}
+
+// InJSON is the id at a path in a JSON value.
+func (r *Records) InJSON(value []byte, path string) int64 {
+	found := gjson.GetBytes(value, path)
+	if found.Type == gjson.Number {
+		return r.InText(strconv.AppendFloat(nil, found.Num, 'f', -1, 64))
+	}
+	return r.InText([]byte(found.String()))
+}

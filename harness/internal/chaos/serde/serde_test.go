@@ -1,0 +1,76 @@
+package serde
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/sr"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
+)
+
+func load(t *testing.T, name, message string) *Schema {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"o.avsc":      `{"type":"record","name":"O","fields":[{"name":"id","type":["null","string"]}]}`,
+		"money.proto": `syntax = "proto3"; message Money { int32 cents = 1; }`,
+		"o.proto": `syntax = "proto3"; import "money.proto"; import "google/protobuf/timestamp.proto";
+			message First {} message Outer { map<string, int32> tags = 1; message O { string id = 1; Money price = 2; google.protobuf.Timestamp at = 3; } }`,
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	s, err := Load(filepath.Join(dir, name), message)
+	require.NoError(t, err)
+	return s
+}
+
+func TestAValueIsDecodedByTheSchemaThatItNames(t *testing.T) {
+	for text, c := range map[string]struct {
+		schema *Schema
+		index  []byte
+	}{
+		`{"id":"a"}`: {load(t, "o.avsc", ""), nil},
+		`{"id":"a","price":{"cents":0},"at":"2020-01-01T00:00:00Z"}`: {load(t, "o.proto", "O"), []byte{4, 2, 0}},
+	} {
+		r, err := Open("")
+		require.NoError(t, err)
+		frame, err := r.Register(t.Context(), "topic", c.schema)
+		require.NoError(t, err)
+		assert.Equal(t, string(c.index), string(frame[5:]))
+		body, err := c.schema.Encode([]byte(text))
+		require.NoError(t, err)
+		again, err := r.JSON(t.Context(), slices.Concat(frame, body))
+		require.NoError(t, err)
+		assert.JSONEq(t, text, string(again))
+
+		unknown, err := r.JSON(t.Context(), []byte("\x00\x00\x00\x00\x63{}"))
+		require.NoError(t, err)
+		assert.Equal(t, "{}", string(unknown))
+		require.NoError(t, r.Close(t.Context(), nil))
+	}
+}
+
+func TestTheUsersRegistryIsLeftAsItWasAndItsFailureIsNoLoss(t *testing.T) {
+	theirs := srfake.New()
+	defer theirs.Close()
+	_, _, err := theirs.RegisterSchema("money.proto", sr.Schema{Schema: `"string"`})
+	require.NoError(t, err)
+	r, err := Open(theirs.URL())
+	require.NoError(t, err)
+	frame, err := r.Register(t.Context(), "topic", load(t, "o.proto", "O"))
+	require.NoError(t, err)
+
+	theirs.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { w.WriteHeader(http.StatusForbidden); return true })
+	_, err = r.JSON(t.Context(), frame)
+	require.ErrorContains(t, err, "cannot be used")
+	theirs.ClearInterceptors()
+
+	require.NoError(t, r.Close(t.Context(), []string{"output"}))
+	left, err := r.client.Subjects(sr.WithParams(t.Context(), sr.ShowDeleted))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"money.proto"}, left)
+}
