@@ -49,6 +49,10 @@ test-clients: build clients
 	out=$$(mktemp -d) && bin/kafkalab conform --client java,java@2.8.2,exec:bin/clients/sarama,exec:bin/clients/kafka-go,exec:bin/clients/kafkajs --out "$$out/conform" && \
 		bin/kafkalab run --client java --out "$$out/core" && rm -r "$$out"
 
+# The Streams, Spring and HTTP examples, and their broken twins.
+test-services: build examples
+	scripts/test-services.sh
+
 test-kube:
 	scripts/test-kube.sh
 

@@ -22,7 +22,10 @@ for package in api code comp file main model parser processing tree util; do
 	opens+=("--add-opens=jdk.compiler/com.sun.tools.javac.$package=ALL-UNNAMED")
 done
 sources=("$driver"/src/*.java scripts/oracles/java/*.java)
-format() { java "${opens[@]}" -cp "$built/tools/*" com.palantir.javaformat.java.Main --palantir --skip-reflowing-long-strings "$@" "${sources[@]}"; }
+format() {
+	java "${opens[@]}" -cp "$built/tools/*" com.palantir.javaformat.java.Main --palantir --skip-reflowing-long-strings "$@" \
+		"${sources[@]}" examples/chaos/*/src/main/java/example/*.java
+}
 
 [ "${1:-}" != --fix ] || format --replace
 format --dry-run --set-exit-if-changed || { echo "those files are not formatted; run $0 --fix" >&2; exit 1; }

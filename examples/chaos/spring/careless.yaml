@@ -2,7 +2,10 @@
 # Build it first, with `make examples`.
 duration: 10s
 topic: {config: {min.insync.replicas: 2}}
-load: {rate: 20, samples: orders.jsonl, schema: src/main/resources/order.avsc}
+load:
+  rate: 30
+  template: {order: "order-{id}", amount: {n}} # One in a hundred has the amount 0, and fails.
+  schema: src/main/resources/order.avsc
 app:
   command: [java, -XX:TieredStopAtLevel=1, -cp, "target/classes:target/dependency/*", example.Billing]
   env:
@@ -12,11 +15,13 @@ app:
     TOPICS_ORDERS: "{input}"
     TOPICS_RECEIPTS: "{output}"
     SPRING_PROFILES_ACTIVE: careless
+  instances: 2
   startup: 3m
   outputs:
     - {topic: "{output}", id: {json: order}}
     - {topic: "{input}-dlt", id: value}
 drain: 3m
 faults:
+  - {at: 2s, do: kill, who: app, for: 1s, when: produce}
   - {at: 2s, do: kill, who: app, for: 1s, when: produce}
   - {at: 6s, do: kill, who: leader, for: 2s}

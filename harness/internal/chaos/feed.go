@@ -26,8 +26,8 @@ type feed struct {
 	sent, open atomic.Int64
 	// stale means that the topic has grown, which a running producer would notice only minutes later.
 	stale atomic.Bool
-	// lastRound is when sendRound last did.
-	lastRound time.Duration
+	// nextRound is when sendRound may again, a pause after the last.
+	nextRound, pause time.Duration
 }
 
 func (r *trial) newFeed() *feed {
@@ -66,11 +66,15 @@ func (f *feed) fillTables() {
 	f.awaitReceipts()
 }
 
-// sendRound sends records that are not judged, for enough keys to reach every partition. It does so once a second at most.
+// sendRound sends records that are not judged, for enough keys to reach every partition.
+// Its pauses grow while they wait in a topic, or an app that is slow to start would find minutes of work.
 func (f *feed) sendRound() {
-	const leastRecords, recordsForEachPartition = 20, 8
-	if now := f.t.Now(); f.lastRound == 0 || now > f.lastRound+time.Second {
-		f.lastRound = now
+	const leastRecords, recordsForEachPartition, longestPause = 20, 8, 15 * time.Second
+	if now := f.t.Now(); now >= f.nextRound {
+		if f.pause = min(max(time.Second, 3*f.pause), longestPause); f.Load.Direct() {
+			f.pause = time.Second
+		}
+		f.nextRound = now + f.pause
 		for range max(leastRecords, recordsForEachPartition*f.Topic.Partitions) * len(f.inputs) {
 			f.send(f.sent.Load())
 		}
@@ -79,7 +83,7 @@ func (f *feed) sendRound() {
 
 // endWarmUp returns the load's first id.
 func (f *feed) endWarmUp() int64 {
-	if f.Inputs != nil {
+	if f.nextRound, f.pause = 0, 0; f.Inputs != nil {
 		f.sent.Store(max(f.sent.Load(), scenario.FirstAtRates))
 	}
 	return f.sent.Load()

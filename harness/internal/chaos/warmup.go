@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
@@ -115,6 +117,7 @@ func (r *trial) showsWork(ctx context.Context) error {
 func (r *trial) groupHasFormed(ctx context.Context) error {
 	group, err := r.env.Admin.Group(ctx, r.group)
 	switch members := len(group.Members); {
+	case errors.Is(err, kerr.GroupIDNotFound) || r.env.LacksAPIs(kmsg.DescribeGroups) != "":
 	case err != nil:
 		return err
 	case members > 0 && (members < r.App.Instances || group.State != "Stable"):

@@ -50,7 +50,7 @@ func TestServicesOfEveryShapeGetTheirTrueVerdict(t *testing.T) {
 		"a server":                    {overHTTP + killUnheard + app(t, "server that waits", "instances: 2"), 0, map[string]int{"lost": 0}, ""},
 		"a server that refuses":       {overHTTP + app(t, "server that refuses", ""), 0, map[string]int{"acked": 170, "failed": 20, "unknown": 10}, "not with [hidden]"},
 		"a server that answers first": {overHTTP + killUnheard + app(t, "server that answers first", ""), 1, nil, "app-1 answered for"},
-		"a command":                   {`load: {rate: 10, template: '{id}', command: [sh, -c, 'echo $(cat) >> {dir}/store']}` + "\n" + `app: {command: [sleep, 600], output: {command: [cat, "{dir}/store"]}}`, 0, map[string]int{"arrived": 20}, ""},
+		"a command":                   {`load: {rate: 10, template: '{id}', command: [sh, -c, 'echo $(cat) >> "{dir}/store"']}` + "\n" + `app: {command: [sleep, 600], output: {command: [cat, "{dir}/store"]}}`, 0, map[string]int{"arrived": 20}, ""},
 
 		"a new group":              {orders + kill + app(t, "relay that begins at the start", "offsets: none"), 0, map[string]int{"lost": 0}, ""},
 		"a new group, at the end":  {orders + kill + app(t, "relay that begins at the end", "offsets: none"), 1, nil, "its group had no commit, so it began at the end"},

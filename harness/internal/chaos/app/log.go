@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -87,6 +88,8 @@ func (l *log) write(text string) {
 	l.end = position{now, l.end.offset + len(text), l.end.line + strings.Count(text, "\n")}
 }
 
+var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
 // upTo is the last few lines that had been written by a moment, and the number of the last.
 func (l *log) upTo(moment time.Duration) (lines []string, last int) {
 	const most = 5
@@ -100,7 +103,7 @@ func (l *log) upTo(moment time.Duration) (lines []string, last int) {
 	}
 	text := make([]byte, min(end.offset, longestLine))
 	n, _ := l.file.ReadAt(text, int64(end.offset-len(text))) // Then there are no lines to show.
-	for line := range strings.Lines(string(text[:n])) {
+	for line := range strings.Lines(colours.ReplaceAllString(string(text[:n]), "")) {
 		lines = append(lines[max(len(lines)-most+1, 0):], fmt.Sprintf("%.*s", longestShown, strings.TrimSpace(line)))
 	}
 	return lines, end.line

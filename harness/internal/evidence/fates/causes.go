@@ -69,6 +69,9 @@ func (y *Tally) Sentence(e history.Event) string {
 	spell := func(format string) string {
 		return strings.NewReplacer("{instance}", e.Actor, "{count}", fmt.Sprint(e.Count), "{key}", detail).Replace(format)
 	}
+	if e.Name == NoFaultNear {
+		return spell(what) + ". " + remedy
+	}
 	when := fmt.Sprintf("%.1f s into the load", (e.Start - y.Began).Seconds())
 	if f, near := y.faultNear(e); near {
 		when += fmt.Sprintf("; the fault was %s, on %s, at %.1f s", f.Planned, f.Victim, (f.From - y.Began).Seconds())
@@ -90,7 +93,7 @@ func (y *Tally) faultNear(e history.Event) (nearest Fault, found bool) {
 			nearest, found = f, true
 		}
 	}
-	return nearest, found && e.Name != NoFaultNear
+	return nearest, found
 }
 
 // Convicts is the party that every cause of a count points to, if they explain all of it.

@@ -42,7 +42,8 @@ public final class AvroSerde implements Serializer<GenericRecord>, Deserializer<
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         bytes.writeBytes(ByteBuffer.allocate(FRAME).putInt(1, id).array());
         try {
-            new GenericDatumWriter<>(value.getSchema()).write(value, EncoderFactory.get().directBinaryEncoder(bytes, null));
+            new GenericDatumWriter<>(value.getSchema())
+                    .write(value, EncoderFactory.get().directBinaryEncoder(bytes, null));
         } catch (IOException e) {
             throw new SerializationException(e);
         }
@@ -53,7 +54,8 @@ public final class AvroSerde implements Serializer<GenericRecord>, Deserializer<
     public GenericRecord deserialize(String topic, byte[] bytes) {
         Schema schema = schemas.computeIfAbsent(ByteBuffer.wrap(bytes).getInt(1), this::fetch);
         try {
-            return new GenericDatumReader<GenericRecord>(schema).read(null, DecoderFactory.get().binaryDecoder(bytes, FRAME, bytes.length - FRAME, null));
+            return new GenericDatumReader<GenericRecord>(schema)
+                    .read(null, DecoderFactory.get().binaryDecoder(bytes, FRAME, bytes.length - FRAME, null));
         } catch (IOException e) {
             throw new SerializationException(e);
         }
@@ -64,20 +66,25 @@ public final class AvroSerde implements Serializer<GenericRecord>, Deserializer<
 
     private int register(String topic, Schema schema) {
         String body = JSON.createObjectNode().put("schema", schema.toString()).toString();
-        return ask(request("/subjects/" + topic + "-value/versions").POST(HttpRequest.BodyPublishers.ofString(body))).get("id").asInt();
+        return ask(request("/subjects/" + topic + "-value/versions").POST(HttpRequest.BodyPublishers.ofString(body)))
+                .get("id")
+                .asInt();
     }
 
     private Schema fetch(int id) {
-        return new Schema.Parser().parse(ask(request("/schemas/ids/" + id)).get("schema").asText());
+        return new Schema.Parser()
+                .parse(ask(request("/schemas/ids/" + id)).get("schema").asText());
     }
 
     private HttpRequest.Builder request(String path) {
-        return HttpRequest.newBuilder(URI.create(registry + path)).header("Content-Type", "application/vnd.schemaregistry.v1+json");
+        return HttpRequest.newBuilder(URI.create(registry + path))
+                .header("Content-Type", "application/vnd.schemaregistry.v1+json");
     }
 
     private JsonNode ask(HttpRequest.Builder request) {
         try {
-            return JSON.readTree(http.send(request.build(), HttpResponse.BodyHandlers.ofString()).body());
+            return JSON.readTree(http.send(request.build(), HttpResponse.BodyHandlers.ofString())
+                    .body());
         } catch (IOException | InterruptedException e) {
             throw new SerializationException(e);
         }

@@ -23,7 +23,8 @@ public class Billing {
     private final String receipts;
     private final Schema receipt;
 
-    Billing(KafkaTemplate<String, GenericRecord> kafka, @Value("${topics.receipts}") String receipts) throws IOException {
+    Billing(KafkaTemplate<String, GenericRecord> kafka, @Value("${topics.receipts}") String receipts)
+            throws IOException {
         this.kafka = kafka;
         this.receipts = receipts;
         try (InputStream schema = Billing.class.getResourceAsStream("/receipt.avsc")) {
@@ -42,7 +43,7 @@ public class Billing {
 
     CompletableFuture<?> bill(ConsumerRecord<String, GenericRecord> order) {
         double amount = (double) order.value().get("amount");
-        if (amount < 0) {
+        if (amount <= 0) {
             throw new IllegalArgumentException("cannot charge " + amount);
         }
         GenericRecord paid = new GenericRecordBuilder(receipt)

@@ -8,6 +8,9 @@ public final class CarelessCounter {
     private CarelessCounter() {}
 
     public static void main(String[] arguments) {
-        Counter.run(arguments, Materialized.<String, Long>as(Stores.inMemoryKeyValueStore("counts")).withLoggingDisabled());
+        Counter.run(
+                arguments,
+                Materialized.<String, Long>as(Stores.inMemoryKeyValueStore("counts"))
+                        .withLoggingDisabled());
     }
 }
