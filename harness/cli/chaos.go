@@ -24,8 +24,10 @@ type chaosFlags struct {
 	scenario.Overrides
 	clients                []string
 	schema, init, noShrink bool
-	search                 chaos.Search
-	scenario               *scenario.Scenario
+	// asksToShrink is needed on someone else's cluster, where shrinking means more faults than --duration says.
+	asksToShrink bool
+	search       chaos.Search
+	scenario     *scenario.Scenario
 }
 
 func newChaos() *cobra.Command {
@@ -97,6 +99,7 @@ func (f *chaosFlags) read(cmd *cobra.Command, args []string) (err error) {
 	if f.scenario, err = scenario.Read(path, f.Overrides); err != nil {
 		return err
 	}
+	f.asksToShrink = cmd.Flags().Changed("shrink-for")
 	if f.scenario.Hunt != nil {
 		return fmt.Errorf("%s is a round of a hunt; run it with `kafkalab hunt --replay %[1]s`", path)
 	}
@@ -130,7 +133,7 @@ func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared
 	}
 	jobs, err := chaos.Jobs(f.scenario, f.clients, f.Repeat)
 	// Several runs are there to be compared, and shrinking's rounds would come between them.
-	if f.Random && !f.noShrink && len(jobs) == 1 {
+	if f.Random && len(jobs) == 1 && !f.noShrink && (!prepared.Attached || f.asksToShrink) {
 		f.search.Scenario, f.search.Note = f.scenario, note
 		jobs[0].Then = f.search.Follow()
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -24,6 +25,9 @@ const (
 	// With this many open, the load waits. The wait counts as latency.
 	mostRequests, mostCommands = 2048, 32
 )
+
+// notConnected names a send that is unknown, as all are that get no answer, but that no total can include.
+const notConnected = "not connected"
 
 // toApp delivers each record to an instance, whose answer is the acknowledgement. As a load balancer would, it passes over those that are down.
 func (f *feed) toApp() func(scenario.Record, func(history.Event)) {
@@ -45,6 +49,9 @@ func (f *feed) toApp() func(scenario.Record, func(history.Event)) {
 			var err error
 			if send.Status, err = ask(r, to); err != nil {
 				send.Error = err.Error()
+				if failed, ofNetwork := errors.AsType[*net.OpError](err); ofNetwork && failed.Op == "dial" {
+					send.Name = notConnected
+				}
 			} else if f.watch != nil && !r.Exempt {
 				f.watch.Answered(r.ID, to.Instance)
 			}

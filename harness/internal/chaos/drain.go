@@ -86,7 +86,9 @@ func (r *trial) conclude(missing *roaring.Bitmap) error {
 		r.explain(missing)
 	}
 	for _, rule := range r.rules {
-		rule.conclude()
+		if err := rule.conclude(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,7 +16,8 @@ import (
 // explain records why the app did not put out some records that it was given.
 func (r *trial) explain(missing *roaring.Bitmap) {
 	faultNear := func(id uint32, moment time.Duration) bool {
-		due := r.tracker.due(int64(id))
+		// Unless its commit was seen, a record may have waited in a backlog for any later fault.
+		due, moment := r.tracker.due(int64(id)), cmp.Or(moment, r.t.Now())
 		_, end := r.lastEnded(max(due, moment) + fates.Margin)
 		return end > max(due-fates.Margin, 0) || r.tracker.faultNear(due, max(due, moment))
 	}

@@ -110,6 +110,7 @@ func (f *feed) sendLoad(faultsPending func() bool) {
 
 func (f *feed) send(id int64) {
 	record := f.records.Make(id)
+	f.t.Must(record.Unfit)
 	f.t.Must(f.env.Spend(int64(len(record.Key) + len(record.Value))))
 	f.sent.Store(id + 1)
 	f.tracker.sending(id + 1)
@@ -118,7 +119,7 @@ func (f *feed) send(id int64) {
 		defer f.open.Add(-1)
 		f.tracker.sendEnded(record, send)
 		for _, rule := range f.rules {
-			rule.sent(record, send.Status)
+			rule.sent(record, send)
 		}
 	})
 }

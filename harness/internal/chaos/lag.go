@@ -1,10 +1,12 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"kafkalab/harness/internal/evidence/fates"
 	"kafkalab/harness/internal/kafka/driver"
@@ -16,7 +18,7 @@ func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
 	case r.App == nil:
 		return false, nil
 	case r.Load.Direct():
-		return false, r.flowsAgain(ctx)
+		return false, cmp.Or(r.flowsAgain(ctx), r.innerLag(ctx))
 	}
 	for i, input := range r.AllInputs() {
 		if input.Compacted() {
@@ -41,7 +43,7 @@ func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
 	case lag != nil:
 		return true, lag
 	}
-	return true, r.repartitionLag(ctx)
+	return true, r.innerLag(ctx)
 }
 
 // hasUncommitted says whether a partition has records and no commit. An app that began at its end has nothing to commit there, until more come.
@@ -57,45 +59,77 @@ func (r *trial) hasUncommitted(ctx context.Context, topic string, committed map[
 
 // flowsAgain stands for commits where the load goes to the app: records that are sent after it have come through every instance.
 func (r *trial) flowsAgain(ctx context.Context) error {
-	if !r.FollowsIDs() {
+	if !r.awaitsMore() {
 		return nil
 	}
-	if err := r.tracker.everyPartitionArrived(); err != nil {
-		if r.tracker.totals().missing > 0 || r.Expects(fates.Duplicated) || r.rules != nil {
-			r.feed.sendRound()
-			return fmt.Errorf("since the load ended, %w; raise drain, or look at the app's log", err)
-		}
-		return nil
+	if err := r.tracker.everyPartitionArrived(); err != nil && r.FollowsIDs() {
+		r.feed.sendRound()
+		return fmt.Errorf("since the load ended, %w; raise drain, or look at the app's log", err)
 	}
 	return r.groupHasFormed(ctx)
 }
 
-// repartitionLag is for Kafka Streams, which commits its input once that is in a topic of its own, and may still have to process it from there.
-func (r *trial) repartitionLag(ctx context.Context) error {
-	topics, _ := r.env.Admin.Topics(ctx) // A login that may not list them has no such topics.
+// awaitsMore says whether further output could change the verdict.
+func (r *trial) awaitsMore() bool {
+	return r.tracker.totals().missing > 0 || r.Expects(fates.Duplicated) || r.rules != nil
+}
+
+// innerLag is for the topics through which an app passes records to itself, and so commits them before it is done.
+func (r *trial) innerLag(ctx context.Context) error {
+	if !r.awaitsMore() {
+		return nil
+	}
+	topics, _ := r.env.Admin.Topics(ctx) // The lab knows no other way to find them.
 	for _, name := range topics {
-		if !strings.HasPrefix(name, r.group+"-") || !strings.HasSuffix(name, repartitionEnding) {
-			continue
-		}
-		committed, errCommitted := r.env.Admin.Committed(ctx, r.group, name)
-		partitions, errPartitions := r.env.Admin.Partitions(ctx, name)
-		if err := errors.Join(errCommitted, errPartitions); err != nil {
-			return err
-		}
-		// A commit stays behind the end where that is a transaction's marker, or was aborted. Only a record is lag.
-		for _, p := range partitions {
-			p.Committed = true
-			w, err := r.env.Admin.Readable(ctx, p)
-			unread := false
-			for w.Next = max(w.Next, committed[p.Number]); err == nil && !unread && w.Next < w.End; {
-				_, err = r.env.Admin.Advance(ctx, &w, func(driver.Record) { unread = true })
-			}
-			if unread {
-				err = fmt.Errorf("the app still has lag on %s; raise drain, or look at its log", r.unfilled(name))
-			}
-			if err != nil {
+		if group := r.readerOf(ctx, name); group != "" {
+			if err := r.unreadIn(ctx, name, group); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// readerOf is the group that reads such a topic, and empty for any other topic.
+func (r *trial) readerOf(ctx context.Context, topic string) string {
+	if strings.HasPrefix(topic, r.group+"-") && strings.HasSuffix(topic, repartitionEnding) {
+		return r.group // Kafka Streams.
+	}
+	for _, input := range r.inputs {
+		ending, derived := strings.CutPrefix(topic, input.Name())
+		if !derived || r.outputs[topic] != nil || ending == "" && !r.Load.Direct() || ending != "" && unicode.IsDigit(rune(ending[0])) {
+			continue
+		}
+		// Spring gives a retry topic and its group the same ending.
+		if exists, _ := r.env.Admin.GroupExists(ctx, r.group+ending); exists && ending != "" {
+			return r.group + ending
+		}
+		if committed, _ := r.env.Admin.Committed(ctx, r.group, topic); len(committed) > 0 {
+			return r.group
+		}
+	}
+	return ""
+}
+
+// unreadIn takes only a record for lag: a commit stays behind the end where that is a transaction's marker, or was aborted.
+func (r *trial) unreadIn(ctx context.Context, topic, group string) error {
+	committed, errCommitted := r.env.Admin.Committed(ctx, group, topic)
+	partitions, errPartitions := r.env.Admin.Partitions(ctx, topic)
+	if err := errors.Join(errCommitted, errPartitions); err != nil {
+		return err
+	}
+	for _, p := range partitions {
+		p.Committed = true
+		w, err := r.env.Admin.Readable(ctx, p)
+		unread := false
+		for w.Next = max(w.Next, committed[p.Number]); err == nil && !unread && w.Next < w.End; {
+			_, err = r.env.Admin.Advance(ctx, &w, func(driver.Record) { unread = true })
+		}
+		if unread {
+			err = fmt.Errorf("the app still has lag on %s; raise drain, or look at its log", r.unfilled(topic))
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

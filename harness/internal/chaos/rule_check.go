@@ -47,8 +47,8 @@ func (r *trial) newCheckRule() *checkRule {
 	return &checkRule{trial: r, sends: create("sent.jsonl"), reads: create("received.jsonl")}
 }
 
-func (c *checkRule) sent(r scenario.Record, status history.Status) {
-	line := map[string]any{"topic": c.inputs[r.Input].Name(), "status": status, "id": r.ID}
+func (c *checkRule) sent(r scenario.Record, send history.Event) {
+	line := map[string]any{"topic": c.inputs[r.Input].Name(), "status": send.Status, "id": r.ID}
 	c.write(c.sends, line, r.Key, r.Value, r.Text)
 }
 
@@ -79,7 +79,7 @@ func (c *checkRule) write(to linesFile, line map[string]any, key, value, decoded
 	_ = json.NewEncoder(to.buffer).Encode(line)
 }
 
-func (c *checkRule) conclude() {
+func (c *checkRule) conclude() error {
 	c.t.Step("run the app's check")
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -94,4 +94,5 @@ func (c *checkRule) conclude() {
 		c.t.Must(fmt.Errorf("the app's check gave no verdict: %w", err))
 	}
 	c.t.Record(history.Event{Type: history.Check, Code: int16(status), Text: printed})
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -53,8 +54,9 @@ func (s *stateRule) of(key string) *keyTotal {
 	return s.keys[key]
 }
 
-func (s *stateRule) sent(r scenario.Record, status history.Status) {
-	if r.Exempt || status == history.Rejected {
+func (s *stateRule) sent(r scenario.Record, send history.Event) {
+	status := send.Status
+	if r.Exempt || status == history.Rejected || send.Name == notConnected {
 		return
 	}
 	key, amount, _ := s.App.State.Share(r) // Each template was tried when the scenario was read.
@@ -136,24 +138,36 @@ func (s *stateRule) unreadable() error {
 	return errNothingArrived
 }
 
-func (s *stateRule) conclude() {
+func (s *stateRule) conclude() error {
+	if err := s.unreadable(); err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var first *keyTotal
 	lost := history.Event{Type: history.Cause, Name: fates.StateLost}
 	for _, key := range slices.Sorted(maps.Keys(s.keys)) {
 		total, shown := s.keys[key], s.program.Scrub(key)
 		s.t.Record(history.Event{Type: history.Total, Key: &shown, Value: total.last, Count: total.outputs, Settings: total.Settings()})
-		if total.Compare(total.last) >= 0 || total.fell == 0 || s.subtracts {
+		if instance, _ := s.lastEnded(total.fell); instance == nil || total.Compare(total.last) >= 0 || s.subtracts {
 			continue
 		}
-		if instance, end := s.lastEnded(total.fell); instance != nil {
-			if lost.Count++; lost.Count == 1 || end < lost.Start {
-				lost.Actor, lost.Start, lost.Text = instance.Name(), end, instance.LogAt(end)
-				lost.Key = new(fmt.Sprintf("the key %q went from %s to %s", shown, fates.Number(total.peak), fates.Number(total.trough)))
-			}
+		if lost.Count++; first == nil || total.fell < first.fell {
+			first, lost.Key = total, new(fmt.Sprintf("the key %q went from %s to %s", shown, fates.Number(total.peak), fates.Number(total.trough)))
 		}
 	}
-	if lost.Count > 0 {
-		s.t.Record(lost)
+	if first == nil {
+		return nil
 	}
+	// The lab does not know whose key it was, so it names each instance that had ended.
+	var ended []string
+	for _, i := range s.instances {
+		if slices.ContainsFunc(i.Ends(), func(end time.Duration) bool { return end <= first.fell }) {
+			ended = append(ended, i.Name())
+		}
+	}
+	instance, end := s.lastEnded(first.fell)
+	lost.Actor, lost.Start, lost.Text = english.WordSeries(ended, "and"), end, instance.LogAt(end)
+	s.t.Record(lost)
+	return nil
 }

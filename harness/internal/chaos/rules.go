@@ -9,10 +9,10 @@ import (
 
 // rule holds all that came out against all that went in, the records that are not judged by their ids too. It is safe for concurrent use.
 type rule interface {
-	sent(scenario.Record, history.Status)
+	sent(r scenario.Record, send history.Event)
 	received(*kgo.Record)
-	// conclude comes once nothing more is sent or read, and leaves the outcome in the history.
-	conclude()
+	// conclude comes once nothing more is sent or read, and leaves the outcome in the history. It fails if it cannot judge.
+	conclude() error
 }
 
 func (r *trial) newRules() (rules []rule) {

@@ -51,7 +51,7 @@ func (s *Search) Follow() func(runfolder.Result) *run.Job {
 				job := plan(round, []string{first.Client}, 1)[0]
 				job.Variant, job.Round, job.KeepsCluster = variant, true, true
 				result, goOn := play(&job)
-				return shrink.Played{Scenario: round, Result: result}, goOn
+				return shrink.Played{Scenario: round, Result: result}, goOn && result.Outcome != check.Error // The next would break too, as on a store that is not empty.
 			},
 		}.On(s.found)
 	})

@@ -12,11 +12,12 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // services are apps of other shapes than a relay's. A behaviour "counter that forgets" is services["counter"]("forgets").
-var services = map[string]func(behaviour string){"counter": beCounter, "server": beServer, "join": beJoin, "relay": beRelay}
+var services = map[string]func(behaviour string){"counter": beCounter, "server": beServer, "join": beJoin, "relay": beRelay, "retrier": beRetrier}
 
 func connect(more ...kgo.Opt) *kgo.Client {
 	client, err := kgo.NewClient(append([]kgo.Opt{
@@ -123,5 +124,31 @@ func beRelay(behaviour string) {
 		if !strings.HasPrefix(behaviour, "begins at") || !firstLife {
 			_ = client.CommitRecords(ctx, batch...)
 		}
+	}
+}
+
+// beRetrier sends one record of the load to a retry topic, and takes it from there long after the output has settled.
+func beRetrier(string) {
+	ctx, client, retries := context.Background(), join(), os.Getenv("KAFKALAB_INPUT")+"-retry"
+	_, err := kadm.NewClient(client).CreateTopic(ctx, 1, 1, nil, retries)
+	exitOn(err)
+	go func() {
+		later := join(kgo.ConsumeTopics(retries), kgo.ConsumerGroup(os.Getenv("KAFKALAB_GROUP")+"-retry"))
+		retried := later.PollFetches(ctx).Records()[0]
+		time.Sleep(8 * time.Second)
+		exitOn(later.ProduceSync(ctx, &kgo.Record{Value: retried.Value}).FirstErr())
+		exitOn(later.CommitRecords(ctx, retried))
+	}()
+	for failed := false; ; {
+		batch := client.PollFetches(ctx).Records()
+		for _, r := range batch {
+			result := &kgo.Record{Value: r.Value}
+			if !failed && loadBegan() {
+				result.Topic, failed = retries, true
+			}
+			client.Produce(ctx, result, nil)
+		}
+		exitOn(client.Flush(ctx))
+		_ = client.CommitRecords(ctx, batch...)
 	}
 }

@@ -28,7 +28,7 @@ func (s *Scenario) Check() error {
 	case s.AllInputs()[0].Compacted():
 		return s.errorAt("topic.config", "records that compaction removes would count as lost; leave cleanup.policy out, and list a table under inputs")
 	}
-	return cmp.Or(s.checkHunt(), s.checkLoad(), s.checkInputs(), s.checkApp(), s.checkFaults(), s.checkExpect())
+	return cmp.Or(s.checkHunt(), s.checkLoad(), s.checkInputs(), s.checkSchemas(), s.checkApp(), s.checkFaults(), s.checkExpect())
 }
 
 // checkRecords is for the load, and for each other input.
@@ -45,13 +45,18 @@ func (s *Scenario) checkRecords(load Load, prefix string) error {
 	if err := checkMarks(load.Key); err != nil {
 		return s.errorAt(prefix+"key", "key: %w", err)
 	}
-	for _, template := range load.Values {
-		for _, id := range []int64{FirstID, FirstAtRates + mostRecords} {
-			if load.Schema == nil {
-				return nil
-			}
-			if _, err := load.Schema.Encode(fill(template, id, 0)); err != nil {
-				return s.errorAt(prefix+"schema", "the schema does not fit the record %.200s: %w", template, err)
+	return nil
+}
+
+// checkSchemas tries each template with the lowest and the highest id and key.
+func (s *Scenario) checkSchemas() error {
+	for _, input := range s.AllInputs() {
+		for i := 0; input.Schema != nil && i < len(input.Values); i++ {
+			for _, record := range [][]byte{fill(input.Values[i], FirstID, 0), fill(input.Values[i], FirstAtRates+mostRecords, int64(max(input.Keys-1, 0)))} {
+				if _, err := input.Schema.Encode(record); err != nil {
+					key := map[bool]string{true: "load", false: "inputs." + input.Name}[input.Name == ""]
+					return s.errorAt(key+".schema", "the schema does not fit the record %.200s: %w", record, err)
+				}
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -52,14 +53,18 @@ func numbersAt(text []byte) iter.Seq[int64] {
 // InValue is the id of a value that is as it was sent, or NoID.
 func (r *Records) InValue(value []byte) int64 {
 	for _, anchor := range r.anchors {
-		for rest, found := value, true; found; {
-			_, rest, found = bytes.Cut(rest, []byte(anchor))
-			for id := range numbersAt(rest) {
+		// An anchor may overlap itself, as in "-----{id}".
+		for from := 0; from < len(value) && (from == 0 || anchor != ""); from++ {
+			at := bytes.Index(value[from:], []byte(anchor))
+			if at < 0 {
+				break
+			}
+			from += at
+			for id := range numbersAt(value[from+len(anchor):]) {
 				if bytes.Equal(value, r.Make(id).Value) {
 					return id
 				}
 			}
-			found = found && anchor != ""
 		}
 	}
 	for i, m := range r.inputs {
@@ -132,8 +137,17 @@ func (r *Records) InText(text []byte) int64 {
 // has also knows a text that JSON has escaped.
 func (r Record) has(text []byte) bool {
 	quoted, _ := json.Marshal(string(text)) // Text always encodes.
-	return bytes.Contains(r.Text, text) || bytes.Contains(r.Text, quoted[1:len(quoted)-1]) || bytes.Contains(r.Key, text) ||
-		slices.ContainsFunc(r.Headers, func(h driver.Header) bool { return bytes.Contains(h.Value, text) })
+	return isPartOf(r.Text, text) || isPartOf(r.Text, quoted[1:len(quoted)-1]) || isPartOf(r.Key, text) ||
+		slices.ContainsFunc(r.Headers, func(h driver.Header) bool { return isPartOf(h.Value, text) })
+}
+
+// isPartOf does not let a part begin or end inside a number.
+func isPartOf(whole, part []byte) bool {
+	splits := func(at int) bool {
+		return 0 < at && at < len(whole) && unicode.IsDigit(rune(whole[at-1])) && unicode.IsDigit(rune(whole[at]))
+	}
+	at := bytes.Index(whole, part)
+	return at >= 0 && !splits(at) && !splits(at+len(part))
 }
 
 // isWrittenOut says whether a text is in a record's template already, as a timestamp may be, and so names no record.

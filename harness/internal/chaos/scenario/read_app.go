@@ -25,6 +25,8 @@ func (s *Scenario) readApp(e yamlfile.Entry) (err error) {
 		return bad("it has no command; add one, such as command: [python3, relay.py]")
 	case one && several:
 		return s.errorAt("app.outputs", "outputs takes the place of output; move that into the list, as {topic: %q, id: ...}", OutputTopic)
+	case app.State != nil && s.FollowsIDs() && app.Query == nil && !slices.ContainsFunc(app.Outputs, func(o Output) bool { return o.Topic == OutputTopic }):
+		return s.errorAt("app.outputs", "every record would have to come out there, even one that is only counted; leave outputs out, and describe the dead letters with drops")
 	case !one && !several && app.State == nil:
 		app.Outputs = []Output{{Topic: OutputTopic}}
 	case !s.FollowsIDs() && app.State == nil && app.Check == nil:

@@ -168,6 +168,7 @@ var mistakes = []struct {
 	{"app: {command: [sh], offsets: latest}", "use one of none, start", true},
 	{"expect: {duplicated: 0}\napp: {command: [sh], state: {rule: count}}", "no ids are looked for", false},
 	{"expect: {wrong_totals: 0}", "the app has no state", false},
+	{"app: {command: [sh], state: {rule: count}, outputs: [{topic: '{input}-dlt'}]}", "describe the dead letters with drops", false},
 	{"expect: {}", "could not fail", true},
 	{"expect: {lost: none}", "give a whole number", true},
 	{"expect: {longest_outage: 15}", "has no unit", true},

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -47,6 +48,8 @@ type Record struct {
 	Headers          []driver.Header
 	// Exempt means that it is not meant to come out.
 	Exempt bool
+	// Unfit is why it has no value. Some records of each template were tried when the scenario was read.
+	Unfit error
 }
 
 // NewRecords prepares a scenario's records.
@@ -107,8 +110,10 @@ func (r *Records) Make(id int64) Record {
 		record.Text = fill(m.Values[number%int64(len(m.Values))], id, turn)
 	}
 	if record.Value = record.Text; m.Schema != nil {
-		encoded, _ := m.Schema.Encode(record.Text) // Each template was tried when the scenario was read.
-		record.Value = slices.Concat(m.frame, encoded)
+		encoded, err := m.Schema.Encode(record.Text)
+		if record.Value = slices.Concat(m.frame, encoded); err != nil {
+			record.Unfit = fmt.Errorf("the schema does not fit the record %.200s: %w", record.Text, err)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Headers)) {
 		record.Headers = append(record.Headers, driver.Header{Key: name, Value: fill(m.Headers[name], id, turn)})

@@ -23,7 +23,7 @@ func TestEveryValueNamesItsRecordUnlessItChanges(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, load := range []string{
 		"{}", "{size: 0}", "{template: '{id}'}", "{template: {a: {id}, b: [1, '{n}', \"x(\"]}}", "{template: 'order {uuid} of {n}'}", "{template: '{n}-{id}'}",
-		"{template: '17-00{id}77'}", "{hex: '00 ff fe {id} 80'}",
+		"{template: '17-00{id}77'}", "{template: '-----{id}'}", "{hex: '00 ff fe {id} 80'}",
 	} {
 		records := recordsOf(t, load)
 		for range 200 {
@@ -56,8 +56,8 @@ func TestAnIDIsFoundOnlyAsTheLoadSpellsIt(t *testing.T) {
 }
 
 func TestAnIDIsFoundInAPartOfABinaryValueOrOfAHeader(t *testing.T) {
-	records := recordsOf(t, `{hex: "00 1a 6f 72 64 65 72 2d {id} ff 31 37 30 30 30 30 30 30 30 30 78", headers: {trace: "t-{id}"}}`)
-	for text, id := range map[string]int64{"order-1000003": 1000003, "t-1000003": 1000003, "u-1000003": NoID, "1700000000x": NoID} {
+	records := recordsOf(t, `{hex: "00 1a 6f 72 64 65 72 2d {id} ff 31 37 30 30 30 30 30 30 30 30 78", headers: {trace: "t-{id}", long: "l-{id}77"}}`)
+	for text, id := range map[string]int64{"order-1000003": 1000003, "t-1000003": 1000003, "l-100000377": 1000003, "u-1000003": NoID, "1700000000x": NoID} {
 		assert.Equal(t, id, records.InText([]byte(text)), text)
 	}
 }

@@ -28,7 +28,11 @@ func (i *Instance) see(request kmsg.Request) func(kmsg.Response) {
 	case *kmsg.EndTxnRequest:
 		return locked(i, func(answer *kmsg.EndTxnResponse) { i.seeEnd(r, answer) })
 	case *kmsg.JoinGroupRequest:
-		i.states.Touch(faults.Rebalance)
+		i.seeJoin()
+	case *kmsg.ConsumerGroupHeartbeatRequest:
+		if r.MemberEpoch == 0 {
+			i.seeJoin()
+		}
 	case *kmsg.ListOffsetsRequest:
 		return locked(i, func(answer *kmsg.ListOffsetsResponse) { i.seeEnds(r, answer) })
 	case *kmsg.FetchRequest:
@@ -208,6 +212,13 @@ func (w *Watch) pass(place driver.Place, offset int64, visit func(id uint32)) {
 	w.uncommitted[place] = list
 }
 
+func (i *Instance) seeJoin() {
+	i.states.Touch(faults.Rebalance)
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	clear(i.reading)
+}
+
 func (i *Instance) seeEnds(r *kmsg.ListOffsetsRequest, answer *kmsg.ListOffsetsResponse) {
 	const latest = -1
 	var asked []driver.Place
@@ -227,18 +238,18 @@ func (i *Instance) seeEnds(r *kmsg.ListOffsetsRequest, answer *kmsg.ListOffsetsR
 	}
 }
 
-// seeFetch finds a reader that begins at the end of a partition: its next fetch after asking for the end is from there, and nothing is committed.
+// seeFetch finds a reader that begins at the end of a partition: nothing is committed, it has asked for the end, and its first fetch is from there.
 func (i *Instance) seeFetch(r *kmsg.FetchRequest) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	for _, t := range r.Topics {
 		for _, p := range t.Partitions {
 			place := i.place(t.Topic, t.TopicID, p.Partition)
-			if end, asked := i.ends[place]; asked && end == p.FetchOffset && !i.committed[place] {
+			if end, asked := i.ends[place]; asked && end == p.FetchOffset && !i.committed[place] && !i.reading[place] {
 				i.pass(place, end, func(id uint32) { i.skipped.add(i.now(), id, i.written) })
 			}
 			delete(i.ends, place)
-			i.fetched[place] = true
+			i.fetched[place], i.reading[place] = true, true
 		}
 	}
 }

@@ -50,7 +50,9 @@ type Instance struct {
 	// open has the ids in each transaction that has not ended.
 	open map[producer]*roaring.Bitmap
 	// ends has the answers to its questions for the end of a partition.
-	ends          map[driver.Place]int64
+	ends map[driver.Place]int64
+	// reading has the partitions that it has fetched since it last joined its group.
+	reading       map[driver.Place]bool
 	done, skipped moments
 }
 
@@ -70,7 +72,7 @@ func New(now func() time.Duration, identify func(*kgo.Record) (id int64, listed 
 // Add watches the next instance, whose requests pass a proxy. Fetches are the most frequent, and matter only to a group that has no commits.
 func (w *Watch) Add(name string, p *proxy.Proxy, withFetches bool) {
 	i := w.add(name)
-	keys := []kmsg.Key{kmsg.Metadata, kmsg.Produce, kmsg.OffsetCommit, kmsg.TxnOffsetCommit, kmsg.EndTxn, kmsg.JoinGroup}
+	keys := []kmsg.Key{kmsg.Metadata, kmsg.Produce, kmsg.OffsetCommit, kmsg.TxnOffsetCommit, kmsg.EndTxn, kmsg.JoinGroup, kmsg.ConsumerGroupHeartbeat}
 	if withFetches {
 		keys = append(keys, kmsg.Fetch, kmsg.ListOffsets)
 	}
@@ -83,6 +85,7 @@ func (w *Watch) add(name string) *Instance {
 	i := &Instance{
 		Watch: w, name: name, sent: roaring.New(), transactional: roaring.New(), durable: roaring.New(),
 		weak: map[string]*roaring.Bitmap{}, elsewhere: map[string]*roaring.Bitmap{}, open: map[producer]*roaring.Bitmap{}, ends: map[driver.Place]int64{},
+		reading: map[driver.Place]bool{},
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

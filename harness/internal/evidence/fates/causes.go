@@ -37,7 +37,7 @@ var causes = map[string]struct {
 	Skipped:        {"{instance} skipped {count}: its group had no commit, so it began at the end of the topic. Use auto.offset.reset=earliest", check.BlameApp},
 	Elsewhere:      {"{instance} wrote {count} to {key}. If that is where they belong, as with dead letters, list it in app.outputs", check.BlameUnknown},
 	NoFaultNear: {"{count} went missing with no fault anywhere near, which looks like a filter or an aggregate. " +
-		"Describe a filter with app.drops, and an aggregate with app.state or app.check", check.BlameApp},
+		"Describe a filter with app.drops, and an aggregate with app.state or app.check", check.BlameUnknown},
 	StateLost: {"{count} of them fell back after {instance} had ended, so the app lost its state: {key}", check.BlameApp},
 }
 
@@ -100,6 +100,9 @@ func (y *Tally) faultNear(e history.Event) (nearest Fault, found bool) {
 func (y *Tally) Convicts(count string) (party check.Party, explained bool) {
 	var records int64
 	for _, e := range y.CausesOf(count) {
+		if e.Name == NoFaultNear {
+			continue // It is a guess.
+		}
 		if records += e.Count; party != "" && party != causes[e.Name].blame {
 			return check.BlameUnknown, true
 		}
