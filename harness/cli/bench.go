@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/bench"
+	"kafkalab/harness/internal/bench/brokers"
 	"kafkalab/harness/internal/bench/omb"
 	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/setup"
@@ -22,6 +25,9 @@ type benchFlags struct {
 	topicSet, goals  []string
 	findMax          bool
 	workload, driver string
+	samples, metrics string
+	warming          time.Duration
+	watch            bench.Watch
 	kube             kubeFlags
 }
 
@@ -56,10 +62,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 			if f.dryRun && slices.ContainsFunc(cells, func(c bench.Cell) bool { return c.Unbounded() }) {
 				note("How much this writes depends on the cluster's speed: more than is shown, up to --max-bytes. Each trial of a search has new topics.")
 			}
-			if f.kube.on {
-				return f.runOnKube(cmd.Context(), cells)
-			}
-			return f.run(cmd.Context(), bench.Jobs(cells, f.Repeat, setup.Engines))
+			return f.runCells(cmd.Context(), cells)
 		},
 	}
 	flags := cmd.Flags()
@@ -69,6 +72,10 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 	}
 	option.Complete(cmd, "client", slices.Sorted(maps.Keys(setup.Engines)))
 	flags.StringArrayVar(&f.topicSet, "topic-set", nil, "a topic setting, as `key=value`; may be repeated")
+	flags.StringVar(&f.samples, "samples", "", "send your own values: a `FILE` with one on each line, or a folder with one in each file")
+	flags.DurationVar(&f.warming, "warm-brokers", bench.MostWarming, "warm a cluster that the lab boots until it is steady, for this `TIME` at most")
+	flags.StringVar(&f.metrics, "metrics", "", "serve the live figures to Prometheus, at `HOST:PORT`")
+	flags.StringSliceVar(&f.watch.BrokerMetrics, "broker-metrics", nil, "take the brokers' CPU, memory, disk and GC from these Prometheus `URLS`")
 	flags.BoolVar(&f.findMax, "find-max", false, "find the highest rate that holds --slo with a steady backlog, starting from --rate")
 	flags.StringSliceVar(&f.goals, "slo", nil, "fail above this latency `GOAL`, such as p99=20ms, or e2e_p99.9=1s for just that latency")
 	flags.StringVar(&f.workload, "workload", "", "take the settings from this OpenMessaging Benchmark workload `FILE`; flags win over it")
@@ -78,6 +85,47 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 	f.Target.Optimised, f.Parallel = true, 1
 	f.summary = func(folder *runfolder.Folder) { bench.Summarise(os.Stdout, folder.Results) }
 	return cmd
+}
+
+func (f *benchFlags) runCells(ctx context.Context, cells []bench.Cell) error {
+	for _, address := range f.watch.BrokerMetrics {
+		if err := brokers.CheckEndpoint(address); err != nil {
+			return fmt.Errorf("--broker-metrics: %w", err)
+		}
+	}
+	if f.metrics != "" && !f.dryRun {
+		stop, err := f.watch.Serve(f.metrics)
+		if err != nil {
+			return fmt.Errorf("--metrics: %w", err)
+		}
+		defer stop()
+	}
+	if !f.kube.on {
+		return f.run(ctx, bench.Jobs(cells, f.Repeat, setup.Engines, f.warming, &f.watch))
+	}
+	if slices.ContainsFunc(cells, func(c bench.Cell) bool { return c.Group != "" }) {
+		note("With --kube each pod keeps its own partitions, so its consumers commit without joining the group.")
+	}
+	f.kube.spread.Watch = &f.watch
+	return f.runOnKube(ctx, cells)
+}
+
+// takeSamples lets them replace a workload file's values, but no flag's.
+func (f *benchFlags) takeSamples(request *bench.Request, changed func(string) bool) (err error) {
+	if !changed("samples") {
+		return nil
+	}
+	if slices.ContainsFunc([]string{"size", "random", "pool"}, changed) {
+		return errors.New("--samples decides the values; leave --size, --random and --pool out")
+	}
+	if request.Samples, err = bench.ReadSamples(f.samples); err != nil {
+		return fmt.Errorf("--samples %s: %w", f.samples, err)
+	}
+	const largestOrders = 700_000 // A Secret holds 1 MiB, and they go there in base64.
+	if request.Payload = nil; f.kube.on && len(slices.Concat(request.Samples...))+4*len(request.Samples) > largestOrders {
+		return errors.New("--samples: with --kube they travel in a Secret, which has room for 700 kB; give fewer")
+	}
+	return nil
 }
 
 // request lays the flags over the files.
@@ -99,6 +147,7 @@ func (f *benchFlags) request(cmd *cobra.Command) (bench.Request, error) {
 			request.Values[name] = bench.Given{Text: *text, Place: "--" + name}
 		}
 	}
+	errSamples := f.takeSamples(&request, changed)
 	topicSettings, errTopic := option.KeyValues("--topic-set", f.topicSet)
 	maps.Copy(request.TopicSettings, topicSettings)
 	if request.Goals, err = bench.ParseGoals(f.goals); err != nil {
@@ -112,8 +161,14 @@ func (f *benchFlags) request(cmd *cobra.Command) (bench.Request, error) {
 			files.Unhonoured = append(files.Unhonoured, f.driver+": commonConfig: "+name+": it applies only with --bootstrap, and without --config")
 		}
 	}
+	if files.WarmUpDefault != "" && !changed("warmup") {
+		note(files.WarmUpDefault)
+	}
+	if given, has := request.Values["consumers"]; has && given.Text == "0" && !changed("group") {
+		delete(request.Values, "group")
+	}
 	for _, field := range files.Unhonoured {
 		note("not honoured: " + field)
 	}
-	return request, errors.Join(err, errTopic)
+	return request, errors.Join(err, errTopic, errSamples)
 }

@@ -47,9 +47,11 @@ func caveats(f figures) (said []string) {
 	return said
 }
 
+// saturated is the share of its time above which something is too busy.
+const saturated = 0.9
+
 // bottleneck is empty unless it lay on this side of the network.
 func bottleneck(f figures) string {
-	const saturated = 0.9
 	machine, remedy := "this machine", ""
 	if f.pooled {
 		machine, remedy = "a worker's node", " Add --workers, or raise --worker-cpu so that fewer share a node."

@@ -33,6 +33,8 @@ type figures struct {
 	// A backlog's drain. drainCPUSeconds is zero if producers ran beside it.
 	drained, drainSeconds, drainCPUSeconds float64
 
+	// These are since the warm-up. The percentiles are in seconds, and with workers the worst one's.
+	commits, failedCommits, revocations, commitP50, commitP99 float64
 	// pooled says that these are several workers' figures. lost is then only what is proven.
 	pooled      bool
 	startSpread time.Duration
@@ -47,6 +49,7 @@ func (f *figures) byName() map[string]*float64 {
 		"measured_seconds": &f.seconds, "cpu_seconds": &f.cpuSeconds, "generator_busy_share": &f.generatorBusy,
 		"lab_busy_share": &f.labBusy, "machine_busy_share": &f.machineBusy, "throttled_seconds": &f.throttledSeconds,
 		"backlog_growth_rate": &f.backlogGrowth, "drained_records": &f.drained, "drain_seconds": &f.drainSeconds, "drain_cpu_seconds": &f.drainCPUSeconds,
+		"commits": &f.commits, "failed_commits": &f.failedCommits, "revocations": &f.revocations, "commit_p50_seconds": &f.commitP50, "commit_p99_seconds": &f.commitP99,
 	}
 }
 

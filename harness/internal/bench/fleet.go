@@ -45,6 +45,8 @@ type fleet struct {
 type subscription struct {
 	*traffic.Sink
 	topic namedTopic
+	// group is empty unless it commits.
+	group string
 }
 
 // crew is clients that start and stop together.
@@ -101,21 +103,22 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 	r, f := attempt.Env(t), &fleet{stage: newStage(t, w), engine: engine, topics: made}
 	// After the topics' own cleanups, so that it runs before them.
 	t.Cleanup(func(context.Context) error { f.close(); return nil })
-	values := traffic.OneValue(w.Payload)
-	if w.Payload == nil {
-		values = traffic.NewValues(r.Seed, w.Size, w.pool(), w.Random)
-	}
+	values := w.values(r.Seed)
 	for _, to := range f.topics {
 		first := len(f.sources)
 		for producer := range w.Producers {
 			source, err := traffic.NewSource(f.plan(r, producer, values))
 			t.Must(err)
 			f.sources = append(f.sources, source)
-			writer, err := engine.NewWriter(t.Context(), attempt.Env(t).Route(), w.writing(to.Name), source)
+			writer, err := engine.NewWriter(t.Context(), attempt.Env(t).Route(), w.writing(to.Name, producer), source)
 			f.writers.add(t, "producers", writer, err)
 		}
-		for range min(w.Consumers, 1) * w.Subscriptions {
-			f.subscriptions = append(f.subscriptions, subscription{traffic.NewSink(f.clock, f.sources[first:], int(w.Part.FirstPartition)+w.Partitions), to})
+		for i := range min(w.Consumers, 1) * w.Subscriptions {
+			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], int(w.Part.FirstPartition)+w.Partitions), topic: to}
+			if to.Groups != nil {
+				s.group = to.Groups[i]
+			}
+			f.subscriptions = append(f.subscriptions, s)
 		}
 	}
 	for _, writer := range f.writers.clients {
@@ -130,7 +133,7 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 func (f *fleet) plan(r *env.Env, producer int, values traffic.Values) traffic.Plan {
 	nth, of := int64(len(f.sources)), int64(f.Topics*f.Producers)
 	plan := traffic.Plan{
-		Clock: f.clock, Schedule: &f.schedule, Producer: f.Part.FirstProducer + producer, Seed: r.Seed + nth, Values: values, Keys: f.Keys, FirstKey: f.Part.FirstKey,
+		Clock: f.clock, Schedule: &f.schedule, Producer: f.Part.FirstProducer + producer, Seed: r.Seed + nth, Values: values, Keys: f.Keys, FirstKey: f.Part.FirstKey, HeaderBytes: f.Headers * headerBytes,
 		Rate: f.Rate / float64(of), Phase: (float64(nth) + f.Part.Phase) / float64(of), Records: math.MaxInt64, Window: f.window(),
 		Spend: func(bytes int64) bool {
 			if r.Spend(bytes) != nil {
@@ -161,7 +164,8 @@ func (f *fleet) connectReaders() {
 			shares[i%len(shares)] = append(shares[i%len(shares)], partition)
 		}
 		for _, share := range shares {
-			reader, err := f.engine.NewReader(f.t.Context(), attempt.Env(f.t).Route(), traffic.Reading{Topic: s.topic.Name, Partitions: share}, s.Sink)
+			job := traffic.Reading{Topic: s.topic.Name, Partitions: share, Group: s.group, Joins: f.joins(), ReadCommitted: f.Transaction > 0}
+			reader, err := f.engine.NewReader(f.t.Context(), attempt.Env(f.t).Route(), job, s.Sink)
 			f.readers.add(f.t, "consumers", reader, err)
 		}
 	}

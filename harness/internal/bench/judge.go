@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ func judge(e *check.Evidence, v *check.Verdict) {
 	}
 
 	judgeRates(v, f)
+	judgeCommits(v, f)
+	noticed := judgeSurroundings(e, v, f)
 	latencies := latenciesOf(e.Optional().Latency(publish), e.Optional().Latency(endToEnd))
 	for metric, d := range latencies {
 		v.Duration(metric, d)
@@ -50,7 +53,7 @@ func judge(e *check.Evidence, v *check.Verdict) {
 			v.Rate("max_rate", f.offered)
 		}
 	}
-	v.Reason = strings.Join(append(caveats(f), noted(e)...), " ")
+	v.Reason = strings.Join(slices.Concat(caveats(f), noticed, noted(e)), " ")
 }
 
 // judgeFates makes invariants of the fates: a run that was cut short by its limit still fails on them.
@@ -110,6 +113,50 @@ func judgeRates(v *check.Verdict, f figures) {
 	if f.throttledSeconds > 0 {
 		v.Count("throttled_ms", int(1000*f.throttledSeconds))
 	}
+}
+
+func judgeCommits(v *check.Verdict, f figures) {
+	if f.commits+f.failedCommits == 0 {
+		return
+	}
+	v.Count("commits", int(f.commits))
+	v.Count("failed_commits", int(f.failedCommits))
+	v.Count("rebalances", int(f.revocations))
+	if f.commits > 0 {
+		v.Duration("commit_p50", time.Duration(f.commitP50*float64(time.Second)))
+		v.Duration("commit_p99", time.Duration(f.commitP99*float64(time.Second)))
+	}
+}
+
+// judgeSurroundings keeps what the lab measured beside the last trial, and returns a sentence for each thing that makes its figures doubtful.
+func judgeSurroundings(e *check.Evidence, v *check.Verdict, f figures) (sentences []string) {
+	last := map[string]float64{}
+	for measure := range e.Events(history.Measure) {
+		last[measure.Name] = measure.Value
+	}
+	if ratio := last[compressionRatio]; ratio > 0 {
+		const suspicious = 20
+		if v.Metric(compressionRatio, check.Metric{Value: ratio, Unit: "to 1", Better: "higher"}); ratio > suspicious {
+			sentences = append(sentences, fmt.Sprintf("The records shrank %.0f to 1, as values do that repeat within a batch. Real ones seldom do; give --samples with more than a batch holds.", ratio))
+		}
+	}
+	if cores, measured := last[brokerCores]; measured {
+		v.Metric("broker_cpu", check.Metric{Value: cores, Unit: "cores", Better: "lower"})
+	}
+	drift, measured := last[driftShare]
+	if !measured {
+		return sentences
+	}
+	if math.Abs(drift) > steady {
+		v.Count("drifting", 1)
+		sentences = append(sentences, fmt.Sprintf("It was still drifting: its %s changed by %+.0f%% from the first third of the run to the last. Raise --warmup.",
+			map[bool]string{true: "median latency", false: "rate"}[f.offered > 0], 100*drift))
+	}
+	if f.machineBusy > saturated && f.offered > 0 {
+		v.Count("saturated", 1)
+		sentences = append(sentences, fmt.Sprintf("The cores were %.0f%% busy, so the latency includes waiting for one.", 100*f.machineBusy))
+	}
+	return sentences
 }
 
 // latenciesOf names each percentile as its metric.

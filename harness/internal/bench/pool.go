@@ -144,13 +144,14 @@ func (f *figures) add(o figures) {
 		&f.acked: o.acked, &f.failed: o.failed, &f.unknown: o.unknown, &f.unsent: o.unsent, &f.warmUps: o.warmUps,
 		&f.duplicated: o.duplicated, &f.reordered: o.reordered, &f.corrupt: o.corrupt,
 		&f.cpuSeconds: o.cpuSeconds, &f.backlogGrowth: o.backlogGrowth, &f.drained: o.drained, &f.drainCPUSeconds: o.drainCPUSeconds,
+		&f.commits: o.commits, &f.failedCommits: o.failedCommits, &f.revocations: o.revocations,
 	} {
 		*sum += more
 	}
 	for highest, other := range map[*float64]float64{
 		&f.recordBytes: o.recordBytes, &f.read: o.read, &f.unproven: o.unproven, &f.backlogged: o.backlogged, &f.idempotent: o.idempotent,
 		&f.limitReached: o.limitReached, &f.seconds: o.seconds, &f.generatorBusy: o.generatorBusy, &f.labBusy: o.labBusy,
-		&f.machineBusy: o.machineBusy, &f.throttledSeconds: o.throttledSeconds, &f.drainSeconds: o.drainSeconds,
+		&f.machineBusy: o.machineBusy, &f.throttledSeconds: o.throttledSeconds, &f.drainSeconds: o.drainSeconds, &f.commitP50: o.commitP50, &f.commitP99: o.commitP99,
 	} {
 		*highest = max(*highest, other)
 	}

@@ -64,6 +64,11 @@ type recorder struct {
 	published, received *series
 	last                totals
 	lastAt              time.Duration
+	// pace has each whole second's median latency since the warm-up or, with no limit to the rate, its records.
+	pace drift
+	// These are nil in a worker.
+	view    *Watch
+	brokers *brokerWatch
 }
 
 func newRecorder(s *stage, producers, subscriptions []latencySource) *recorder {
@@ -106,8 +111,30 @@ func (r *recorder) second(now time.Duration, sum totals) {
 	if r.lastAt+time.Second/2 < r.schedule.Measured {
 		line += "  (warm-up)"
 	}
+	r.notePace(now, sum)
+	r.view.show(r, sum)
 	attempt.Env(r.t).Note(line)
 	r.last, r.lastAt = sum, now
+}
+
+func (r *recorder) notePace(now time.Duration, sum totals) {
+	const late = 100 * time.Millisecond // A look comes a little after its second.
+	switch {
+	case r.lastAt+late < r.schedule.Measured || now-late > r.schedule.End() || r.published.interval.Count() == 0:
+	case r.Rate > 0:
+		r.pace.add(r.published.interval.Percentile(50).Seconds())
+	default:
+		r.pace.add(float64(sum.confirmed()-r.last.confirmed()) / (now - r.lastAt).Seconds())
+	}
+}
+
+// watch begins to sample the brokers.
+func (r *recorder) watch(view *Watch) { r.view, r.brokers = view, view.sampleBrokers(r.stage) }
+
+// conclude records what the seconds add up to.
+func (r *recorder) conclude() {
+	r.t.Measure(driftShare, r.pace.change())
+	r.brokers.conclude(r.schedule.Measured, min(r.schedule.End(), r.last.LastAck+time.Second))
 }
 
 func p99(h *latency.Histogram) string {

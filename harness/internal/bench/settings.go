@@ -40,8 +40,10 @@ func period(field func(*Workload) *time.Duration, least, most time.Duration) val
 }
 
 var (
-	readRate, spellRate       = orWord("max", 0, parseRate, decimal)
-	readBacklog, spellBacklog = orWord("all", wholeRun, parseBacklog, plainly)
+	readRate, spellRate               = orWord("max", 0, parseRate, decimal)
+	readBacklog, spellBacklog         = orWord("all", wholeRun, parseBacklog, plainly)
+	readGroup, spellGroup             = orWord("none", "", oneOf(traffic.Classic, traffic.Consumer), plainly)
+	readRequestSize, spellRequestSize = orWord("auto", 0, bytesUpTo(4<<10, 100<<20), plainly)
 )
 
 func readAcks(text string) (client.Acks, error) {
@@ -82,6 +84,7 @@ var Settings = []Setting{
 	{"keys", "none", "the `KEYS`: none, N taken in turn, random:N or zipf:N", true,
 		valueAt(func(w *Workload) *traffic.Keys { return &w.Keys }, parseKeys, plainly)},
 
+	{"headers", "0", "give each record `N` headers of 32 bytes", true, count(func(w *Workload) *int { return &w.Headers }, 0, 1000)},
 	{"topics", "1", "use `N` topics", true, count(func(w *Workload) *int { return &w.Topics }, 1, mostClients)},
 	{"partitions", "6", "give each topic `N` partitions", true, count(func(w *Workload) *int { return &w.Partitions }, 1, mostPartitions)},
 	{"replicas", "auto", "give each partition `N` replicas; auto is 3, or what the target allows", true,
@@ -95,6 +98,10 @@ var Settings = []Setting{
 		period(func(w *Workload) *time.Duration { return &w.Producer.Linger }, 0, time.Minute)},
 	{"batch-size", "1000000", "the most `BYTES` in a batch, before compression", true,
 		valueAt(func(w *Workload) *int { return &w.BatchBytes }, bytesUpTo(0, largestValue), plainly)},
+	{"request-size", "auto", "the most `BYTES` in a Produce; auto is 1046528, which Event Hubs takes, or one batch if that is more", true,
+		valueAt(func(w *Workload) *int { return &w.RequestBytes }, readRequestSize, spellRequestSize)},
+	{"transaction", "none", "commit a transaction after each `N` records, and read with read_committed", true,
+		countOr("none", func(w *Workload) *int { return &w.Transaction }, traffic.WindowRecords)},
 	{"compression", "none", "the `CODEC`: none, gzip, snappy, lz4 or zstd", true,
 		valueAt(func(w *Workload) *client.Codec { return &w.Producer.Compression },
 			oneOf(client.Uncompressed, client.Gzip, client.Snappy, client.LZ4, client.Zstd), plainly)},
@@ -103,8 +110,13 @@ var Settings = []Setting{
 	{"subscriptions", "1", "read each topic `N` times over", true, count(func(w *Workload) *int { return &w.Subscriptions }, 1, mostClients)},
 	{"consumers", "1", "share each subscription among `N` consumers; 0 reads nothing, and so judges no loss", true,
 		count(func(w *Workload) *int { return &w.Consumers }, 0, mostClients)},
+	{"group", "none", "let each subscription be a group that commits, by this `PROTOCOL`: none, classic or consumer", true,
+		valueAt(func(w *Workload) *traffic.Protocol { return &w.Group }, readGroup, spellGroup)},
 	{"backlog", "0", "start the consumers once this `SIZE`, or all, has been written", false,
 		valueAt(func(w *Workload) *int64 { return &w.Backlog }, readBacklog, spellBacklog)},
 
 	{"workers", "", "with --kube, share the load among `N` pods", true, count(func(w *Workload) *int { return &w.Workers }, 1, mostWorkers)},
 }
+
+// unsaidByDefault are left out of a cell's parameters unless they are used, so that it still matches the same cell of an earlier release.
+var unsaidByDefault = []string{"headers", "request-size", "transaction", "group"}

@@ -18,6 +18,7 @@ import (
 
 // Spread runs the trials of one run on workers, one trial at a time. The lab makes and deletes the topics, and sends no load.
 type Spread struct {
+	*Watch
 	Launcher remote.Launcher
 	// Version is the lab's.
 	Version string
@@ -36,7 +37,7 @@ type Spread struct {
 
 // Jobs plans the cells, all of which must have workers.
 func (s *Spread) Jobs(cells []Cell, repeat int) []run.Job {
-	return plan(cells, repeat, func(Workload) trialRunner { return s.runTrial })
+	return plan(cells, repeat, 0, func(Workload) trialRunner { return s.runTrial })
 }
 
 // Job is what a trial launches, but for its orders.
@@ -78,6 +79,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	launched, err := s.Launcher.Launch(t.Context(), job)
 	t.Must(err)
 	c := newConductor(newStage(t, w), launched.News())
+	c.recorder.watch(s.Watch)
 	if s.after != nil {
 		c.after = s.after
 	}
@@ -102,6 +104,9 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 		}
 		return err
 	})
+
+	c.recorder.conclude()
+	made.measureCompression(t)
 
 	f := c.history.pool()
 	if s.charge(r, c); f.limitReached == 1 {

@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
+	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 const mostCells = 256
@@ -25,6 +27,7 @@ type Request struct {
 	Values        map[string]Given
 	TopicSettings map[string]string
 	Payload       []byte
+	Samples       [][]byte
 	FindMax       bool
 	Goals         []Goal
 }
@@ -39,7 +42,7 @@ type Cell struct {
 
 // Cells gives every combination of the settings' lists.
 func (r Request) Cells() ([]Cell, error) {
-	workloads := []Workload{{TopicSettings: r.TopicSettings, Payload: r.Payload, FindMax: r.FindMax, Goals: r.Goals}}
+	workloads := []Workload{{TopicSettings: r.TopicSettings, Payload: r.Payload, Samples: r.Samples, FindMax: r.FindMax, Goals: r.Goals}}
 	var swept []Setting
 	for _, s := range Settings {
 		given, isGiven := r.Values[s.Name]
@@ -81,6 +84,12 @@ func listHint(texts []string) string {
 
 func (r Request) cellsOf(workloads []Workload, swept []Setting) (cells []Cell, _ error) {
 	for _, w := range workloads {
+		if _, chosen := r.Values["client"]; !chosen && w.Transaction > 0 {
+			w.Client = driver.Franz
+		}
+		if w.Samples != nil {
+			w.Size = traffic.StampSize + len(slices.Concat(w.Samples...))/len(w.Samples)
+		}
 		if w.Workers > 0 {
 			_, partitionsGiven := r.Values["partitions"]
 			w.provideForWorkers(partitionsGiven)
@@ -128,7 +137,9 @@ func (r Request) time(w *Workload) error {
 func (w *Workload) params() map[string]string {
 	params := map[string]string{}
 	for _, s := range Settings {
-		params[s.Name] = s.spell(w)
+		if params[s.Name] = s.spell(w); params[s.Name] == s.Default && slices.Contains(unsaidByDefault, s.Name) {
+			delete(params, s.Name)
+		}
 	}
 	delete(params, "client")
 	if w.Records > 0 {
@@ -142,10 +153,12 @@ func (w *Workload) params() map[string]string {
 	if w.Workers == 0 {
 		delete(params, "workers")
 	}
-	if w.Payload != nil {
-		params["payload"] = fmt.Sprintf("sha256:%.6x", sha256.Sum256(w.Payload))
-		delete(params, "random")
-		delete(params, "pool")
+	for name, own := range map[string][]byte{"payload": w.Payload, "samples": slices.Concat(w.Samples...)} {
+		if own != nil {
+			params[name] = fmt.Sprintf("sha256:%.6x", sha256.Sum256(own))
+			delete(params, "random")
+			delete(params, "pool")
+		}
 	}
 	for name, value := range secret.Hide(w.TopicSettings) {
 		params["topic."+name] = value
@@ -154,4 +167,17 @@ func (w *Workload) params() map[string]string {
 		params["slo."+goal.name()] = spellDuration(goal.Limit)
 	}
 	return params
+}
+
+// ReadSamples takes a file with a value on each line, or a folder with one in each file.
+func ReadSamples(path string) (values [][]byte, _ error) {
+	const largestSamples = 64 << 20
+	samples, err := input.Samples(path, largestSamples)
+	for _, sample := range samples {
+		if len(sample.Value) > largestValue-traffic.StampSize {
+			return nil, fmt.Errorf("%s is over the limit of 16 MiB for a value", sample.Place)
+		}
+		values = append(values, []byte(sample.Value))
+	}
+	return values, err
 }

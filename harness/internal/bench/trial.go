@@ -34,14 +34,17 @@ type trial struct {
 type trialRunner func(*lab.T, Workload) (figures, map[string]time.Duration)
 
 // here runs trials in this process.
-func here(engine traffic.Engine) trialRunner {
+func here(engine traffic.Engine, view *Watch) trialRunner {
 	return func(t *lab.T, w Workload) (figures, map[string]time.Duration) {
 		t.Step("make the topics, and connect")
 		made := makeTopics(t, w)
 		tr := newTrial(newFleet(t, w, engine, made))
 		tr.recorder.openLogs()
+		tr.recorder.watch(view)
 		tr.run()
 		tr.close()
+		tr.recorder.conclude()
+		made.measureCompression(t)
 		if w.FindMax {
 			made.delete(t) // The next trial needs their room.
 		}
@@ -61,6 +64,7 @@ func newTrial(f *fleet) *trial {
 	r := newRecorder(f.stage, producers, subscriptions)
 	if f.Backlog == 0 || f.WarmUp > 0 {
 		f.startReaders()
+		f.awaitGroups()
 	}
 	return &trial{fleet: f, recorder: r, second: r.second}
 }
@@ -74,6 +78,8 @@ func (tr *trial) run() {
 		}
 	}
 	tr.recorder.collect(tr.clock.Now())
+	tr.readers.stop() // They commit once more.
+	tr.measureCommits()
 	tr.count()
 	tr.figures.record(tr.t)
 }
@@ -124,11 +130,12 @@ func (tr *trial) send() {
 		if began = tr.usageAt(tr.clock.Now()); tr.Backlog > 0 {
 			tr.readers.stop()
 		}
+		tr.measureCommits()
 	}
 
 	tr.t.Step("send")
 	// A send ends within its delivery timeout, but for an idempotent one that franz-go has in flight.
-	patience, drain := tr.writing("").DeliveryTimeout+driver.RequestTimeout, backlogDrain{trial: tr}
+	patience, drain := tr.writing("", 0).DeliveryTimeout+driver.RequestTimeout, backlogDrain{trial: tr}
 	var idleLooks int64
 	sent := tr.until(patience, func(sum totals) int64 {
 		if sum.Ended == sum.Total {
@@ -193,7 +200,7 @@ func (tr *trial) addUnsent() {
 
 func (tr *trial) count() {
 	f, sum := &tr.figures, tr.totals()
-	f.offered, f.recordBytes = tr.Rate, float64(tr.Size+tr.Keys.LongestFrom(tr.Part.FirstKey))
+	f.offered, f.recordBytes = tr.Rate, float64(tr.recordBytes())
 	f.acked, f.failed, f.unknown, f.warmUps = float64(sum.Acked), float64(sum.Rejected), float64(sum.Unknown), float64(sum.Total-sum.Measured)
 	f.lost = float64(tr.missing())
 	f.duplicated = float64(tr.worst(func(s subscription) int64 { return s.Received().Duplicated }))

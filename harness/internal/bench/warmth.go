@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"kafkalab/harness/internal/attempt"
@@ -13,32 +14,51 @@ import (
 const (
 	warmingRate  = 4000
 	warmingBytes = 100
-	warmingRound = 15 * time.Second
-	mostWarming  = 4 * time.Minute
+	warmingRound = 5 * time.Second
+	// MostWarming is the default.
+	MostWarming = 4 * time.Minute
 )
 
-// warmth remembers the cluster that a run's searches have warmed. They run one at a time.
-type warmth struct{ warmed *env.OpenCluster }
+// warmth remembers the cluster that a run has warmed. Its cells run one at a time.
+type warmth struct {
+	atMost time.Duration
+	warmed *env.OpenCluster
+}
 
-// warm loads brokers that the lab has just booted, until they meet the latency goals. Cold, they miss them at
-// any rate, and the search would sink to rates that never warm them. It is false if this load ends the search.
+// warm loads brokers that the lab has just booted, until their latency has stopped falling and meets a search's goals.
+// Cold, they make the first cell look worst, and a search sink to rates that never warm them. It is false if this load failed, and so is the verdict.
 func (b *warmth) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 	r := attempt.Env(t)
-	if len(w.Goals) == 0 || !r.Target.Disposable || r.Target.InProcess || b.warmed == r.OpenCluster {
+	if b.atMost == 0 || !r.Target.Disposable || r.Target.InProcess || b.warmed == r.OpenCluster {
 		return true
 	}
 	b.warmed = r.OpenCluster
-	r.Note(fmt.Sprintf("warming the new brokers until they meet --slo, for at most %v", mostWarming))
-	w.Rate, w.Duration, w.WarmUp, w.Producer.Linger = warmingRate, warmingRound, 0, 0
-	w.Size, w.Payload = min(w.Size, warmingBytes), nil
-	for round := range int(mostWarming / warmingRound) {
+	r.Note(fmt.Sprintf("warming the new brokers until they are steady, for at most %v (--warm-brokers)", b.atMost))
+	searches := w.FindMax && len(w.Goals) > 0
+	w.Rate, w.Duration, w.Records, w.WarmUp, w.Backlog, w.Producer.Linger = warmingRate, warmingRound, 0, 0, 0, 0
+	w.Size, w.Payload, w.Samples, w.Topics, w.Partitions, w.FindMax = min(w.Size, warmingBytes), nil, nil, 1, min(w.Partitions, 12), true
+	if w.Transaction > 0 {
+		w.Transaction = max(w.Transaction, warmingRate/10) // A producer commits one at a time.
+	}
+	var medians []time.Duration
+	for round := 0; time.Duration(round)*warmingRound < b.atMost; round++ {
 		f, latencies := runTrial(t.Case(fmt.Sprint("warming-", round+1)), w)
-		if f.endsASearch() || holds(f, latencies, w.limits()) {
-			return !f.endsASearch()
+		if f.endsASearch() {
+			return false
+		}
+		if medians = append(medians, latencies[publish+"_p50"]); hasSettled(medians) && (!searches || holds(f, latencies, w.limits())) {
+			return true
 		}
 	}
-	cold := fmt.Sprintf("After %v of warming the new brokers still missed --slo, so they may be cold, or too many for this machine.", mostWarming)
+	cold := fmt.Sprintf("After %v of warming the new brokers were not steady, or still missed --slo, so they may be cold, or too many for this machine.", b.atMost)
 	r.Note(cold)
 	noteCaveat(t, cold)
 	return true
+}
+
+// hasSettled is true once the last three rounds have not bettered the best before them by a tenth. One alone may be noise.
+func hasSettled(medians []time.Duration) bool {
+	const rounds, gain = 3, 0.1
+	before := len(medians) - rounds
+	return before > 0 && float64(slices.Min(medians[before:])) > (1-gain)*float64(slices.Min(medians[:before]))
 }

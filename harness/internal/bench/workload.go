@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kafkalab/harness/client"
+	"kafkalab/harness/internal/bench/batch"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/traffic"
 	"kafkalab/harness/lab"
@@ -30,13 +31,20 @@ type Workload struct {
 	Pool   int
 	// Payload, unless nil, is the one value to send.
 	Payload []byte
+	// Samples, unless nil, are the user's own values. Size is then their mean, with the stamp.
+	Samples [][]byte
 	Keys    traffic.Keys
+	Headers int
 
 	Topics, Partitions, Replicas int
 	TopicSettings                map[string]string
 
-	Producer   client.Producer
-	BatchBytes int
+	Producer                 client.Producer
+	BatchBytes, RequestBytes int
+	// Transaction is the records in each, or zero for none.
+	Transaction int
+	// Group is empty for consumers that commit nothing.
+	Group traffic.Protocol
 	// Producers and Subscriptions are for each topic, and Consumers for each subscription.
 	Producers, Subscriptions, Consumers int
 	// Backlog is the bytes to write before the consumers start.
@@ -53,9 +61,12 @@ type Workload struct {
 }
 
 const (
-	mostClients    = 4096
-	mostPartitions = 100_000
-	mostPoolBytes  = 1 << 30
+	mostClients        = 4096
+	mostPartitions     = 100_000
+	mostPoolBytes      = 1 << 30
+	largestTransaction = 64 << 20
+	// eventHubsRequest is the largest that Azure Event Hubs takes.
+	eventHubsRequest = 1_046_528
 	// batchFraming is above what a batch and its only record take beside the value.
 	batchFraming = 512
 )
@@ -79,6 +90,14 @@ func (w *Workload) check() error {
 		return errors.New("--backlog needs consumers to drain it; give --consumers 1 or more")
 	case w.Consumers > 0 && strings.Contains(strings.ToLower(w.TopicSettings["cleanup.policy"]), "compact"):
 		return errors.New("records that compaction removes would count as lost; give --consumers 0 with a compacted topic")
+	case w.Transaction > 0 && w.Client == batch.Name:
+		return errors.New("the batch engine has no transactions; give --client franz-go or librdkafka, or leave --client out")
+	case w.Transaction > 0 && (w.Producer.NoIdempotence || w.Producer.Acks != client.AcksAll):
+		return errors.New("transactions need acks=all and idempotence; leave --acks and --idempotence out")
+	case w.Transaction*w.Size > largestTransaction:
+		return fmt.Errorf("a transaction of %d values of %d bytes is over the limit of 64 MiB; lower --transaction", w.Transaction, w.Size)
+	case w.Group != "" && w.Consumers == 0:
+		return errors.New("--group needs consumers; give --consumers 1 or more")
 	case w.Confirm > 0 && !w.FindMax:
 		return errors.New("--confirm is the length of the last run of --find-max; add that, or use --duration")
 	case w.FindMax && (w.Records > 0 || w.Backlog > 0):
@@ -95,12 +114,48 @@ func (w *Workload) check() error {
 // working is the consumers of a subscription that get a partition.
 func (w *Workload) working() int { return min(w.Consumers, w.Partitions) }
 
-func (w *Workload) writing(topic string) traffic.Writing {
-	settings := w.Producer
+// headers are about as large as a trace's.
+func (w *Workload) headers() (list []driver.Header) {
+	for i := range w.Headers {
+		list = append(list, driver.Header{Key: fmt.Sprintf("header-%03d", i), Value: fmt.Appendf(nil, "value-%016d", i)})
+	}
+	return list
+}
+
+const headerBytes = 32
+
+// recordBytes is what the user gives for one: a key, a value and the headers.
+func (w *Workload) recordBytes() int {
+	return w.Size + w.Keys.LongestFrom(w.Part.FirstKey) + w.Headers*headerBytes
+}
+
+func (w *Workload) values(seed int64) traffic.Values {
+	switch {
+	case w.Samples != nil:
+		return traffic.Samples(w.Samples)
+	case w.Payload != nil:
+		return traffic.OneValue(w.Payload)
+	}
+	return traffic.NewValues(seed, w.Size, w.pool(), w.Random)
+}
+
+func (w *Workload) writing(topic string, producer int) traffic.Writing {
+	settings, longest := w.Producer, w.Size
 	settings.DeliveryTimeout = time.Minute + settings.Linger
+	if w.Transaction > 0 {
+		settings.TransactionalID = fmt.Sprint(topic, "-", w.Part.FirstProducer+producer)
+	}
+	batch := w.BatchBytes
+	if w.RequestBytes > 0 {
+		batch = min(batch, w.RequestBytes-2*batchFraming)
+	}
+	for _, sample := range w.Samples {
+		longest = max(longest, traffic.StampSize+len(sample))
+	}
 	return traffic.Writing{
 		Topic: topic, Partitions: w.Partitions, Confined: w.Part.Shared, First: w.Part.FirstPartition,
-		Producer: driver.Resolve(settings), BatchBytes: max(w.BatchBytes, w.Size+batchFraming),
+		Producer: driver.Resolve(settings), BatchBytes: max(batch, longest+w.Headers*(headerBytes+2)+batchFraming),
+		RequestBytes: cmp.Or(w.RequestBytes, eventHubsRequest), Transaction: w.Transaction, Headers: w.headers(),
 	}
 }
 
@@ -121,7 +176,7 @@ func (w *Workload) pool() int { return cmp.Or(w.Pool, max(w.BatchBytes, driver.B
 func (w *Workload) window() int {
 	const records, bytes, producersAtFull = traffic.WindowRecords, traffic.WindowBytes, 4
 	full := min(records, bytes/w.Size)
-	return max(min(full, full*producersAtFull/(w.Topics*w.Producers)), full/16, 4)
+	return max(min(full, full*producersAtFull/(w.Topics*w.Producers)), full/16, 4, 2*w.Transaction)
 }
 
 // writes has no bytes where they depend on the cluster's speed.
@@ -132,7 +187,7 @@ func (w *Workload) writes() lab.Writes {
 	}
 	if !w.FindMax {
 		records := float64(w.Records) + w.Rate*(w.WarmUp+w.Duration).Seconds()
-		bytes := records * float64(w.Size+w.Keys.Longest())
+		bytes := records * float64(w.recordBytes())
 		if w.Backlog != wholeRun && w.Records == 0 {
 			bytes += float64(w.Backlog)
 		}

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -81,4 +82,16 @@ func (r *trial) lastEnded(moment time.Duration) (last *app.Instance, at time.Dur
 		}
 	}
 	return last, at
+}
+
+// absentTopic is a sentence, after a full stop, if the app may be waiting for a topic that nobody has made.
+func (r *trial) absentTopic() string {
+	if r.watch == nil {
+		return ""
+	}
+	absent := r.watch.Absent()
+	if len(absent) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(". The app asked for the topic %s, which is not there; the lab makes those in app.outputs", r.program.Scrub(r.unfilled(absent[0])))
 }

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -133,7 +134,8 @@ func (s *stateRule) unreadable() error {
 	case stranger != nil:
 		return fmt.Errorf("the app's output has none of the input's keys, but such as %.100q. Name the field that it groups by, with state.by, or judge it with app.check", s.program.Scrub(*stranger))
 	case s.tracker.totals().unmatched > 0:
-		return fmt.Errorf("the app's output has no number where state.value says, such as: %s. Give text, long, int, double or {json: PATH}", s.tracker.firstExample(fates.Unmatched))
+		return fmt.Errorf("the app's output has no number where state.value says (%s), such as: %s. Give text, long, int, double or {json: PATH}",
+			cmp.Or(s.App.State.JSON, string(s.App.State.Number)), s.tracker.firstExample(fates.Unmatched))
 	}
 	return errNothingArrived
 }

@@ -159,5 +159,5 @@ func (r *trial) diagnose(patience time.Duration, unready error) string {
 			cause += ", and connect with " + c.Protocol() + " by its own settings, as the lab does not pass on --config"
 		}
 	}
-	return fmt.Sprintf("no record came through within %v (app.startup), so nothing was tested: %s. %s", patience, cause, r.instances[0].LastWords())
+	return fmt.Sprintf("no record came through within %v (app.startup), so nothing was tested: %s. %s", patience, cause+r.absentTopic(), r.instances[0].LastWords())
 }

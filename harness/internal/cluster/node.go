@@ -10,6 +10,9 @@ import (
 	"syscall"
 )
 
+// GCLog is the file in its working folder where a node that is measured notes its collector's pauses.
+const GCLog = "gc.log"
+
 // Node is one Kafka process.
 type Node struct {
 	ID         int32 `json:"id"`

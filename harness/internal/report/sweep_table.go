@@ -19,7 +19,8 @@ var sweepColumns = []sweepColumn{
 	{"MAX RATE", "max_rate"}, {"OFFERED/S", "offered_rate"}, {"ACHIEVED/S", "rate"}, {"MB/S", "throughput"},
 	{"PUBLISH P50", "publish_p50"}, {"P99 MS", "publish_p99"}, {"E2E P50", "e2e_p50"}, {"P99 MS", "e2e_p99"},
 	{"PER CPU-S", "records_per_cpu_second"}, {"DRAINED/S", "drain_rate"},
-	{"ACKED", "acked"}, {"FAILED", "failed"}, {"UNKNOWN", "unknown"}, {"LOST", "lost"},
+	{"COMMIT P99", "commit_p99"}, {"REBALANCES", "rebalances"}, {"COMPRESSION", "compression_ratio"}, {"BROKER CORES", "broker_cpu"},
+	{"ACKED", "acked"}, {"FAILED", "failed"}, {"UNKNOWN", "unknown"}, {"LOST", "lost"}, {"DRIFTING", "drifting"}, {"SATURATED", "saturated"},
 }
 
 // SweepTable has a heading, and a row for each cell of a benchmark, with the columns that any has. It is nil for other results.

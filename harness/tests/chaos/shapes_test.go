@@ -40,7 +40,7 @@ func TestServicesOfEveryShapeGetTheirTrueVerdict(t *testing.T) {
 		"a count":                           {orders + app(t, "counter that counts", counts), 0, map[string]int{"wrong_totals": 0, "lost": 0}, ""},
 		"a sum by a field":                  {"load: {template: {id: {id}, user: 'u{n}', amount: 3}}\n" + app(t, "counter that sums", "state: {rule: sum, of: amount, by: user, value: {json: total}}"), 0, nil, ""},
 		"a count that is lost":              {"load: {rate: 100, keys: 5}\n" + kill + app(t, "counter that counts", counts), 1, map[string]int{"wrong_totals": 5}, "so the app lost its state"},
-		"a count that is high":              {orders + app(t, "counter that counts twice", counts), 1, map[string]int{"wrong_totals": 1}, "0 fall short and 1 are too high"},
+		"a count that is high":              {orders + app(t, "counter that counts twice", counts), 1, map[string]int{"wrong_totals": 1}, "0 too low and 1 too high"},
 		"a count, unsaid":                   {orders + app(t, "counter that counts", "startup: 10s"), 3, nil, "describe it with app.state or app.check"},
 		"a count, read as text":             {orders + app(t, "counter that counts", "startup: 10s, state: {rule: count}"), 3, nil, "Give text, long, int, double"},
 		"a new group's count, read as text": {orders + app(t, "counter that counts", "offsets: none, state: {rule: count}"), 3, nil, "Give text, long, int, double"},

@@ -69,7 +69,7 @@ const partitions = 3
 
 func (s testCluster) newExchange(t *testing.T, settings client.Producer, change func(*traffic.Plan)) *exchange {
 	x := &exchange{testCluster: s, schedule: new(traffic.Schedule)}
-	x.job = traffic.Writing{Topic: s.newTopic(t, partitions, nil), Partitions: partitions, Producer: driver.Resolve(settings), BatchBytes: 20_000}
+	x.job = traffic.Writing{Topic: s.newTopic(t, partitions, nil), Partitions: partitions, Producer: driver.Resolve(settings), BatchBytes: 20_000, RequestBytes: 50_000}
 	x.schedule.EndAt(traffic.Never)
 	plan := traffic.Plan{
 		Clock: traffic.NewClock(0), Schedule: x.schedule, Values: traffic.NewValues(1, 100, 1000, 0.5),

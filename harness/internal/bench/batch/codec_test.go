@@ -11,9 +11,12 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"pgregory.net/rapid"
 
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
@@ -31,7 +34,7 @@ func newSource(t testing.TB, size int, records int64) *traffic.Source {
 
 func batchOf(t testing.TB, source *traffic.Source, key []byte) *batch {
 	b := new(batch)
-	b.reset(source, time.UnixMilli(1e12))
+	b.reset(source, tailOf(nil), time.UnixMilli(1e12))
 	for span, ok := source.Next(t.Context()); ok; span, ok = source.Next(t.Context()) {
 		for i := 0; key != nil && i < span.Count; i++ {
 			b.add(traffic.Span{Stamp: span.At(i), Count: 1}, key)
@@ -120,18 +123,62 @@ func TestADirectRequestIsWhatKmsgWouldWrite(t *testing.T) {
 }
 
 func TestASequenceWrapsToZero(t *testing.T) {
-	l := partitionState{sequence: sequence{next: math.MaxInt32 - 1}}
-	l.advance(5)
-	require.EqualValues(t, 3, l.sequence.next)
+	require.EqualValues(t, 3, sequence{next: math.MaxInt32 - 1}.after(5).next)
+}
+
+func TestAWornProducerIDIsReplacedAtTheNextRestart(t *testing.T) {
+	fake, err := kfake.NewCluster()
+	require.NoError(t, err)
+	defer fake.Close()
+	client, err := kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...))
+	require.NoError(t, err)
+	defer client.Close()
+	w, l := &writer{client: client, newest: sequence{producerID: 7}}, &partitionState{sequence: sequence{producerID: 7}}
+	used := map[sequence]bool{}
+	for range 3 * math.MaxInt16 {
+		w.restart(l)
+		require.False(t, used[l.sequence] || l.sequence.epoch < 0, "%v", l.sequence)
+		used[l.sequence] = true
+		w.renewID(t.Context())
+	}
+}
+
+func TestSamplesOfAnySizeAndHeadersAreEncodedAndChecked(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		samples := rapid.SliceOfN(rapid.SliceOfN(rapid.Byte(), 0, 300), 1, 5).Draw(t, "samples")
+		headers := slices.Repeat([]driver.Header{{Key: "h", Value: []byte("v")}}, rapid.IntRange(0, 70).Draw(t, "headers"))
+		schedule, records := new(traffic.Schedule), rapid.IntRange(1, 200).Draw(t, "records")
+		schedule.EndAt(traffic.Never)
+		source, err := traffic.NewSource(traffic.Plan{
+			Clock: traffic.NewClock(0), Schedule: schedule, Values: traffic.Samples(samples), Records: int64(records), Window: math.MaxInt32, Spend: func(int64) bool { return true },
+		})
+		require.NoError(t, err)
+		defer source.Close()
+		b := new(batch)
+		b.reset(source, tailOf(headers), time.Now())
+		for span, ok := source.Next(t.Context()); ok; span, ok = source.Next(t.Context()) {
+			b.add(span, nil)
+		}
+		wire := b.appendTo(nil, unsequenced)
+		require.Len(t, wire, b.size)
+		read, _ := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{}, &kmsg.FetchResponseTopicPartition{RecordBatches: wire}, kgo.DefaultDecompressor(), nil)
+		require.Len(t, read.Records, records)
+		for _, r := range read.Records {
+			require.Len(t, r.Headers, len(headers))
+			require.True(t, slices.ContainsFunc(samples, func(sample []byte) bool { return bytes.Equal(sample, r.Value[traffic.StampSize:]) }))
+		}
+		_, received := decode(source, 0, wire)
+		require.Equal(t, traffic.Received{Distinct: int64(records)}, received)
+	})
 }
 
 func TestNothingIsAllocatedForABatch(t *testing.T) {
 	source, b, ctx := newSource(t, 100, math.MaxInt64), new(batch), t.Context()
 	sink := traffic.NewSink(traffic.NewClock(0), []*traffic.Source{source}, 1)
-	decoder, wire := newDecoder(sink), []byte{}
+	decoder, wire, tail := newDecoder(sink), []byte{}, tailOf(nil)
 	require.Zero(t, testing.AllocsPerRun(1000, func() {
 		span, _ := source.Next(ctx)
-		b.reset(source, time.Time{})
+		b.reset(source, tail, time.Time{})
 		b.add(span, nil)
 		wire = b.appendTo(wire[:0], unsequenced)
 		sink.Begin()

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
@@ -31,7 +33,9 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // batch describes one partition's records. A value follows from its stamp, so no byte of it
 // is written before the batch is sent, and then only once: memory is slower than encoding.
 type batch struct {
-	source  *traffic.Source
+	source *traffic.Source
+	// tail follows each value: the headers, with their count.
+	tail    []byte
 	spans   []traffic.Span
 	records int
 	// keys has each record's key behind a byte with its length, if the source is keyed.
@@ -45,13 +49,21 @@ type batch struct {
 	codec  kgo.CompressionCodecType
 }
 
-func (b *batch) reset(source *traffic.Source, now time.Time) {
-	*b = batch{source: source, spans: b.spans[:0], keys: b.keys[:0], packed: b.packed[:0], size: headerSize, opened: now}
+func (b *batch) reset(source *traffic.Source, tail []byte, now time.Time) {
+	*b = batch{source: source, tail: tail, spans: b.spans[:0], keys: b.keys[:0], packed: b.packed[:0], size: headerSize, opened: now}
+}
+
+func tailOf(headers []driver.Header) []byte {
+	tail := binary.AppendVarint(nil, int64(len(headers)))
+	for _, header := range headers {
+		tail = kbin.AppendVarintBytes(kbin.AppendVarintString(tail, header.Key), header.Value)
+	}
+	return tail
 }
 
 // room is how many more records surely fit in a size. An empty batch takes one of any size.
 func (b *batch) room(limit, recordSize int) int {
-	fit := (limit - b.size) / (recordSize + mostFraming)
+	fit := (limit - b.size) / (recordSize + mostFraming + len(b.tail) - 1)
 	if b.records == 0 {
 		return max(fit, 1)
 	}
@@ -60,13 +72,18 @@ func (b *batch) room(limit, recordSize int) int {
 
 func varintSize(n int) int { return (bits.Len64(uint64(n<<1^n>>63)|1) + 6) / 7 }
 
-// alike is how many records from an offset delta on have one of the same width.
-func alike(delta int) int { return 1<<(7*varintSize(delta)-1) - delta }
+// alike is how many records from an offset delta on surely have the same framing: a delta of one width, and a value of one size.
+func (b *batch) alike(delta int) int {
+	if b.source.Varies() {
+		return 1
+	}
+	return 1<<(7*varintSize(delta)-1) - delta
+}
 
 // recordLength leaves out the length itself. A null key has a size of -1.
-func recordLength(delta, keySize, valueSize int) int {
-	const attributesTimeAndHeaders = 3
-	return attributesTimeAndHeaders + varintSize(delta) + varintSize(keySize) + max(keySize, 0) + varintSize(valueSize) + valueSize
+func (b *batch) recordLength(delta, keySize, valueSize int) int {
+	const attributesAndTime = 2
+	return attributesAndTime + len(b.tail) + varintSize(delta) + varintSize(keySize) + max(keySize, 0) + varintSize(valueSize) + valueSize
 }
 
 // add takes records without a key, or one record with its key. They share the batch's timestamp.
@@ -76,7 +93,7 @@ func (b *batch) add(span traffic.Span, key []byte) {
 		b.keys, keySize = append(append(b.keys, byte(len(key))), key...), len(key)
 	}
 	for left := span.Count; left > 0; {
-		n, length := min(left, alike(b.records)), recordLength(b.records, keySize, b.source.ValueSize())
+		n, length := min(left, b.alike(b.records)), b.recordLength(b.records, keySize, b.source.SizeOf(span.At(span.Count-left)))
 		b.size, b.records, left = b.size+n*(varintSize(length)+length), b.records+n, left-n
 	}
 	if last := len(b.spans) - 1; last >= 0 && b.spans[last].Precedes(span.Stamp) {
@@ -91,7 +108,7 @@ func (b *batch) appendRecords(wire []byte) []byte {
 	for _, span := range b.spans {
 		for span.Count > 0 {
 			var key []byte
-			n := min(span.Count, alike(delta))
+			n := min(span.Count, b.alike(delta))
 			if len(keys) > 0 {
 				end := 1 + int(keys[0])
 				key, keys, n = keys[1:end], keys[end:], 1
@@ -105,23 +122,28 @@ func (b *batch) appendRecords(wire []byte) []byte {
 
 // appendAlike writes the first record's framing in full, and copies it for the others.
 func (b *batch) appendAlike(wire []byte, delta int, key []byte, span traffic.Span) []byte {
-	start, keySize, valueSize := len(wire), len(key), b.source.ValueSize()
+	start, keySize, valueSize := len(wire), len(key), b.source.SizeOf(span.Stamp)
 	if key == nil {
 		keySize = -1
 	}
-	wire = append(binary.AppendVarint(wire, int64(recordLength(delta, keySize, valueSize))), 0, 0)
+	wire = append(binary.AppendVarint(wire, int64(b.recordLength(delta, keySize, valueSize))), 0, 0)
 	deltaAt := len(wire) - start
 	wire = append(binary.AppendVarint(binary.AppendVarint(wire, int64(delta)), int64(keySize)), key...)
 	wire = binary.AppendVarint(wire, int64(valueSize))
 
 	valueAt := len(wire) - start
-	size := valueAt + valueSize + 1
+	size := valueAt + valueSize + len(b.tail)
 	wire = slices.Grow(wire, span.Count*size-valueAt)[:start+span.Count*size]
-	// Doubling what is there takes a few long copies in place of a short one for each record.
+	// Doubling what is there takes a few long copies in place of a short one for each record. With long values, that would write each twice.
+	const longValue = 256
 	records := wire[start:]
-	records[size-1] = 0
-	for done := size; done < len(records); done *= 2 {
+	copy(records[valueAt+valueSize:], b.tail)
+	for done := size; done < len(records) && valueSize < longValue; done *= 2 {
 		copy(records[done:], records[:done])
+	}
+	for done := size; done < len(records) && valueSize >= longValue; done += size {
+		copy(records[done:], records[:valueAt])
+		copy(records[done+valueAt+valueSize:], b.tail)
 	}
 	for i := 1; i < span.Count; i++ {
 		binary.PutUvarint(records[i*size+deltaAt:], uint64(delta+i)<<1)

@@ -28,8 +28,11 @@ type reader struct {
 // allocates every response, and with a heap as small as a reader's, the pages would go back to the system after each few.
 var ballast = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
 
-// NewReader connects a consumer.
-func (Engine) NewReader(_ context.Context, connection driver.Connection, job traffic.Reading, sink *traffic.Sink) (traffic.Client, error) {
+// NewReader connects a consumer. One that commits is franz-go's.
+func (Engine) NewReader(ctx context.Context, connection driver.Connection, job traffic.Reading, sink *traffic.Sink) (traffic.Client, error) {
+	if job.Group != "" {
+		return franz.Library{}.NewReader(ctx, connection, job, sink)
+	}
 	ballast()
 	client, err := franz.NewClient(connection, dialing(connection)...)
 	return &reader{Reading: job, connection: connection, client: client, sink: sink}, err

@@ -20,11 +20,14 @@ type directRequest struct {
 	*kmsg.ProduceRequest
 	flight []*parcel
 	work   *traffic.Stopwatch
+	// encoded, unless nil, is signalled once the request has its place on the connection.
+	encoded chan struct{}
 }
 
 func (*directRequest) MaxVersion() int16 { return newestProduce }
 
 func (r *directRequest) AppendTo(wire []byte) []byte {
+	defer signal(r.encoded)
 	defer r.work.Stop(r.work.Start())
 	appendNull, appendString, appendCount := kbin.AppendNullableString, kbin.AppendString, kbin.AppendArrayLen
 	var noTags []byte
@@ -40,7 +43,7 @@ func (r *directRequest) AppendTo(wire []byte) []byte {
 	wire = appendCount(wire, len(r.flight))
 	for _, p := range r.flight {
 		wire = appendCount(kbin.AppendInt32(wire, p.partition.number), p.size) // Bytes are counted as an array's items are.
-		wire = append(p.appendTo(wire, p.partition.sequence), noTags...)
+		wire = append(p.appendTo(wire, p.sequence), noTags...)
 	}
 	return append(append(wire, noTags...), noTags...)
 }
@@ -51,8 +54,15 @@ func (r *directRequest) copied(buffer []byte) (_ *kmsg.ProduceRequest, grown []b
 	topic := &r.Topics[0]
 	topic.Partitions, buffer = topic.Partitions[:0], buffer[:0]
 	for _, p := range r.flight {
-		buffer = p.appendTo(buffer, p.partition.sequence)
+		buffer = p.appendTo(buffer, p.sequence)
 		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: p.partition.number, Records: buffer[len(buffer)-p.size:]})
 	}
 	return r.ProduceRequest, buffer
+}
+
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
 }

@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -27,6 +28,7 @@ func (w *writer) keepRouting(ctx context.Context) {
 		}
 		asking, cancel := context.WithTimeout(ctx, driver.RequestTimeout)
 		found, err := findRoute(asking, w.client, w.Topic)
+		w.renewID(asking)
 		cancel()
 		w.expire()
 		if err == nil {
@@ -37,10 +39,20 @@ func (w *writer) keepRouting(ctx context.Context) {
 	}
 }
 
-func (w *writer) askForRoute() {
-	select {
-	case w.lost <- struct{}{}:
-	default:
+func (w *writer) askForRoute() { signal(w.lost) }
+
+// renewID takes a new producer id long before the epochs run out. A partition changes to it at its next restart.
+func (w *writer) renewID(ctx context.Context) {
+	w.mu.Lock()
+	worn := w.newest.epoch > math.MaxInt16/2
+	w.mu.Unlock()
+	if !worn {
+		return
+	}
+	if fresh, err := firstSequence(ctx, w.client); err == nil { // Otherwise the next round asks again.
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.newest = fresh
 	}
 }
 
@@ -63,12 +75,16 @@ func (w *writer) reroute(ctx context.Context, found route) {
 	}
 }
 
+// expire leaves a partition alone while it has batches in flight, whose answers may still say what became of the others.
 func (w *writer) expire() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	doubtful := map[*partitionState]bool{}
 	w.queue = slices.DeleteFunc(w.queue, func(p *parcel) bool {
-		expired := time.Since(p.opened) > w.DeliveryTimeout
+		// A batch that was sent behind one that is given up may be in the log too. Under a new epoch, it would be there twice.
+		expired := p.partition.flying == 0 && (time.Since(p.opened) > w.DeliveryTimeout || p.tries > 0 && doubtful[p.partition])
 		if expired {
+			doubtful[p.partition] = doubtful[p.partition] || p.tries > 0
 			w.giveUp(p, errors.Join(kgo.ErrRecordTimeout, p.failure))
 		}
 		return expired

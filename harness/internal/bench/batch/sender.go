@@ -3,8 +3,11 @@ package batch
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"math"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -14,72 +17,102 @@ import (
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/franz"
+	"kafkalab/harness/internal/kafka/traffic"
 )
-
-// requestBytes ends a request, after the batch that passes it.
-const requestBytes = 4 << 20
 
 var errUnanswered = errors.New("the broker's answer leaves a partition out")
 
-// sender has one request in flight to one broker, which would serve no second one of that connection meanwhile.
+// inFlight is the requests that a broker gets before it has answered the first. It remembers five batches of each partition, to know a retry.
+// Under acks=0 a request is over once it is written.
+func (w *writer) inFlight() int {
+	if w.Acks == client.AcksNone {
+		return 1
+	}
+	return 5
+}
+
+// sender sends one broker its partitions' batches.
 type sender struct {
 	*writer
 	broker int32
 	woken  chan struct{}
 	// idle means that it has no linger to wait for. The writer's mutex guards it.
-	idle bool
-
-	directRequest
-	answers map[int32]error
+	idle    bool
+	work    *traffic.Stopwatch
 	scratch scratch
 }
 
+// request is one of those that a sender uses in turn.
+type request struct {
+	directRequest
+	answers map[int32]error
+}
+
 func newSender(w *writer, broker int32) *sender {
-	request := kmsg.NewPtrProduceRequest()
-	request.Acks = map[client.Acks]int16{client.AcksLeader: 1, client.AcksAll: -1}[w.Acks]
-	request.TimeoutMillis = int32(driver.ProduceTimeout(w.Producer).Milliseconds())
-	request.Topics = []kmsg.ProduceRequestTopic{{Topic: w.Topic}}
-	return &sender{
-		writer: w, broker: broker, woken: make(chan struct{}, 1), answers: map[int32]error{},
-		directRequest: directRequest{ProduceRequest: request, work: w.source.NewStopwatch()},
-	}
+	return &sender{writer: w, broker: broker, woken: make(chan struct{}, 1), work: w.source.NewStopwatch()}
+}
+
+func (s *sender) newRequest() *request {
+	produce := kmsg.NewPtrProduceRequest()
+	produce.Acks = map[client.Acks]int16{client.AcksLeader: 1, client.AcksAll: -1}[s.Acks]
+	produce.TimeoutMillis = int32(driver.ProduceTimeout(s.Producer).Milliseconds())
+	produce.Topics = []kmsg.ProduceRequestTopic{{Topic: s.Topic}}
+	return &request{directRequest: directRequest{ProduceRequest: produce, work: s.work, encoded: make(chan struct{}, 1)}, answers: map[int32]error{}}
 }
 
 func (s *sender) wake() {
 	s.idle = false
-	select {
-	case s.woken <- struct{}{}:
-	default:
-	}
+	signal(s.woken)
 }
 
+// run gives each request a goroutine, as franz-go answers only by returning. They reach the connection, and land, in their order.
 func (s *sender) run(ctx context.Context) {
-	lingered := time.NewTimer(0)
-	for ctx.Err() == nil {
-		wait := s.board()
-		if len(s.flight) > 0 {
-			s.send(ctx)
-			s.land()
-			continue
+	free, landed := make(chan *request, s.inFlight()), make(chan struct{})
+	for range cap(free) {
+		free <- s.newRequest()
+	}
+	close(landed)
+	defer func() { <-landed }()
+	for lingered := time.NewTimer(0); ctx.Err() == nil; {
+		r := <-free
+		for wait := s.board(r); len(r.flight) == 0; wait = s.board(r) {
+			lingered.Reset(wait)
+			select {
+			case <-s.woken:
+			case <-lingered.C:
+			case <-ctx.Done():
+				return
+			}
 		}
-		lingered.Reset(wait)
+		s.compressNew(r)
+		if len(r.encoded) > 0 {
+			<-r.encoded // It is from the last use.
+		}
+		earlier, own := landed, make(chan struct{})
+		go func() {
+			s.send(ctx, r)
+			<-earlier
+			s.land(r)
+			free <- r
+			close(own)
+		}()
 		select {
-		case <-s.woken:
-		case <-lingered.C:
-		case <-ctx.Done():
+		case <-r.encoded:
+		case <-own:
 		}
+		landed = own
 	}
 }
 
 // board takes the oldest batch of each of the broker's partitions, once any is full or has
 // lingered. Until then, it returns how long to wait.
-func (s *sender) board() (wait time.Duration) {
+func (s *sender) board(r *request) (wait time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.flight, s.idle, wait = s.flight[:0], true, time.Hour
-	mine, now := func(p *parcel) bool { return p.partition.leader == s.broker && !p.partition.inFlight }, time.Now()
+	r.flight, s.idle, wait = r.flight[:0], true, time.Hour
+	now := time.Now()
 	for _, p := range s.queue {
-		if mine(p) {
+		if s.mayTake(p.partition) {
 			if s.idle, wait = false, min(wait, s.Linger-now.Sub(p.opened)); p != p.partition.open {
 				wait = 0
 			}
@@ -88,93 +121,125 @@ func (s *sender) board() (wait time.Duration) {
 	if wait > 0 {
 		return wait
 	}
-	size := 0
-	s.Topics[0].TopicID = s.topicID
+	const requestFraming, batchFraming = 512, 16
+	size := requestFraming
+	r.Topics[0].TopicID = s.topicID
+	s.boardings++
 	s.queue = slices.DeleteFunc(s.queue, func(p *parcel) bool {
-		if size >= requestBytes || !mine(p) {
+		l := p.partition
+		if l.boarded == s.boardings || !s.mayTake(l) {
 			return false
 		}
-		if p.partition.inFlight = true; p == p.partition.open {
-			p.partition.open = nil
+		if l.boarded = s.boardings; len(r.flight) > 0 && size+p.size+batchFraming > s.RequestBytes {
+			return false
 		}
-		s.flight, size = append(s.flight, p), size+p.size
+		if p == l.open {
+			l.open = nil
+		}
+		p.sequence = l.sequence.after(l.flyingRecords)
+		l.flying, l.flyingRecords, l.flyingTo = l.flying+1, l.flyingRecords+p.records, s.broker
+		r.flight, size = append(r.flight, p), size+p.size+batchFraming
 		return true
 	})
 	return 0
 }
 
-// send needs no lock: a partition's sequence changes only while it is not in flight, or here.
-func (s *sender) send(ctx context.Context) {
-	started := s.work.Start()
-	for _, p := range s.flight {
+func (s *sender) mayTake(l *partitionState) bool {
+	return l.leader == s.broker && (l.flying == 0 || l.flowing && l.flyingTo == s.broker)
+}
+
+func (s *sender) compressNew(r *request) {
+	defer s.work.Stop(s.work.Start())
+	for _, p := range r.flight {
 		if p.tries++; p.tries == 1 && s.compressor != nil {
 			p.compress(s.compressor, &s.scratch)
 		}
 	}
-	s.work.Stop(started)
-	var request kmsg.Request = &s.directRequest
-	awaited := s.Writing.Acks != client.AcksNone
+}
+
+func (s *sender) send(ctx context.Context, r *request) {
+	var produce kmsg.Request = &r.directRequest
+	awaited := s.Acks != client.AcksNone
 	if !awaited {
-		request, s.scratch.plain = s.copied(s.scratch.plain)
+		produce, s.scratch.plain = r.copied(s.scratch.plain)
 	}
-	response, err := s.client.Broker(int(s.broker)).Request(ctx, request)
-	clear(s.answers)
+	response, err := s.client.Broker(int(s.broker)).Request(ctx, produce)
+	clear(r.answers)
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+		err = fmt.Errorf("the broker hung up, as one does on a request that is too large for it; if it is running, lower --request-size and --batch-size: %w", cause(err))
+	}
 	if err == nil && awaited {
 		err = errUnanswered
 		for _, answered := range response.(*kmsg.ProduceResponse).Topics {
 			for _, p := range answered.Partitions {
-				s.answers[p.Partition] = kerr.ErrorForCode(p.ErrorCode)
+				r.answers[p.Partition] = kerr.ErrorForCode(p.ErrorCode)
 			}
 		}
 	}
-	for _, p := range s.flight {
+	for _, p := range r.flight {
 		var answered bool
-		if p.failure, answered = s.answers[p.partition.number]; !answered {
+		if p.failure, answered = r.answers[p.partition.number]; !answered {
 			p.failure = err
 		}
-		if p.failure == nil || errors.Is(p.failure, kerr.DuplicateSequenceNumber) {
+		if errors.Is(p.failure, kerr.DuplicateSequenceNumber) {
 			p.failure = nil
-			s.source.Acked(p.spans...)
 		}
 	}
 }
 
-func (s *sender) land() {
+// cause is an error without the addresses that would make each connection's differ.
+func cause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+func (s *sender) land(r *request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range s.flight {
+	for _, p := range r.flight {
 		l := p.partition
-		l.inFlight = false
-		switch {
-		case p.failure == nil:
-			l.advance(p.records)
+		l.flying, l.flyingRecords = l.flying-1, l.flyingRecords-p.records
+		// A success behind a failure is sent again with it, and the broker then knows both. Without sequences it would not.
+		if p.failure == nil && (l.failed == nil || l.sequence == unsequenced) {
+			l.sequence, l.flowing = l.sequence.after(p.records), l.failed == nil
+			s.source.Acked(p.spans...)
 			s.recycle(p)
-		case hasLostTrack(p.failure):
-			s.restart(l)
-			s.retry(p)
-		case errors.Is(p.failure, kerr.InvalidProducerEpoch) && l.sequence.epoch < s.epoch:
-			// Apache Kafka keeps an epoch for each partition, but kfake one for the producer.
-			l.sequence.epoch, l.sequence.next = s.epoch, 0
-			s.retry(p)
-		case driver.IsRefusal(p.failure):
-			s.giveUp(p, p.failure)
-		default:
-			s.retry(p)
+		} else {
+			l.failed, l.flowing = append(l.failed, p), false
 		}
-		if other := s.senders[l.leader]; other != nil && other != s {
-			other.wake()
+		if l.flying == 0 && l.failed != nil {
+			s.sendAgain(l)
+		}
+		if next := s.senders[l.leader]; next != nil {
+			next.wake()
 		}
 	}
+}
+
+// sendAgain goes by the first failure: those behind it follow from that one.
+func (w *writer) sendAgain(l *partitionState) {
+	failed := l.failed
+	l.failed = nil
+	switch first := failed[0]; {
+	case hasLostTrack(first.failure):
+		w.restart(l)
+	case errors.Is(first.failure, kerr.InvalidProducerEpoch) && l.sequence.epoch < w.newest.epoch:
+		l.sequence = w.newest // Apache Kafka keeps an epoch for each partition, but kfake one for the producer.
+	case driver.IsRefusal(first.failure):
+		w.giveUp(first, first.failure)
+		if failed = failed[1:]; len(failed) == 0 {
+			return
+		}
+	}
+	w.queue, l.leader = slices.Insert(w.queue, 0, failed...), noLeader
+	w.askForRoute()
 }
 
 // hasLostTrack is true when a leader lacks the batches before this one, as after a truncation.
 func hasLostTrack(err error) bool {
 	return errors.Is(err, kerr.OutOfOrderSequenceNumber) || errors.Is(err, kerr.UnknownProducerID)
-}
-
-func (w *writer) retry(p *parcel) {
-	w.queue, p.partition.leader = slices.Insert(w.queue, 0, p), noLeader
-	w.askForRoute()
 }
 
 func (w *writer) giveUp(p *parcel, err error) {
@@ -197,16 +262,20 @@ func (w *writer) recycle(p *parcel) {
 	}
 }
 
-func (l *partitionState) advance(records int) {
-	if l.sequence != unsequenced {
-		l.sequence.next = (l.sequence.next + int32(records)) & math.MaxInt32
+func (s sequence) after(records int) sequence {
+	if s != unsequenced {
+		s.next = (s.next + int32(records)) & math.MaxInt32
 	}
+	return s
 }
 
 // restart begins a new epoch, which a producer without transactions may do by itself (KIP-360).
 func (w *writer) restart(l *partitionState) {
-	if l.sequence != unsequenced {
-		w.epoch = max(w.epoch, l.sequence.epoch) + 1
-		l.sequence.epoch, l.sequence.next = w.epoch, 0
+	if l.sequence == unsequenced {
+		return
 	}
+	if l.sequence.producerID == w.newest.producerID {
+		w.newest.epoch = max(w.newest.epoch, l.sequence.epoch+1)
+	}
+	l.sequence, l.flowing = w.newest, false
 }

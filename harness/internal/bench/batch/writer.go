@@ -20,12 +20,13 @@ import (
 
 // writer plans batches on the goroutine of Run. A sender for each broker takes them from there.
 //
-// A partition has one batch in flight, so a retry can never overtake or be overtaken.
+// A partition has several batches in flight only while all goes well. After a failure it waits for the rest, and sends them again in their order.
 type writer struct {
 	traffic.Writing
 	client     *kgo.Client
 	source     *traffic.Source
 	compressor kgo.Compressor
+	tail       []byte
 
 	// background is the senders and the router, which stop ends.
 	background sync.WaitGroup
@@ -36,11 +37,13 @@ type writer struct {
 	mu         sync.Mutex
 	topicID    [16]byte
 	partitions []partitionState
-	// epoch is the newest that any partition has begun.
-	epoch   int16
+	// newest is the producer id that a partition gets when it restarts, with the highest epoch that any has begun under it.
+	newest  sequence
 	senders map[int32]*sender
 	// queue has the batches that are not in flight, the oldest first.
 	queue, spare []*parcel
+	// boardings counts the requests.
+	boardings int64
 	// sticky is the partition that records without a key go to.
 	sticky int
 }
@@ -48,16 +51,26 @@ type writer struct {
 // partitionState is the state of one partition.
 type partitionState struct {
 	number, leader int32
-	sequence       sequence
+	// sequence follows the last batch that was acknowledged.
+	sequence sequence
 	// open is the batch that still takes records, or nil.
-	open     *parcel
-	inFlight bool
+	open *parcel
+	// flying batches are on their way to one broker, with flyingRecords between them.
+	flying, flyingRecords int
+	flyingTo              int32
+	// failed has those of them that must be sent again, which waits until all have landed.
+	failed []*parcel
+	// flowing means that the last answer was a success. A broker takes any batch for a producer's first, so that one must go alone (KAFKA-15591).
+	flowing bool
+	// boarded is the last request that has looked at one of its batches.
+	boarded int64
 }
 
 // parcel is a batch on its way.
 type parcel struct {
 	batch
 	partition *partitionState
+	sequence  sequence
 	tries     int
 	// failure is why its last try failed.
 	failure error
@@ -65,7 +78,7 @@ type parcel struct {
 
 // NewWriter connects a producer.
 func (Engine) NewWriter(ctx context.Context, connection driver.Connection, job traffic.Writing, source *traffic.Source) (_ traffic.Client, err error) {
-	w := &writer{Writing: job, source: source, lost: make(chan struct{}, 1), senders: map[int32]*sender{}}
+	w := &writer{Writing: job, source: source, tail: tailOf(job.Headers), lost: make(chan struct{}, 1), senders: map[int32]*sender{}}
 	if w.compressor, err = kgo.DefaultCompressor(franz.Codec(job.Compression)); err != nil {
 		return nil, err
 	}
@@ -85,6 +98,7 @@ func (Engine) NewWriter(ctx context.Context, connection driver.Connection, job t
 		w.client.Close()
 		return nil, err
 	}
+	w.newest = first
 	for number := range int32(job.Partitions) {
 		w.partitions = append(w.partitions, partitionState{number: job.First + number, leader: noLeader, sequence: first})
 	}
@@ -151,7 +165,7 @@ func (w *writer) begin(l *partitionState) {
 	} else {
 		l.open = new(parcel)
 	}
-	l.open.reset(w.source, time.Now())
+	l.open.reset(w.source, w.tail, time.Now())
 	l.open.partition, l.open.tries, l.open.failure = l, 0, nil
 	w.queue = append(w.queue, l.open)
 	if s := w.senders[l.leader]; s != nil && s.idle {
@@ -170,7 +184,8 @@ func (w *writer) finish(l *partitionState) {
 func (w *writer) Settings() map[string]string {
 	return map[string]string{
 		"acks": string(w.Acks), "linger": w.Linger.String(), "batch.size": fmt.Sprint(w.BatchBytes), "compression.type": string(w.Compression),
-		"enable.idempotence": fmt.Sprint(!w.NoIdempotence), "delivery.timeout": w.DeliveryTimeout.String(), "max.in.flight.requests.per.connection": "1",
+		"enable.idempotence": fmt.Sprint(!w.NoIdempotence), "delivery.timeout": w.DeliveryTimeout.String(), "max.in.flight.requests.per.connection": fmt.Sprint(w.inFlight()),
+		"max.request.size": fmt.Sprint(w.RequestBytes),
 	}
 }
 

@@ -9,7 +9,10 @@ import (
 
 	"github.com/magiconair/properties"
 
+	"kafkalab/harness/client"
 	"kafkalab/harness/internal/bench"
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 func (f *Files) readDriver(path string) error {
@@ -28,6 +31,13 @@ func (f *Files) readDriver(path string) error {
 	}
 	if given, found := d.take("replicationFactor"); found {
 		err = f.set("replicas", given)
+	}
+	if strings.Contains(strings.ToLower(class.Text), ".tx.") {
+		size, found := d.take("requestsPerTransaction")
+		if !found {
+			return fmt.Errorf("%s is a transactional driver; add how many sends each transaction has, as in `requestsPerTransaction: 1`", path)
+		}
+		err = errors.Join(err, f.set("transaction", size))
 	}
 	// The Java producer's own defaults, where they differ from bench's.
 	f.Values["batch-size"] = bench.Given{Text: "16384"}
@@ -59,6 +69,7 @@ func (f *Files) eachProperty(d *document, field string, take func(name string, g
 
 var producerSettings = map[string]string{
 	"acks": "acks", "batch.size": "batch-size", "compression.type": "compression", "linger.ms": "linger", "enable.idempotence": "idempotence",
+	"max.request.size": "request-size",
 }
 
 func (f *Files) commonProperty(name string, given bench.Given) error {
@@ -93,9 +104,16 @@ func (f *Files) producerProperty(name string, given bench.Given) error {
 }
 
 func (f *Files) consumerProperty(name string, given bench.Given) error {
-	asDone := map[string]string{"auto.offset.reset": "earliest", "enable.auto.commit": "false"}
+	_, hasGroup := f.Values["group"]
+	_, transactional := f.Values["transaction"]
+	asDone := map[string]string{
+		"auto.offset.reset": "earliest", "enable.auto.commit": "false", "isolation.level": driver.Isolation(client.Consumer{ReadCommitted: transactional}),
+	}
+	if name == "group.protocol" && hasGroup {
+		return f.set("group", given)
+	}
 	if done, known := asDone[name]; !known || !strings.EqualFold(given.Text, done) {
-		f.unhonoured(given.Place, "consumers read from the start with their own fetch sizes, in no group, and commit nothing")
+		f.unhonoured(given.Place, fmt.Sprintf("consumers read from the start with their own fetch sizes, and commit every %v", traffic.CommitInterval))
 	}
 	return nil
 }

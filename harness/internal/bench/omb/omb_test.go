@@ -33,7 +33,7 @@ func TestTheExamples(t *testing.T) {
 	require.Equal(t, map[string]string{
 		"topics": "2", "partitions": "4", "keys": "10000", "size": "512", "random": "0.25", "pool": "5000", "subscriptions": "2", "consumers": "2",
 		"producers": "2", "rate": "2000", "backlog": "0", "warmup": "0s", "duration": "1m0s", "replicas": "3", "topic.min.insync.replicas": "2",
-		"acks": "all", "idempotence": "on", "linger": "2ms", "batch-size": "262144", "compression": "lz4",
+		"acks": "all", "idempotence": "on", "linger": "2ms", "batch-size": "262144", "compression": "lz4", "group": "classic",
 	}, params)
 	require.Empty(t, files.Unhonoured)
 
@@ -99,4 +99,15 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	}
 	_, err := Read("", edited(t, "driver.yaml", "kafka.KafkaBenchmark", "pulsar.PulsarBenchmark"), false)
 	require.ErrorContains(t, err, "not for io.openmessaging.benchmark.driver.pulsar")
+}
+
+func TestFlatOutTransactionsAndTheWarmUpMeanWhatTheyDoThere(t *testing.T) {
+	params, files := paramsOf(t,
+		edited(t, "workload.yaml", "Rate: 2000", "Rate: 10000000", "warmupDurationMinutes: 0", ""),
+		edited(t, "driver.yaml", "kafka.KafkaBenchmarkDriver", "redpanda.tx.RedpandaBenchmarkDriver\nrequestsPerTransaction: 2"))
+	require.Equal(t, []string{"max", "2", "classic"}, []string{params["rate"], params["transaction"], params["group"]})
+	require.Contains(t, files.WarmUpDefault, "the warm-up is 1 minute")
+
+	_, err := Read("", edited(t, "driver.yaml", "kafka.KafkaBenchmarkDriver", "redpanda.tx.RedpandaBenchmarkDriver"), false)
+	require.ErrorContains(t, err, "is a transactional driver")
 }

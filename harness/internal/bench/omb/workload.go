@@ -10,6 +10,7 @@ import (
 
 	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/bench"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // Files is what a workload and a driver file ask for.
@@ -19,6 +20,8 @@ type Files struct {
 	Connection map[string]string
 	// Unhonoured names each field that the run will not follow, and says why.
 	Unhonoured []string
+	// WarmUpDefault says which was taken, if the workload gives none.
+	WarmUpDefault string
 
 	ownRate bool
 }
@@ -103,6 +106,9 @@ func (f *Files) readWorkload(path string) error {
 		f.Values["consumers"] = f.Values["subscriptions"]
 		delete(f.Values, "subscriptions")
 	}
+	if n, _ := number(f.Values["consumers"]); n > 0 {
+		f.Values["group"] = bench.Given{Text: string(traffic.Classic), Place: path}
+	}
 	if err := errors.Join(f.readTimes(d), f.readBacklog(d), f.readPayload(d)); err != nil {
 		return err
 	}
@@ -114,6 +120,7 @@ func (f *Files) readTimes(d *document) error {
 	warmUp, found := d.take("warmupDurationMinutes")
 	if !found {
 		warmUp.Text = "1"
+		f.WarmUpDefault = d.path + " has no warmupDurationMinutes, so the warm-up is 1 minute, as in OpenMessaging Benchmark's main line. Its forks have other defaults."
 	}
 	for setting, given := range map[string]bench.Given{"warmup": warmUp, "duration": f.Values["duration"]} {
 		minutes, err := number(given)
@@ -122,7 +129,14 @@ func (f *Files) readTimes(d *document) error {
 		}
 		f.Values[setting] = bench.Given{Text: fmt.Sprintf("%.3fs", 60*minutes), Place: given.Place}
 	}
-	if rate, _ := number(f.Values["rate"]); rate == 0 && !f.ownRate {
+	// No file means this rate itself. It is how they say "as fast as possible".
+	const flatOut = 10_000_000
+	rate, _ := number(f.Values["rate"])
+	if rate >= flatOut {
+		f.Values["rate"] = bench.Given{Text: "max", Place: f.Values["rate"].Place}
+	}
+	if rate == 0 && !f.ownRate {
+		f.WarmUpDefault = ""
 		f.FindMax, f.Values["confirm"] = true, f.Values["duration"]
 		if minutes, _ := number(warmUp); found && minutes > 0 {
 			f.unhonoured(warmUp.Place, "each trial of a search has a short warm-up of its own")

@@ -203,9 +203,9 @@ func (s *Scenario) inputPlaceholders() (names []string) {
 
 // checkPlaceholders looks only at texts that are one word in braces: in a longer one, such as awk's, braces may be the program's own.
 func (s *Scenario) checkPlaceholders(key string, texts []string) error {
-	known := append(s.inputPlaceholders(), "{bootstrap}", OutputTopic, "{group}", "{instance}", "{dir}")
+	known := append(s.inputPlaceholders(), "{bootstrap}", OutputTopic, "{group}", "{instance}", "{dir}", "{registry}")
 	for _, text := range texts {
-		if placeholder.FindString(text) != text || slices.Contains(known, text) {
+		if placeholder.FindString(text) != text || slices.Contains(known, text) || text == "{port}" {
 			continue
 		}
 		if nearest, slipped := slipOf(strings.ToLower(text), known); slipped {

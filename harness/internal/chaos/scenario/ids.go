@@ -102,10 +102,7 @@ func (r *Records) inEncoded(input int, value []byte) int64 {
 		return NoID
 	}
 	for id := range idsIn(text) {
-		if of, _ := r.place(id); of != input {
-			continue
-		}
-		if sent, err := schema.Decode(r.Make(id).Value); err == nil && reflect.DeepEqual(gjson.ParseBytes(sent).Value(), gjson.ParseBytes(text).Value()) {
+		if sent := r.Make(id); sent.Input == input && reflect.DeepEqual(gjson.ParseBytes(sent.Text).Value(), gjson.ParseBytes(text).Value()) {
 			return id
 		}
 	}

@@ -43,7 +43,7 @@ type Record struct {
 	ID int64
 	// Input is its place among AllInputs.
 	Input int
-	// Text is the value before a schema encodes it.
+	// Text is the value or, if a schema encodes it, its JSON as a reader would decode it.
 	Key, Value, Text []byte
 	Headers          []driver.Header
 	// Exempt means that it is not meant to come out.
@@ -110,9 +110,11 @@ func (r *Records) Make(id int64) Record {
 		record.Text = fill(m.Values[number%int64(len(m.Values))], id, turn)
 	}
 	if record.Value = record.Text; m.Schema != nil {
-		encoded, err := m.Schema.Encode(record.Text)
+		encoded, normal, err := m.Schema.Normal(record.Text)
 		if record.Value = slices.Concat(m.frame, encoded); err != nil {
 			record.Unfit = fmt.Errorf("the schema does not fit the record %.200s: %w", record.Text, err)
+		} else {
+			record.Text = normal
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Headers)) {

@@ -42,6 +42,8 @@ func (s *Scenario) secrets() []secret.Text {
 var (
 	// inner finds the values inside a value: after an = or a colon, a URL's password, and after a flag of one letter.
 	inner = regexp.MustCompile(`=["']?([^=&;,\s"']+)|:([^:@\s]+)@|^-\w(\w+)$`)
+	// script matches a program's file even if it is not there, so that a mistyped name shows.
+	script = regexp.MustCompile(`^[\w./-]+\.(py|js|ts|rb|sh|jar)$`)
 	// word finds the other pieces of a value. One with a digit is no plain word, and so may be a token.
 	word = regexp.MustCompile(`[^\s"'=&;,:@/{}]*\d[^\s"'=&;,:@/{}]*`)
 )
@@ -56,7 +58,7 @@ func (a *App) given(loadCommand []string) (texts []secret.Text) {
 	for _, command := range [][]string{a.Command, a.Query, a.Check, loadCommand} {
 		for _, argument := range command[min(1, len(command)):] {
 			isFlag := strings.HasPrefix(argument, "--") && !strings.Contains(argument, "=")
-			if !isFlag && !a.isFile(argument) {
+			if !isFlag && !a.isFile(argument) && !script.MatchString(argument) {
 				values = append(values, argument)
 			}
 		}

@@ -1,6 +1,7 @@
 package serde
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -51,6 +52,7 @@ func compile(name string, read func(name string) (string, error)) (protoreflect.
 		descriptor := new(descriptorpb.FileDescriptorProto)
 		if binary, err := base64.StdEncoding.DecodeString(text); err == nil && proto.Unmarshal(binary, descriptor) == nil {
 			descriptor.Name = &name
+			nameForJSON(descriptor.GetMessageType())
 			return protocompile.SearchResult{Proto: descriptor}, nil
 		}
 		return protocompile.SearchResult{Source: strings.NewReader(text)}, nil
@@ -61,6 +63,16 @@ func compile(name string, read func(name string) (string, error)) (protoreflect.
 		return nil, err
 	}
 	return files[0], nil
+}
+
+// nameForJSON is for Python's descriptors, which leave those names out. The compiler would take them all for "".
+func nameForJSON(messages []*descriptorpb.DescriptorProto) {
+	for _, message := range messages {
+		for _, field := range message.GetField() {
+			field.JsonName = cmp.Or(field.JsonName, field.Name)
+		}
+		nameForJSON(message.GetNestedType())
+	}
 }
 
 // loadProtobuf looks for imports in the file's folder.
@@ -74,10 +86,10 @@ func loadProtobuf(path, name string) (*Schema, error) {
 	}
 	var names []string
 	for index, message := range messagesIn(file.Messages(), nil) {
-		if name == "" || name == string(message.Name()) || name == string(message.FullName()) {
+		if name == "" || strings.HasSuffix("."+string(message.FullName()), "."+name) {
 			return &Schema{codec: protobufCodec{message}, Framed: true, source: sourceOf(file, read), index: index}, nil
 		}
-		names = append(names, string(message.Name()))
+		names = append(names, string(message.FullName()))
 	}
 	return nil, fmt.Errorf("it has no message %s, but only %v", name, names)
 }

@@ -2,9 +2,12 @@ package serde
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,6 +16,9 @@ import (
 	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/sr"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 // Registry is the user's Schema Registry, or one of the lab's own on loopback. It is safe for concurrent use.
@@ -20,7 +26,7 @@ type Registry struct {
 	// URL is as the app is to get it.
 	URL    string
 	client *sr.Client
-	own    *srfake.Registry
+	own    *httptest.Server
 
 	mu sync.Mutex
 	// subjects are those that the lab registered, each after those that it imports.
@@ -35,8 +41,8 @@ type decoder func([]byte) ([]byte, error)
 func Open(address string) (*Registry, error) {
 	r := &Registry{URL: address, decoders: map[int]decoder{}}
 	if address == "" {
-		r.own = srfake.New()
-		r.URL = r.own.URL()
+		r.own = httptest.NewServer(r.withDescriptors(srfake.NewRegistry().Handler()))
+		r.URL = r.own.URL
 	}
 	parsed, err := url.Parse(r.URL)
 	if err != nil {
@@ -103,8 +109,8 @@ func (r *Registry) JSON(ctx context.Context, value []byte) ([]byte, error) {
 		r.decoders[id] = decode
 	}
 	if decode != nil {
-		if json, err := decode(body); err == nil {
-			return json, nil
+		if text, err := decode(body); err == nil {
+			return text, nil
 		}
 	}
 	return body, nil
@@ -121,29 +127,59 @@ func (r *Registry) decoderOf(ctx context.Context, id int) (decoder, error) {
 	if err != nil || schema.Type == sr.TypeJSON {
 		return nil, err
 	}
+	if schema.Type == sr.TypeProtobuf {
+		file, err := r.compile(ctx, schema)
+		return protobufFile{file}.decode, err
+	}
 	imports, err := r.importsOf(ctx, schema, nil)
+	var named avro.SchemaCache
+	for i := 0; err == nil && i < len(imports); i++ {
+		_, err = named.Parse(imports[i].text)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if schema.Type == sr.TypeAvro {
-		var named avro.SchemaCache
-		for _, imported := range imports {
-			if _, err := named.Parse(imported.text); err != nil {
-				return nil, err
-			}
-		}
-		parsed, err := named.Parse(schema.Schema)
-		return avroCodec{parsed}.decode, err
+	parsed, err := named.Parse(schema.Schema)
+	return avroCodec{parsed}.decode, err
+}
+
+func (r *Registry) compile(ctx context.Context, schema sr.Schema) (protoreflect.FileDescriptor, error) {
+	const top = "registered.proto"
+	files, err := r.importsOf(ctx, schema, nil)
+	if err != nil {
+		return nil, err
 	}
-	top := source{name: fmt.Sprint("schema-", id, ".proto"), text: schema.Schema}
-	imports = append(imports, top)
-	file, err := compile(top.name, func(name string) (string, error) {
-		if at := slices.IndexFunc(imports, func(s source) bool { return s.name == name }); at >= 0 {
-			return imports[at].text, nil
+	files = append(files, source{name: top, text: schema.Schema})
+	return compile(top, func(name string) (string, error) {
+		if at := slices.IndexFunc(files, func(s source) bool { return s.name == name }); at >= 0 {
+			return files[at].text, nil
 		}
 		return "", errors.New("the schema imports it, and has no reference to it")
 	})
-	return protobufFile{file}.decode, err
+}
+
+// withDescriptors adds ?format=serialized, with which Confluent's clients outside Java ask for a Protobuf schema as a descriptor.
+func (r *Registry) withDescriptors(registry http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Query().Get("format") != "serialized" {
+			registry.ServeHTTP(w, request)
+			return
+		}
+		answer := httptest.NewRecorder()
+		registry.ServeHTTP(answer, request)
+		body := answer.Body.Bytes()
+		var schema sr.Schema
+		var fields map[string]any
+		if json.Unmarshal(body, &schema) == nil && json.Unmarshal(body, &fields) == nil && schema.Type == sr.TypeProtobuf {
+			if file, err := r.compile(request.Context(), schema); err == nil {
+				fields["schema"], _ = proto.Marshal(protodesc.ToFileDescriptorProto(file)) // JSON spells bytes in base64.
+				body, _ = json.Marshal(fields)
+			}
+		}
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = w.Write(body)
+	})
 }
 
 // importsOf adds a schema's references to those that are known, each after its own.

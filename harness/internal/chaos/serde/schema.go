@@ -2,11 +2,14 @@
 package serde
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
 	"path/filepath"
 	"strings"
 
+	"github.com/google/uuid"
 	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -27,8 +30,8 @@ type Schema struct {
 
 // codec works on a value without its framing.
 type codec interface {
-	Encode(json []byte) ([]byte, error)
-	decode(body []byte) (json []byte, err error)
+	Encode(text []byte) ([]byte, error)
+	decode(body []byte) (text []byte, err error)
 }
 
 // source is a schema as a registry stores it.
@@ -56,8 +59,16 @@ func Load(path, message string) (*Schema, error) {
 	return &Schema{codec: avroCodec{parsed}, Framed: true, source: source{text: text, kind: sr.TypeAvro}}, err
 }
 
+// Normal encodes a record, without framing, and gives it again as a reader would see it: with the schema's defaults.
+func (s *Schema) Normal(text []byte) (body, normal []byte, err error) {
+	if body, err = s.Encode(text); err == nil {
+		normal, err = s.decode(body)
+	}
+	return body, normal, err
+}
+
 // Decode gives a value as JSON. It does not look at the schema's id.
-func (s *Schema) Decode(value []byte) (json []byte, err error) {
+func (s *Schema) Decode(value []byte) (text []byte, err error) {
 	if s.Framed {
 		if _, value, err = framing.DecodeID(value); err == nil && s.source.kind == sr.TypeProtobuf {
 			_, value, err = framing.DecodeIndex(value, deepestMessage)
@@ -73,9 +84,9 @@ var framing = new(sr.ConfluentHeader)
 
 type avroCodec struct{ *avro.Schema }
 
-func (c avroCodec) Encode(json []byte) ([]byte, error) {
+func (c avroCodec) Encode(text []byte) ([]byte, error) {
 	var value any
-	if err := c.DecodeJSON(json, &value, avro.RejectUnknownKeys()); err != nil {
+	if err := c.DecodeJSON(text, &value, avro.RejectUnknownKeys()); err != nil {
 		return nil, err
 	}
 	return c.Schema.Encode(value)
@@ -90,5 +101,29 @@ func (c avroCodec) decode(body []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.EncodeJSON(value)
+	return json.Marshal(plain(value))
+}
+
+// plain spells what JSON lacks as people would. Avro's own JSON has a decimal as its bytes.
+func plain(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		for name, field := range v {
+			v[name] = plain(field)
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = plain(item)
+		}
+	case [16]byte:
+		return uuid.UUID(v).String()
+	case *big.Rat:
+		digits, _ := v.FloatPrec()
+		return json.Number(v.FloatString(digits))
+	case float64, float32:
+		if _, err := json.Marshal(v); err != nil {
+			return fmt.Sprint(v) // NaN, or an infinity.
+		}
+	}
+	return value
 }

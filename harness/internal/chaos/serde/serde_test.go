@@ -1,6 +1,7 @@
 package serde
 
 import (
+	"encoding/base64"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,12 +12,15 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/sr"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/descriptorpb"
 )
 
 func load(t *testing.T, name, message string) *Schema {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"o.avsc":      `{"type":"record","name":"O","fields":[{"name":"id","type":["null","string"]}]}`,
+		"o.avsc": `{"type":"record","name":"O","fields":[{"name":"id","type":["null","string"]},
+			{"name":"price","type":{"type":"bytes","logicalType":"decimal","precision":9,"scale":2}}]}`,
 		"money.proto": `syntax = "proto3"; message Money { int32 cents = 1; }`,
 		"o.proto": `syntax = "proto3"; import "money.proto"; import "google/protobuf/timestamp.proto";
 			message First {} message Outer { map<string, int32> tags = 1; message O { string id = 1; Money price = 2; google.protobuf.Timestamp at = 3; } }`,
@@ -33,7 +37,7 @@ func TestAValueIsDecodedByTheSchemaThatItNames(t *testing.T) {
 		schema *Schema
 		index  []byte
 	}{
-		`{"id":"a"}`: {load(t, "o.avsc", ""), nil},
+		`{"id":"a","price":12.5}`:                                    {load(t, "o.avsc", ""), nil},
 		`{"id":"a","price":{"cents":0},"at":"2020-01-01T00:00:00Z"}`: {load(t, "o.proto", "O"), []byte{4, 2, 0}},
 	} {
 		r, err := Open("")
@@ -73,4 +77,35 @@ func TestTheUsersRegistryIsLeftAsItWasAndItsFailureIsNoLoss(t *testing.T) {
 	left, err := r.client.Subjects(sr.WithParams(t.Context(), sr.ShowDeleted))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"money.proto"}, left)
+}
+
+// Confluent's clients for Python and .NET register a descriptor without JSON names, and ask for one.
+func TestAProtobufSchemaTravelsAsADescriptor(t *testing.T) {
+	r, err := Open("")
+	require.NoError(t, err)
+	defer r.Close(t.Context(), nil)
+	schema := load(t, "o.proto", "Outer.O")
+	frame, err := r.Register(t.Context(), "input", schema)
+	require.NoError(t, err)
+	asked, err := r.client.SchemaByID(sr.WithParams(t.Context(), sr.Format("serialized")), int(frame[4]))
+	require.NoError(t, err)
+	binary, err := base64.StdEncoding.DecodeString(asked.Schema)
+	require.NoError(t, err)
+	descriptor := new(descriptorpb.FileDescriptorProto)
+	require.NoError(t, proto.Unmarshal(binary, descriptor))
+
+	for _, field := range descriptor.GetMessageType()[1].GetNestedType()[1].GetField() {
+		field.JsonName = nil
+	}
+	binary, err = proto.Marshal(descriptor)
+	require.NoError(t, err)
+	asked.Schema = base64.StdEncoding.EncodeToString(binary)
+	registered, err := r.client.CreateSchema(t.Context(), "output-value", asked)
+	require.NoError(t, err)
+	frame[4] = byte(registered.ID)
+	body, normal, err := schema.Normal([]byte(`{"id":"a"}`))
+	require.NoError(t, err)
+	again, err := r.JSON(t.Context(), slices.Concat(frame, body))
+	require.NoError(t, err)
+	assert.JSONEq(t, string(normal), string(again))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -53,7 +54,7 @@ func locked[R kmsg.Response](i *Instance, see func(R)) func(kmsg.Response) {
 func (i *Instance) learnTopics(answer *kmsg.MetadataResponse) {
 	for _, t := range answer.Topics {
 		if t.Topic != nil {
-			i.topics[t.TopicID] = *t.Topic
+			i.topics[t.TopicID], i.absent[*t.Topic] = *t.Topic, t.ErrorCode == kerr.UnknownTopicOrPartition.Code
 		}
 	}
 }

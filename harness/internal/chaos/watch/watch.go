@@ -2,6 +2,8 @@
 package watch
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +25,8 @@ type Watch struct {
 	mu        sync.Mutex
 	instances []*Instance
 	topics    map[[16]byte]string
+	// absent is true of a topic that was not there when the app last asked.
+	absent map[string]bool
 	// uncommitted has each input partition's records that no commit has passed, in order.
 	uncommitted map[driver.Place][]position
 	committed   map[driver.Place]bool
@@ -64,7 +68,7 @@ type producer struct {
 // New makes a watch. Without identify, it only tells states.
 func New(now func() time.Duration, identify func(*kgo.Record) (id int64, listed bool)) *Watch {
 	return &Watch{
-		now: now, identify: identify, topics: map[[16]byte]string{}, written: roaring.New(), passed: roaring.New(),
+		now: now, identify: identify, topics: map[[16]byte]string{}, absent: map[string]bool{}, written: roaring.New(), passed: roaring.New(),
 		uncommitted: map[driver.Place][]position{}, committed: map[driver.Place]bool{}, fetched: map[driver.Place]bool{},
 	}
 }
@@ -140,4 +144,11 @@ func (w *Watch) Fetches(place driver.Place) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.fetched[place]
+}
+
+// Absent lists the topics that the app has asked for in vain.
+func (w *Watch) Absent() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.absent)), func(topic string) bool { return !w.absent[topic] })
 }

@@ -90,7 +90,11 @@ func (c *Cluster) install(ctx context.Context, added, all []*local.Node) error {
 }
 
 func (c *Cluster) runOn(release *Backend, n *local.Node) {
-	n.Command, n.Version = release.command(n.Dir, c.plan.flags, "kafka.Kafka", configFile), release.jars.version
+	flags := c.plan.flags
+	if slices.Equal(flags, optimisedFlags) {
+		flags = append(slices.Clip(flags), "-Xlog:gc:file="+cluster.GCLog+"::filecount=0")
+	}
+	n.Command, n.Version = release.command(n.Dir, flags, "kafka.Kafka", configFile), release.jars.version
 }
 
 // command runs Java in a node's folder, with Kafka on the class path.

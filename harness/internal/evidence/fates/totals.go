@@ -26,11 +26,11 @@ func (b Bounds) Compare(total float64) int {
 
 // Settings is the bounds as a history.Total has them.
 func (b Bounds) Settings() map[string]string {
-	return map[string]string{"least": Number(b.Least), "most": Number(b.Most)}
+	return map[string]string{"least": fmt.Sprint(b.Least), "most": fmt.Sprint(b.Most)}
 }
 
-// Number spells a total without an exponent.
-func Number(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+// Number spells a total without the noise of adding fractions.
+func Number(n float64) string { return strconv.FormatFloat(math.Round(n*1e6)/1e6, 'f', -1, 64) }
 
 func (y *Tally) addTotal(e history.Event) {
 	var b Bounds

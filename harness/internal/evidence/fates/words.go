@@ -28,7 +28,7 @@ func (y *Tally) Describe(count string) string {
 		parts = append(parts, y.blame())
 	}
 	if count == WrongTotals && y.Counts[count] > 0 {
-		parts = append(parts, fmt.Sprintf("of %d keys, %d fall short and %d are too high", y.Keys, y.Short, y.Counts[count]-y.Short))
+		parts = append(parts, fmt.Sprintf("of %d keys, %d too low and %d too high", y.Keys, y.Short, y.Counts[count]-y.Short))
 	}
 	if count == Lost && y.ReadAndLost > 0 {
 		parts = append(parts, fmt.Sprintf("the reader had seen %d of them", y.ReadAndLost))

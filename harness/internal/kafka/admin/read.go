@@ -40,6 +40,8 @@ type Window struct {
 	Next, End int64
 	// Batches and StoredBytes count what Advance has passed, as it lies in the log.
 	Batches, StoredBytes int64
+	// PlainBytes is StoredBytes before compression.
+	PlainBytes int64
 }
 
 // Readable is all that consumers may see of a partition now.
@@ -70,6 +72,7 @@ func (c *Client) Advance(ctx context.Context, w *Window, visit func(driver.Recor
 		fetched, after = decode(w.Partition, batches, w.Next, func(batch kgo.FetchBatchMetrics) {
 			w.Batches++
 			w.StoredBytes += int64(batch.CompressedBytes)
+			w.PlainBytes += int64(batch.UncompressedBytes)
 		})
 		if fetched.Err != nil {
 			return 0, defect(kmsg.Fetch, "at offset %d of partition %d brings records that cannot be decoded: %v", w.Next, w.Number, fetched.Err)

@@ -43,15 +43,34 @@ type Writing struct {
 	First    int32
 	// Producer has been through driver.Resolve.
 	client.Producer
-	BatchBytes int
+	// RequestBytes bounds a Produce, unless one batch is larger.
+	BatchBytes, RequestBytes int
+	// Transaction is the records in each, if the Producer has a transactional id.
+	Transaction int
+	// Headers are the same in every record.
+	Headers []driver.Header
 }
 
-// Reading is a consumer's job. It joins no group and commits nothing, so a
-// record that it sees twice is in the log twice.
+// Reading is a consumer's job.
 type Reading struct {
-	Topic      string
+	Topic string
+	// Partitions are its own, unless it Joins.
 	Partitions []int32
+	// Group, unless empty, is the one that it commits as.
+	Group string
+	// Joins is the protocol by which it gets its partitions from that group. It is empty for one that assigns itself its own.
+	Joins         Protocol
+	ReadCommitted bool
 }
+
+// Protocol is a group's, as group.protocol names it.
+type Protocol string
+
+// The protocols.
+const (
+	Classic  Protocol = "classic"
+	Consumer Protocol = "consumer"
+)
 
 // What one producer has under way at most.
 const (

@@ -25,7 +25,11 @@ type Sink struct {
 	clock Clock
 	// sources are the topic's producers, in the order of their numbers.
 	sources []*Source
-	size    int
+	// size is every value's, or zero if they vary.
+	size int
+
+	// Group is what its consumers do as members, if they are.
+	Group Group
 
 	mu        sync.Mutex
 	received  Received
@@ -48,6 +52,9 @@ func NewSink(clock Clock, sources []*Source, partitions int) *Sink {
 		clock: clock, sources: sources, size: sources[0].ValueSize(), latencies: latency.New(),
 		seen: make([]numbers, len(sources)), next: make([]int64, partitions),
 	}
+	if sources[0].Varies() {
+		s.size = 0
+	}
 	for range sources {
 		s.newest = append(s.newest, make([]int64, partitions))
 	}
@@ -63,7 +70,7 @@ func (s *Sink) Begin() {
 
 // See checks one record's value, and keeps no part of it.
 func (s *Sink) See(partition int32, value []byte) {
-	if len(value) != s.size {
+	if (len(value) != s.size || s.size == 0) && !s.fits(value) {
 		s.received.Corrupt++
 		return
 	}
@@ -73,6 +80,19 @@ func (s *Sink) See(partition int32, value []byte) {
 	}
 	s.open.Count++
 }
+
+// fits says whether one of the values that vary is as long as its stamp says.
+func (s *Sink) fits(value []byte) bool {
+	if s.size != 0 || len(value) < StampSize {
+		return false
+	}
+	stamp := StampOf(value)
+	producer := stamp.producer() - s.sources[0].plan.Producer
+	return producer >= 0 && producer < len(s.sources) && s.sources[producer].SizeOf(stamp) == len(value)
+}
+
+// HasRead says whether an offset has been. After a rebalance, a member begins at the last commit, and that makes no record a duplicate.
+func (s *Sink) HasRead(partition int32, offset int64) bool { return offset < s.next[partition] }
 
 // SeeCorrupt counts records that could not be decoded.
 func (s *Sink) SeeCorrupt(records int) { s.received.Corrupt += int64(records) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +32,8 @@ type Plan struct {
 	Seed     int64
 	Values   Values
 	Keys     Keys
+	// HeaderBytes is what a record's headers add to it.
+	HeaderBytes int
 	// FirstKey is added to the number of every key.
 	FirstKey uint64
 	// Rate is records a second; zero sends as fast as the window allows.
@@ -75,10 +76,10 @@ func NewSource(plan Plan) (*Source, error) {
 	if plan.Rate > 0 {
 		spanSize = min(spanSize, int(plan.Rate*tick.Seconds()))
 	}
-	values := int64(len(plan.Values.pool) / plan.Values.size)
+	values := int64(plan.Values.count())
 	return &Source{
 		receipts: newReceipts(plan.Clock), plan: plan, pace: pace{plan.Schedule, plan.Rate, plan.Phase},
-		spanSize: int64(max(spanSize, 1)), recordBytes: int64(plan.Values.size + plan.Keys.LongestFrom(plan.FirstKey)),
+		spanSize: int64(max(spanSize, 1)), recordBytes: int64(len(plan.Values.pool))/values + int64(plan.HeaderBytes+plan.Keys.LongestFrom(plan.FirstKey)),
 		drawKey: plan.Keys.drawer(random), alarm: alarm,
 		values: values, firstValue: random.Int64N(values),
 	}, nil
@@ -164,19 +165,38 @@ func (s *Source) Keyed() bool { return s.drawKey != nil }
 // AppendKey appends the next key of a source that is Keyed.
 func (s *Source) AppendKey(key []byte) []byte { return appendKey(key, s.plan.FirstKey+s.drawKey()) }
 
-// ValueSize is the length of every value.
+// ValueSize is the length of the longest value, and of every one unless they Vary.
 func (s *Source) ValueSize() int { return s.plan.Values.size }
+
+// Varies says whether values differ in length.
+func (s *Source) Varies() bool { return s.plan.Values.ends != nil }
+
+// SizeOf is the length of one record's value.
+func (s *Source) SizeOf(stamp Stamp) int {
+	if !s.Varies() {
+		return s.plan.Values.size
+	}
+	return len(s.valueOf(stamp))
+}
+
+func (s *Source) valueOf(stamp Stamp) []byte {
+	return s.plan.Values.at(int((stamp.number() + s.firstValue) % s.values))
+}
 
 // AppendValue appends the value that a stamp stands for.
 func (s *Source) AppendValue(to []byte, stamp Stamp) []byte {
-	at, size := len(to), s.plan.Values.size
-	to = slices.Grow(to, size)[:at+size]
-	s.PutValues(to[at:], 0, Span{stamp, 1})
+	at := len(to)
+	to = append(to, s.valueOf(stamp)...)
+	stamp.put(to[at:])
 	return to
 }
 
-// PutValues writes a span's values, each a stride after the last.
+// PutValues writes a span's values, each a stride after the last. If they vary, it takes one at a time.
 func (s *Source) PutValues(to []byte, stride int, span Span) {
+	if s.Varies() {
+		s.AppendValue(to[:0], span.Stamp)
+		return
+	}
 	pool, size := s.plan.Values.pool, s.plan.Values.size
 	from := int((span.number()+s.firstValue)%s.values) * size
 	for i := range span.Count {

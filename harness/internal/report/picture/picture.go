@@ -73,6 +73,7 @@ func Tell(folder *runfolder.Folder, r runfolder.Result) Story {
 	p.versions(p.all)
 	p.latencyOverTime(histograms)
 	p.rates()
+	p.brokerUse()
 	p.percentiles(histograms)
 	p.trials()
 	p.replicas()
@@ -86,7 +87,7 @@ func Tell(folder *runfolder.Folder, r runfolder.Result) Story {
 // Tables is those of Tell, at less cost: it reads only a scenario's history, and holds none of it.
 func Tables(folder *runfolder.Folder, r runfolder.Result) []Table {
 	p := &painter{all: inMemory(nil)}
-	if _, isScenario := r.Counts[fates.Arrived]; isScenario && r.History != "" {
+	if _, isScenario := r.Counts[fates.Unmatched]; isScenario && r.History != "" {
 		p.scenario(folder.Path(r.History))
 		p.versions(check.NewEvidence(historyfile.Read(folder.Path(r.History)), nil))
 	}

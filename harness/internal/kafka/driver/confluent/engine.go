@@ -3,6 +3,7 @@
 package confluent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,10 @@ type writer struct {
 	// is cheaper to send the stamp as an opaque, which the binding keeps in a map.
 	byValue bool
 	stamps  sync.Pool
+	// message serves every send, as librdkafka copies it.
+	message kafka.Message
+	// refused is the first record of the open transaction that librdkafka did not take.
+	refused error
 	// ready is set once an idempotent producer has its id.
 	ready atomic.Bool
 	// sticky is where place has put the records without a key since stuckAt.
@@ -37,6 +42,10 @@ type writer struct {
 func (Library) NewWriter(ctx context.Context, connection driver.Connection, job traffic.Writing, source *traffic.Source) (_ traffic.Client, err error) {
 	w := &writer{job: job, source: source, byValue: source.ValueSize() <= 512}
 	w.stamps.New = func() any { return new(traffic.Stamp) }
+	w.message.TopicPartition = kafka.TopicPartition{Topic: &w.job.Topic, Partition: kafka.PartitionAny}
+	for _, header := range job.Headers {
+		w.message.Headers = append(w.message.Headers, kafka.Header(header))
+	}
 	config := producerConfig(job.Producer)
 	config["linger.ms"] = fmt.Sprint(job.Linger.Seconds() * 1000)
 	// The batch's size decides, as with the other engines.
@@ -52,6 +61,7 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 	if w.producer, err = startProducer(connection, config, w.hear); err != nil {
 		return nil, err
 	}
+	w.uninitialised = job.Transaction > 0
 	if err := w.Connect(ctx, job.Topic); err != nil {
 		w.Close()
 		return nil, err
@@ -60,27 +70,46 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 }
 
 func (w *writer) Run(ctx context.Context) error {
-	// librdkafka copies the key and the value, so one message serves every send.
-	message := &kafka.Message{TopicPartition: kafka.TopicPartition{Topic: &w.job.Topic, Partition: kafka.PartitionAny}}
+	if w.job.Transaction > 0 {
+		w.source.InTransactions(ctx, w.job.Transaction, w)
+		return nil
+	}
 	for span, ok := w.source.Next(ctx); ok; span, ok = w.source.Next(ctx) {
-		for i := range span.Count {
-			message.Value = w.source.AppendValue(message.Value[:0], span.At(i))
-			if !w.byValue {
-				stamp := w.stamps.Get().(*traffic.Stamp)
-				*stamp, message.Opaque = span.At(i), stamp
-			}
-			if w.source.Keyed() {
-				message.Key = w.source.AppendKey(message.Key[:0])
-			}
-			if w.job.Confined {
-				message.TopicPartition.Partition = w.place(message.Key, span.Due)
-			}
-			if err := w.client.Produce(message, nil); err != nil {
-				w.source.Failed(driver.Receipt{Err: err, Refused: true}, false, traffic.Span{Stamp: span.At(i), Count: 1})
-			}
-		}
+		w.Hand(span)
 	}
 	return nil
+}
+
+func (w *writer) Hand(span traffic.Span) {
+	message := &w.message
+	for i := range span.Count {
+		message.Value = w.source.AppendValue(message.Value[:0], span.At(i))
+		if !w.byValue {
+			stamp := w.stamps.Get().(*traffic.Stamp)
+			*stamp, message.Opaque = span.At(i), stamp
+		}
+		if w.source.Keyed() {
+			message.Key = w.source.AppendKey(message.Key[:0])
+		}
+		if w.job.Confined {
+			message.TopicPartition.Partition = w.place(message.Key, span.Due)
+		}
+		if err := w.client.Produce(message, nil); err != nil && w.job.Transaction > 0 {
+			w.refused = cmp.Or(w.refused, err)
+		} else if err != nil {
+			w.source.Failed(driver.Receipt{Err: err, Refused: true}, false, traffic.Span{Stamp: span.At(i), Count: 1})
+		}
+	}
+}
+
+// Commit leaves it to librdkafka to refuse a transaction in which a send has failed.
+func (w *writer) Commit() driver.Receipt {
+	refused := w.refused
+	if w.refused = nil; refused != nil {
+		w.End(context.Background(), false)
+		return driver.Receipt{Err: refused, Refused: true}
+	}
+	return w.End(context.Background(), true)
 }
 
 // place does for some of a topic's partitions what librdkafka does for all: the binding takes no partitioner of ours.
@@ -127,59 +156,11 @@ func (w *writer) ended(message *kafka.Message) {
 	} else {
 		span.Stamp = traffic.StampOf(message.Value)
 	}
-	if err := message.TopicPartition.Error; err == nil {
+	switch err := message.TopicPartition.Error; {
+	case w.job.Transaction > 0:
+	case err == nil:
 		w.source.Acked(span)
-	} else {
+	default:
 		w.source.Failed(receiptOf(err), true, span)
 	}
-}
-
-type reader struct {
-	consumer
-	sink *traffic.Sink
-}
-
-// NewReader connects a benchmark's consumer.
-func (Library) NewReader(_ context.Context, connection driver.Connection, job traffic.Reading, sink *traffic.Sink) (_ traffic.Client, err error) {
-	config, shown := configure(connection, kafka.ConfigMap{
-		// The binding demands a group, which is never joined. Named after the topic, it has the run's prefix.
-		"group.id": job.Topic, "enable.auto.commit": false, "enable.auto.offset.store": false,
-		"auto.offset.reset": "earliest", "isolation.level": "read_uncommitted",
-		"fetch.wait.max.ms": millis(driver.FetchWait), "fetch.queue.backoff.ms": 10, "queued.max.messages.kbytes": traffic.FetchBytes / 1000,
-		"fetch.max.bytes": traffic.FetchBytes, "max.partition.fetch.bytes": traffic.FetchPartitionBytes,
-	})
-	r := &reader{consumer: consumer{login: connection.SASL, settings: shown}, sink: sink}
-	if r.client, err = kafka.NewConsumer(config); err != nil {
-		return nil, err
-	}
-	var starts []kafka.TopicPartition
-	for _, partition := range job.Partitions {
-		starts = append(starts, at(driver.Place{Topic: job.Topic, Partition: partition}, 0))
-	}
-	if err := r.client.Assign(starts); err != nil {
-		r.Close()
-		return nil, err
-	}
-	return r, nil
-}
-
-func (r *reader) Run(ctx context.Context) error {
-	for ctx.Err() == nil {
-		switch event := r.client.Poll(millis(driver.FetchWait)).(type) {
-		case *kafka.Message:
-			if from := event.TopicPartition; from.Error == nil {
-				r.sink.Begin()
-				r.sink.See(from.Partition, event.Value)
-				r.sink.Reached(from.Partition, int64(from.Offset)+1)
-				r.sink.End()
-			}
-		case kafka.OAuthBearerTokenRefresh:
-			giveToken(r.client, r.login)
-		case kafka.Error:
-			if event.IsFatal() || event.Code() == kafka.ErrTopicAuthorizationFailed {
-				return event
-			}
-		}
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package franz
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -16,7 +17,9 @@ func Codec(codec client.Codec) kgo.CompressionCodec { return codecs[codec] }
 
 // WriterOptions are a benchmark's producer settings. The source is told of throttling.
 func WriterOptions(job traffic.Writing, source *traffic.Source) []kgo.Opt {
-	return append(producerOptions(job.Producer), kgo.ProducerBatchMaxBytes(int32(job.BatchBytes)), kgo.WithHooks(throttling{source}))
+	const framing = 1 << 10 // franz-go takes a request's own off its limit for a batch.
+	return append(producerOptions(job.Producer), kgo.ProducerBatchMaxBytes(int32(job.BatchBytes)),
+		kgo.BrokerMaxWriteBytes(int32(max(job.RequestBytes, job.BatchBytes+framing))), kgo.WithHooks(throttling{source}))
 }
 
 type throttling struct{ source *traffic.Source }
@@ -27,9 +30,14 @@ func (t throttling) OnBrokerThrottle(_ kgo.BrokerMetadata, d time.Duration, _ bo
 
 type writer struct {
 	producer
-	topic   string
+	job     traffic.Writing
+	headers []kgo.RecordHeader
 	source  *traffic.Source
 	records *recycler
+	// promise is ended, whose method value would be allocated for each record.
+	promise func(*kgo.Record, error)
+	// failure is the first in the open transaction.
+	failure atomic.Pointer[error]
 }
 
 // NewWriter connects a benchmark's producer.
@@ -42,7 +50,11 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{producer: producer{client: c, settings: job.Producer}, topic: job.Topic, source: source, records: newRecycler(source.ValueSize())}
+	w := &writer{producer: producer{client: c, settings: job.Producer}, job: job, source: source, records: newRecycler(source.ValueSize())}
+	w.promise = w.ended
+	for _, header := range job.Headers {
+		w.headers = append(w.headers, kgo.RecordHeader(header))
+	}
 	if err := w.Connect(ctx, job.Topic); err != nil {
 		w.Close()
 		return nil, err
@@ -51,74 +63,59 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 }
 
 func (w *writer) Run(ctx context.Context) error {
-	ended := w.ended // Taking the method's value allocates.
+	if w.job.Transaction > 0 {
+		w.source.InTransactions(ctx, w.job.Transaction, w)
+		return nil
+	}
 	for span, ok := w.source.Next(ctx); ok; span, ok = w.source.Next(ctx) {
-		now := time.Now() // Or franz-go would read the clock for each record.
-		for i := range span.Count {
-			r := w.records.get()
-			r.Topic, r.Timestamp, r.Value = w.topic, now, w.source.AppendValue(r.Value[:0], span.At(i))
-			if w.source.Keyed() {
-				r.Key = w.source.AppendKey(r.Key[:0])
-			}
-			w.client.Produce(context.Background(), r, ended)
-		}
+		w.Hand(span)
 	}
 	return nil
 }
 
+func (w *writer) Hand(span traffic.Span) {
+	now := time.Now() // Or franz-go would read the clock for each record.
+	for i := range span.Count {
+		r := w.records.get()
+		r.Topic, r.Timestamp, r.Headers, r.Value = w.job.Topic, now, w.headers, w.source.AppendValue(r.Value[:0], span.At(i))
+		if w.source.Keyed() {
+			r.Key = w.source.AppendKey(r.Key[:0])
+		}
+		w.client.Produce(context.Background(), r, w.promise)
+	}
+}
+
+func (w *writer) Commit() driver.Receipt {
+	ctx, cancel := context.WithTimeout(context.Background(), w.job.DeliveryTimeout)
+	defer cancel()
+	err := w.client.Flush(ctx)
+	if failure := w.failure.Swap(nil); failure != nil {
+		err = *failure
+	}
+	if err != nil {
+		_ = w.client.AbortBufferedRecords(ctx) // If it fails, so does the abort.
+		w.End(context.Background(), false)
+		return driver.Receipt{Err: err, Refused: true} // It was never asked to commit.
+	}
+	receipt := w.End(context.Background(), true)
+	if receipt.Err != nil {
+		w.End(context.Background(), false) // franz-go goes on only after that.
+	}
+	return receipt
+}
+
 func (w *writer) ended(r *kgo.Record, err error) {
-	if span := (traffic.Span{Stamp: traffic.StampOf(r.Value), Count: 1}); err == nil {
+	switch span := (traffic.Span{Stamp: traffic.StampOf(r.Value), Count: 1}); {
+	case w.job.Transaction > 0:
+		if err != nil {
+			w.failure.CompareAndSwap(nil, new(err))
+		}
+	case err == nil:
 		w.source.Acked(span)
-	} else {
+	default:
 		receipt := ReceiptOf(err)
 		receipt.Inherited = w.passesErrorsOn()
 		w.source.Failed(receipt, true, span)
 	}
 	w.records.put(r)
 }
-
-type reader struct {
-	client *kgo.Client
-	sink   *traffic.Sink
-}
-
-// NewReader connects a benchmark's consumer.
-func (Library) NewReader(_ context.Context, connection driver.Connection, job traffic.Reading, sink *traffic.Sink) (traffic.Client, error) {
-	starts := map[int32]kgo.Offset{}
-	for _, partition := range job.Partitions {
-		starts[partition] = kgo.NewOffset().AtStart()
-	}
-	c, err := NewOrdinaryClient(connection, kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{job.Topic: starts}),
-		kgo.FetchMaxWait(driver.FetchWait), kgo.FetchMaxBytes(traffic.FetchBytes), kgo.FetchMaxPartitionBytes(traffic.FetchPartitionBytes))
-	return &reader{client: c, sink: sink}, err
-}
-
-func (r *reader) Run(ctx context.Context) error {
-	for ctx.Err() == nil {
-		fetches := r.client.PollFetches(ctx)
-		r.sink.Begin()
-		fetches.EachPartition(r.see)
-		r.sink.End()
-		for _, failure := range fetches.Errors() {
-			if driver.IsRefusal(failure.Err) {
-				return failure.Err
-			}
-		}
-	}
-	return nil
-}
-
-func (r *reader) see(p kgo.FetchTopicPartition) {
-	for _, record := range p.Records {
-		r.sink.See(p.Partition, record.Value)
-	}
-	if n := len(p.Records); n > 0 {
-		r.sink.Reached(p.Partition, p.Records[n-1].Offset+1)
-	}
-}
-
-func (r *reader) Settings() map[string]string {
-	return readBack(r.client, "FetchMaxWait", "FetchMaxBytes", "FetchMaxPartitionBytes")
-}
-
-func (r *reader) Close() { r.client.Close() }
