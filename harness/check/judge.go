@@ -60,7 +60,7 @@ func runJudge(e *Evidence, v *Verdict, judge func(*Evidence, *Verdict)) (panicke
 }
 
 // cutShort is the verdict on an attempt that did not complete. Of all that the
-// judge found, only broken invariants and failed requests are still evidence.
+// judge found, only broken invariants, failed requests and CountSoFar are still evidence.
 func cutShort(found Verdict, end history.Event) Verdict {
 	v := bare(Error, end.Error)
 	switch end.Status {
@@ -68,6 +68,9 @@ func cutShort(found Verdict, end history.Event) Verdict {
 		v.Outcome = Fail
 	case history.Unreached:
 		v.Outcome = Inconclusive
+	}
+	for _, name := range found.soFar {
+		v.Counts[name] = found.Counts[name]
 	}
 	for _, c := range found.Checks {
 		if c.Kind == Invariant && !c.Held {

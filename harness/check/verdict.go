@@ -85,6 +85,8 @@ type Verdict struct {
 
 	// overruns are the durations that ExpectBetween found too long.
 	overruns []overrun
+	// soFar names the counts that outlast a cut.
+	soFar []string
 }
 
 // Formerly states checks and metrics as an earlier release had them, so that its stored runs still verify.
@@ -178,6 +180,12 @@ func (v *Verdict) Fact(name string, value any) { put(&v.Facts, name, value) }
 
 // Count keeps a number that varies between runs.
 func (v *Verdict) Count(name string, n int) { put(&v.Counts, name, int64(n)) }
+
+// CountSoFar is Count for a number that is worth having even if the attempt is cut short.
+func (v *Verdict) CountSoFar(name string, n int) {
+	v.Count(name, n)
+	v.soFar = append(v.soFar, name)
+}
 
 // Duration keeps a metric for which lower is better.
 func (v *Verdict) Duration(name string, d time.Duration) {

@@ -15,6 +15,12 @@ import (
 
 func judge(e *check.Evidence, v *check.Verdict) {
 	f, measured := lastFigures(e)
+	for measure := range e.Events(history.Measure) {
+		if name, cut := strings.CutPrefix(measure.Name, soFar); cut {
+			measured = false // Those would be an earlier trial's.
+			v.CountSoFar(name, int(measure.Value))
+		}
+	}
 	if workers := lastWorkers(e); workers != nil {
 		f, measured = workers.pool(), workers.judge(e, v)
 		if !measured && !f.intact() {
@@ -130,9 +136,12 @@ func judgeCommits(v *check.Verdict, f figures) {
 
 // judgeSurroundings keeps what the lab measured beside the last trial, and returns a sentence for each thing that makes its figures doubtful.
 func judgeSurroundings(e *check.Evidence, v *check.Verdict, f figures) (sentences []string) {
-	last := map[string]float64{}
+	last, trial := map[string]float64{}, ""
 	for measure := range e.Events(history.Measure) {
-		last[measure.Name] = measure.Value
+		if measure.Case != trial {
+			clear(last)
+		}
+		last[measure.Name], trial = measure.Value, measure.Case
 	}
 	if ratio := last[compressionRatio]; ratio > 0 {
 		const suspicious = 20

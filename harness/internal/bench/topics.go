@@ -2,10 +2,12 @@ package bench
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/cluster/cleanup"
+	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
@@ -68,6 +70,8 @@ func (list topics) measureCompression(t *lab.T) {
 	defer cancel()
 	cluster := attempt.Env(t).Admin
 	partitions, _ := cluster.Partitions(ctx, list[0].Name)
+	ends, _ := cluster.ListedHighWatermarks(ctx, list[0].Name)
+	partitions = slices.DeleteFunc(partitions, func(p admin.Partition) bool { return ends[list[0].Name][p.Number] == 0 })
 	var plain, stored int64
 	for _, p := range partitions[:min(len(partitions), mostPartitions)] {
 		if w, err := cluster.Readable(ctx, p); err == nil && w.Next < w.End {

@@ -41,6 +41,7 @@ func here(engine traffic.Engine, view *Watch) trialRunner {
 		tr := newTrial(newFleet(t, w, engine, made))
 		tr.recorder.openLogs()
 		tr.recorder.watch(view)
+		t.Cleanup(func(context.Context) error { tr.recordIfCut(); return nil })
 		tr.run()
 		tr.close()
 		tr.recorder.conclude()
@@ -82,6 +83,22 @@ func (tr *trial) run() {
 	tr.measureCommits()
 	tr.count()
 	tr.figures.record(tr.t)
+}
+
+// soFar starts the name of a count that a trial had reached when it was cut short, as by the death of a broker.
+const soFar = "so_far."
+
+// recordIfCut knows nothing of loss: the logs were not read to their end.
+func (tr *trial) recordIfCut() {
+	if tr.sources == nil {
+		return // It was closed, as one that ends is.
+	}
+	sum := tr.totals()
+	tr.t.Measure(soFar+"acked", float64(sum.Acked))
+	tr.t.Measure(soFar+"failed", float64(sum.Rejected))
+	tr.t.Measure(soFar+"unknown", float64(sum.Unknown+sum.Total-sum.Ended))
+	tr.t.Measure(soFar+"warm_up", float64(sum.Total-sum.Measured))
+	tr.t.Measure(soFar+"read", float64(sum.Distinct))
 }
 
 // look takes the fleet's totals, and records each second that has passed.

@@ -61,6 +61,7 @@ func TestOnKafka(t *testing.T) {
 
 	t.Run("DumpLogSegments accepts the batches", func(t *testing.T) { dumpLogSegments(t, s) })
 
+	t.Run("faults with five requests in flight", func(t *testing.T) { survivesFaultsWithFiveInFlight(t, s) })
 	t.Run("a leader is killed", func(t *testing.T) {
 		x := s.newExchange(t, client.Producer{Linger: time.Millisecond}, func(p *traffic.Plan) { endless(p); p.Keys.Count = 100 })
 		sink, witness := x.start(t, batch.Name).reader(t, batch.Name), x.reader(t, driver.Franz)

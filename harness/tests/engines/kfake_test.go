@@ -3,6 +3,8 @@
 package engines
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/bench/batch"
 	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/proxy"
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
@@ -96,4 +99,53 @@ func TestBatchGivesUpAtItsDeliveryTimeout(t *testing.T) {
 	sent := x.start(t, batch.Name).finish(t)
 	require.EqualValues(t, 500, sent.Unknown)
 	require.Zero(t, sent.Acked)
+}
+
+// distant puts a proxy in front of a cluster, with a round trip of that length.
+func distant(t testing.TB, s testCluster, roundTrip time.Duration) (testCluster, *proxy.Proxy) {
+	front, bootstrap, err := proxy.Divert(s.connection.Bootstrap, func(err error) { t.Error(err) })
+	require.NoError(t, err)
+	t.Cleanup(front.Close)
+	front.Impair(proxy.Path{From: proxy.Clients, To: proxy.AnyNode, BothWays: true}, proxy.Effect{Delay: roundTrip / 2})
+	s.connection.Bootstrap = bootstrap
+	return s, front
+}
+
+// survivesFaultsWithFiveInFlight strikes requests that have others behind them.
+func survivesFaultsWithFiveInFlight(t *testing.T, s testCluster) {
+	s, front := distant(t, s, 20*time.Millisecond)
+	x := s.newExchange(t, client.Producer{}, func(p *traffic.Plan) { endless(p); p.Keys.Count = 100 }).start(t, batch.Name)
+	for _, strike := range slices.Repeat([]func(*proxy.Trap) error{
+		(*proxy.Trap).DropResponse, (*proxy.Trap).Drop, func(trap *proxy.Trap) error { return trap.Refuse(kerr.NotEnoughReplicas.Code) },
+	}, 3) {
+		x.awaitMoreAcked(t, 500)
+		trap := front.Catch(kmsg.Produce, 1)
+		require.Eventually(t, func() bool { behind, _ := trap.Behind(); return behind > 0 }, patience, time.Millisecond)
+		require.NoError(t, strike(trap))
+	}
+	x.schedule.EndAt(0)
+	requireIntact(t, x.finish(t), x.reader(t, driver.Franz)())
+}
+
+func TestBatchHasFiveRequestsInFlight(t *testing.T) {
+	_, s := newFake(t)
+	s, front := distant(t, s, time.Millisecond)
+	x := s.newExchange(t, client.Producer{}, func(p *traffic.Plan) { endless(p); p.Keys.Count = 1 }).start(t, batch.Name)
+	x.awaitMoreAcked(t, 100)
+	trap := front.Catch(kmsg.Produce, 1)
+	require.Eventually(t, func() bool { behind, _ := trap.Behind(); return behind == 4 }, patience, time.Millisecond)
+	require.NoError(t, trap.Forward())
+	x.schedule.EndAt(0)
+	requireIntact(t, x.finish(t), x.reader(t, driver.Franz)())
+}
+
+func TestBatchSaysWhyABrokerMayHangUp(t *testing.T) {
+	fake, s := newFake(t)
+	fake.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		fake.KeepControl()
+		return nil, errors.New("too large"), true
+	})
+	x := s.newExchange(t, client.Producer{DeliveryTimeout: time.Second}, func(p *traffic.Plan) { p.Records = 10 })
+	x.start(t, batch.Name).finish(t)
+	require.Contains(t, fmt.Sprint(x.source.Errors()), "lower --request-size")
 }

@@ -59,7 +59,9 @@ var contenders = []contender{
 	{name: "bench franz-go", bare: "bare franz-go", isOurs: true, run: ourEngine("franz-go")},
 	{name: "bare librdkafka", run: bareLoops(librdkafkaProduces, librdkafkaReads)},
 	{name: "bench librdkafka", bare: "bare librdkafka", isOurs: true, run: ourEngine("librdkafka")},
+	{name: "rdkafka_performance", run: rdkafkaPerformance},
 	{name: "bench batch", isOurs: true, run: ourEngine("batch")},
+	{name: "the socket's limit", bare: "bench batch", isOurs: true, run: bareLoops(socketProduces, socketReads)},
 }
 
 func setting(b *testing.B, variable, otherwise string) (numbers []int) {
@@ -74,13 +76,16 @@ func setting(b *testing.B, variable, otherwise string) (numbers []int) {
 // BenchmarkPeers is `make bench-peers`; docs/bench.md has its method.
 func BenchmarkPeers(b *testing.B) {
 	kafka := boot(b, jvm.Options{Optimised: true, Overrides: map[string]string{"log.segment.bytes": "1073741824", "log.segment.delete.delay.ms": "0"}}, cluster.Single)
-	s, bytes := newTestCluster(b, kafka.Connection(), 1), setting(b, "MEGABYTES", "500")[0]*1e6
+	s, bytes := newTestCluster(b, kafka.Connection(), 1), setting(b, "MEGABYTES", "2000")[0]*1e6
 	ourEngine("batch")(b, load{testCluster: s, size: 100, records: 10e6}) // The broker's compiler needs this.
+	if roundTrip := setting(b, "ROUND_TRIP_MS", "0")[0]; roundTrip > 0 {
+		s, _ = distant(b, s, time.Duration(roundTrip)*time.Millisecond)
+	}
 	for _, size := range setting(b, "SIZES", "100,1000,10000") {
 		scores := map[string][]score{}
 		for range setting(b, "ROUNDS", "3")[0] {
 			for _, c := range contenders {
-				if !regexp.MustCompile(os.Getenv("ONLY")).MatchString(c.name) {
+				if !regexp.MustCompile(os.Getenv("ONLY")).MatchString(c.name) || c.name == "rdkafka_performance" && !hasRdkafkaPerformance() {
 					continue
 				}
 				l := load{testCluster: s, topic: s.newTopic(b, peerPartitions, nil), size: size, records: bytes / size}
@@ -113,7 +118,7 @@ func printScores(size int, scores map[string][]score) {
 		for _, side := range []func(score) speed{func(s score) speed { return s.produce }, func(s score) speed { return s.read }} {
 			perCPU, ratio, rival := func(s score) float64 { return side(s).perCPU }, "", 0.0
 			for _, peer := range contenders {
-				if !peer.isOurs && (c.bare == "" || c.bare == peer.name) {
+				if !peer.isOurs && c.bare == "" || c.bare == peer.name {
 					rival = max(rival, median(peer.name, perCPU))
 				}
 			}
@@ -203,5 +208,28 @@ func javaTools(b *testing.B, l load) (s score) {
 		return kafkaTool(b, "org.apache.kafka.tools.ConsumerPerformance", "--bootstrap-server", broker, "--topic", l.topic,
 			"--messages", fmt.Sprint(records), "--group", fmt.Sprint(l.topic, "-", records))
 	})
+	return s
+}
+
+// hasRdkafkaPerformance is false unless the user has built it, from librdkafka's examples.
+func hasRdkafkaPerformance() bool {
+	_, err := exec.LookPath("rdkafka_performance")
+	return err == nil
+}
+
+func rdkafkaPerformance(b *testing.B, l load) (s score) {
+	timed := func(arguments ...string) speed {
+		shared := []string{"-b", l.connection.Bootstrap[0], "-t", l.topic, "-c", fmt.Sprint(l.records), "-q"}
+		cmd, began := exec.CommandContext(b.Context(), "rdkafka_performance", append(shared, arguments...)...), time.Now()
+		_, peakMB := run(b, cmd)
+		s.peakMB = max(s.peakMB, peakMB)
+		return speed{float64(l.records) / (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), float64(l.records) / time.Since(began).Seconds()}
+	}
+	s.produce = timed("-P", "-s", fmt.Sprint(l.size), "-a", "-1", "-X", "enable.idempotence=true", "-X", "linger.ms=5", "-X", fmt.Sprint("batch.size=", driver.BatchBytes))
+	reading := []string{"-C", "-o", "beginning", "-B", "1000", "-X", "fetch.wait.max.ms=100"}
+	for partition := range peerPartitions {
+		reading = append(reading, "-p", fmt.Sprint(partition))
+	}
+	s.read = timed(reading...)
 	return s
 }
