@@ -120,7 +120,7 @@ func TestInputsShareTheIDsAsTheirRatesSayAndEachHasEveryKey(t *testing.T) {
 		for n := range s.Pace().Within(4 * time.Second) {
 			r := records.Make(FirstAtRates + n)
 			counts[r.Input]++
-			keys[fmt.Sprint(r.Input, r.Key)] = true
+			keys[fmt.Sprint(r.Input, string(r.Key))] = true
 			require.Equal(rt, r.ID, records.InValue(r.Value))
 			require.Equal(rt, r.Input == 2, r.Exempt)
 		}
