@@ -15,6 +15,7 @@ import (
 	"kafkalab/harness/internal/bench/brokers"
 	"kafkalab/harness/internal/bench/omb"
 	"kafkalab/harness/internal/evidence/runfolder"
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/setup/option"
 )
@@ -70,7 +71,7 @@ folder, as from "kafkalab run". A record that fails or is lost makes the exit st
 	for _, s := range bench.Settings {
 		f.values[s.Name] = flags.String(s.Name, s.Default, s.Usage)
 	}
-	option.Complete(cmd, "client", slices.Sorted(maps.Keys(setup.Engines)))
+	option.Complete(cmd, "client", append(slices.Sorted(maps.Keys(setup.Engines)), driver.Java))
 	flags.StringArrayVar(&f.topicSet, "topic-set", nil, "a topic setting, as `key=value`; may be repeated")
 	flags.StringVar(&f.samples, "samples", "", "send your own values: a `FILE` with one on each line, or a folder with one in each file")
 	flags.DurationVar(&f.warming, "warm-brokers", bench.MostWarming, "warm a cluster that the lab boots until it is steady, for this `TIME` at most")
@@ -101,7 +102,15 @@ func (f *benchFlags) runCells(ctx context.Context, cells []bench.Cell) error {
 		defer stop()
 	}
 	if !f.kube.on {
-		return f.run(ctx, bench.Jobs(cells, f.Repeat, setup.Engines, f.warming, &f.watch))
+		var names []string
+		for _, cell := range cells {
+			names = append(names, cell.Client)
+		}
+		engines, err := f.ChooseEngines(ctx, names, f.dryRun)
+		if err != nil {
+			return err
+		}
+		return f.run(ctx, bench.Jobs(cells, f.Repeat, engines, f.warming, &f.watch))
 	}
 	if slices.ContainsFunc(cells, func(c bench.Cell) bool { return c.Group != "" }) {
 		note("With --kube each pod keeps its own partitions, so its consumers commit without joining the group.")

@@ -62,8 +62,8 @@ func spellIdempotence(off bool) string { return map[bool]string{false: "on", tru
 
 // Settings are in the order of the help. A sweep varies the last fastest.
 var Settings = []Setting{
-	{"client", batch.Name, "the `ENGINE`: batch measures the broker; franz-go and librdkafka, what an application would get", true,
-		valueAt(func(w *Workload) *string { return &w.Client }, oneOf(batch.Name, driver.Franz, driver.Librdkafka), plainly)},
+	{"client", batch.Name, "the `ENGINE`: batch measures the broker; franz-go, librdkafka and java, what an application would get", true,
+		valueAt(func(w *Workload) *string { return &w.Client }, oneOf(batch.Name, driver.Franz, driver.Librdkafka, driver.Java), plainly)},
 	{"rate", "max", "offer `N` records a second, whatever becomes of them, or max", true,
 		valueAt(func(w *Workload) *float64 { return &w.Rate }, readRate, spellRate)},
 	{"records", "", "send `N` records after the warm-up", false,

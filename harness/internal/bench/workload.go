@@ -61,10 +61,11 @@ type Workload struct {
 }
 
 const (
-	mostClients        = 4096
-	mostPartitions     = 100_000
-	mostPoolBytes      = 1 << 30
-	largestTransaction = 64 << 20
+	mostClients               = 4096
+	mostPartitions            = 100_000
+	mostPoolBytes             = 1 << 30
+	largestTransaction        = 64 << 20
+	mostJVMs, largestJavaPool = 32, 64 << 20
 	// eventHubsRequest is the largest that Azure Event Hubs takes.
 	eventHubsRequest = 1_046_528
 	// batchFraming is above what a batch and its only record take beside the value.
@@ -90,8 +91,12 @@ func (w *Workload) check() error {
 		return errors.New("--backlog needs consumers to drain it; give --consumers 1 or more")
 	case w.Consumers > 0 && strings.Contains(strings.ToLower(w.TopicSettings["cleanup.policy"]), "compact"):
 		return errors.New("records that compaction removes would count as lost; give --consumers 0 with a compacted topic")
+	case w.Client == driver.Java && w.Workers > 0:
+		return errors.New("the workers' image has no Java; give --kube another --client")
+	case w.Client == driver.Java && (clients > mostJVMs || w.pool()*w.Size > largestJavaPool):
+		return fmt.Errorf("with java, each producer and consumer is a JVM, so there can be %d, each with a pool of 64 MiB; use fewer, or lower --pool", mostJVMs)
 	case w.Transaction > 0 && w.Client == batch.Name:
-		return errors.New("the batch engine has no transactions; give --client franz-go or librdkafka, or leave --client out")
+		return errors.New("the batch engine has no transactions; give --client franz-go, librdkafka or java, or leave --client out")
 	case w.Transaction > 0 && (w.Producer.NoIdempotence || w.Producer.Acks != client.AcksAll):
 		return errors.New("transactions need acks=all and idempotence; leave --acks and --idempotence out")
 	case w.Transaction*w.Size > largestTransaction:

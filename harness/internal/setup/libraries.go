@@ -37,6 +37,19 @@ const ClientForms = "franz-go, librdkafka, java, java@VERSION or exec:PROGRAM"
 // Engines are what bench can send with: the libraries, and the lab's own.
 var Engines = map[string]traffic.Engine{batch.Name: batch.Engine{}, driver.Franz: franz.Library{}, driver.Librdkafka: confluent.Library{}}
 
+// ChooseEngines is Engines, with Java installed if it is among the names. A plan needs none.
+func (o *Options) ChooseEngines(ctx context.Context, names []string, planning bool) (map[string]traffic.Engine, error) {
+	engines := maps.Clone(Engines)
+	if !slices.Contains(names, driver.Java) {
+		return engines, nil
+	}
+	_, err := o.ChooseClients(ctx, []string{driver.Java}, planning)
+	if installed, is := o.drivers[driver.Java].(*program.Library); is && !planning {
+		engines[driver.Java] = java.Engine(installed)
+	}
+	return engines, err
+}
+
 // Libraries are the linked ones, and those that ChooseClients has found.
 func (o *Options) Libraries() map[string]driver.Library {
 	all := maps.Clone(Linked)

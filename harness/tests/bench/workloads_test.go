@@ -156,3 +156,14 @@ func TestABrokerThatDiesLeavesTheRunItsCounts(t *testing.T) {
 	}
 	assert.Contains(t, u.Run(2, "verify", "out").Stdout.String(), "Every stored verdict follows")
 }
+
+func TestJavaSendsAndReadsEveryKindOfLoad(t *testing.T) {
+	usertest.NeedsKafka(t)
+	u := usertest.New(t)
+	u.Write("samples.txt", "short\n"+strings.Repeat("long ", 100))
+	u.Run(0, strings.Fields("bench --backend jvm --warm-brokers 0 --out out --client java --records 5000 --keys 50 --headers 1 --samples samples.txt --transaction none,500 --group consumer")...)
+	for _, r := range u.Stored("out").Results {
+		assert.Equal(t, []int{5000, 0, 0}, []int{r.Counts["acked"], r.Counts["lost"], r.Counts["corrupt"]})
+		assert.Positive(t, r.Metrics["commit_p99"].Value)
+	}
+}

@@ -55,6 +55,7 @@ type contender struct {
 
 var contenders = []contender{
 	{name: "Java's own tools", run: javaTools},
+	{name: "bench java", bare: "Java's own tools", isOurs: true, run: ourEngine("java")},
 	{name: "bare franz-go", run: bareLoops(franzProduces, franzReads)},
 	{name: "bench franz-go", bare: "bare franz-go", isOurs: true, run: ourEngine("franz-go")},
 	{name: "bare librdkafka", run: bareLoops(librdkafkaProduces, librdkafkaReads)},

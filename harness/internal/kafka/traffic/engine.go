@@ -31,6 +31,9 @@ type Client interface {
 	Close()
 }
 
+// Separate is a client that runs in a process of its own.
+type Separate interface{ CPU() (time.Duration, error) }
+
 // Latecomer is a writer that may return from NewWriter before it can send.
 type Latecomer interface{ Ready(context.Context) error }
 

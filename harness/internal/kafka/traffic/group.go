@@ -65,16 +65,18 @@ func (c *Committer) Start(ctx context.Context, g *Group, commit func() error) (s
 	running.Go(func() {
 		for more := true; more; {
 			if more = await.Sleep(ctx, CommitInterval); c.unsaved.Swap(false) {
-				began := time.Now()
-				err := commit()
-				g.committed(time.Since(began), err)
+				g.Time(commit)
 			}
 		}
 	})
 	return func() { cancel(); running.Wait() }
 }
 
-func (g *Group) committed(took time.Duration, err error) {
+// Time makes a commit, and counts it.
+func (g *Group) Time(commit func() error) {
+	began := time.Now()
+	err := commit()
+	took := time.Since(began)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if err != nil {

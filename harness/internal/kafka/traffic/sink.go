@@ -70,25 +70,36 @@ func (s *Sink) Begin() {
 
 // See checks one record's value, and keeps no part of it.
 func (s *Sink) See(partition int32, value []byte) {
-	if (len(value) != s.size || s.size == 0) && !s.fits(value) {
+	if len(value) < StampSize || len(value) != s.size && !s.fits(StampOf(value), len(value)) {
 		s.received.Corrupt++
 		return
 	}
-	if stamp := StampOf(value); partition != s.openPartition || !s.open.Precedes(stamp) {
+	s.follow(partition, StampOf(value))
+}
+
+func (s *Sink) follow(partition int32, stamp Stamp) {
+	if partition != s.openPartition || !s.open.Precedes(stamp) {
 		s.settle()
 		s.open, s.openPartition = Span{Stamp: stamp}, partition
 	}
 	s.open.Count++
 }
 
-// fits says whether one of the values that vary is as long as its stamp says.
-func (s *Sink) fits(value []byte) bool {
-	if s.size != 0 || len(value) < StampSize {
-		return false
+// SeeAlike is See for records of one size whose stamps another process has read.
+func (s *Sink) SeeAlike(partition int32, records Span, size int) {
+	for i := range records.Count {
+		if size != s.size && !s.fits(records.At(i), size) || size < StampSize {
+			s.received.Corrupt++
+		} else {
+			s.follow(partition, records.At(i))
+		}
 	}
-	stamp := StampOf(value)
+}
+
+// fits says whether one of the values that vary is as long as its stamp says.
+func (s *Sink) fits(stamp Stamp, size int) bool {
 	producer := stamp.producer() - s.sources[0].plan.Producer
-	return producer >= 0 && producer < len(s.sources) && s.sources[producer].SizeOf(stamp) == len(value)
+	return s.size == 0 && producer >= 0 && producer < len(s.sources) && s.sources[producer].SizeOf(stamp) == size
 }
 
 // HasRead says whether an offset has been. After a rebalance, a member begins at the last commit, and that makes no record a duplicate.

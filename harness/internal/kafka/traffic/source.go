@@ -179,8 +179,19 @@ func (s *Source) SizeOf(stamp Stamp) int {
 	return len(s.valueOf(stamp))
 }
 
+// Pool lists the values, for an engine that makes its records in another process.
+func (s *Source) Pool() (values [][]byte) {
+	for i := range int(s.values) {
+		values = append(values, s.plan.Values.at(i))
+	}
+	return values
+}
+
+// PlaceInPool is that of a record's value. The next record has the next.
+func (s *Source) PlaceInPool(stamp Stamp) int { return int((stamp.number() + s.firstValue) % s.values) }
+
 func (s *Source) valueOf(stamp Stamp) []byte {
-	return s.plan.Values.at(int((stamp.number() + s.firstValue) % s.values))
+	return s.plan.Values.at(s.PlaceInPool(stamp))
 }
 
 // AppendValue appends the value that a stamp stands for.

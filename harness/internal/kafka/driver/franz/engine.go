@@ -63,13 +63,7 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 }
 
 func (w *writer) Run(ctx context.Context) error {
-	if w.job.Transaction > 0 {
-		w.source.InTransactions(ctx, w.job.Transaction, w)
-		return nil
-	}
-	for span, ok := w.source.Next(ctx); ok; span, ok = w.source.Next(ctx) {
-		w.Hand(span)
-	}
+	w.source.SendAll(ctx, w.job.Transaction, w)
 	return nil
 }
 

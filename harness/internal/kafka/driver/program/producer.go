@@ -86,8 +86,9 @@ func (p *producer) Pause(ctx context.Context) error { return p.child.Pause(ctx) 
 
 func (p *producer) Resume(ctx context.Context) error { return p.child.Resume(ctx) }
 
-func (p *producer) CPU() (used time.Duration, _ error) {
-	for _, running := range p.child.Processes() {
+// CPU is what the program has used.
+func (r *remote) CPU() (used time.Duration, _ error) {
+	for _, running := range r.child.Processes() {
 		times, err := running.Times()
 		if err != nil {
 			return 0, err

@@ -40,6 +40,11 @@ type request struct {
 	Paused     *bool           `json:"paused,omitempty"`
 	Token      *token          `json:"token,omitempty"`
 
+	// These are only for the Java driver: see Engine.
+	Load   *load `json:"load,omitempty"`
+	Span   *span `json:"span,omitempty"`
+	AsRuns bool  `json:"as_runs,omitempty"`
+
 	// Own is only for the lab's own program: see Serve.
 	Own *ownProducer `json:"own,omitempty"`
 }
@@ -102,6 +107,10 @@ type answer struct {
 	// Rebalance is "assigned", "revoked" or "lost".
 	Rebalance  string     `json:"rebalance,omitempty"`
 	Partitions []position `json:"partitions,omitempty"`
+
+	// These are only from the Java driver: see Engine.
+	Failed []failedSend `json:"failed,omitempty"`
+	Runs   [][6]int64   `json:"runs,omitempty"`
 }
 
 type failure struct {

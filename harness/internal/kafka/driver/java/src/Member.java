@@ -49,7 +49,11 @@ final class Member extends Client implements ConsumerRebalanceListener {
             }
             var records = consumer.poll(Duration.ofMillis(request.number("wait_ms")));
             metadata = consumer.groupMetadata();
-            waiting.answer(records);
+            if (request.json().has("as_runs")) {
+                waiting.answer(Runs.of(records, consumer));
+            } else {
+                waiting.answer(records);
+            }
         } catch (RuntimeException e) {
             waiting.fail(Failures.describe(e));
         }

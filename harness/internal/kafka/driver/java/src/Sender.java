@@ -13,6 +13,7 @@ import org.apache.kafka.common.errors.TimeoutException;
 final class Sender extends Client {
     private final KafkaProducer<byte[], byte[]> producer;
     private boolean needsInit;
+    private Load load;
 
     Sender(Map<String, Object> config) {
         producer = new KafkaProducer<>(config);
@@ -31,6 +32,11 @@ final class Sender extends Client {
                 request.answer();
             }
             case "send" -> send(request);
+            case "load" -> {
+                load = new Load(request.object("load"));
+                request.answer();
+            }
+            case "span" -> load.send(producer, request);
             case "begin" -> {
                 producer.beginTransaction();
                 request.answer();

@@ -6,18 +6,29 @@ import (
 	"kafkalab/harness/internal/kafka/driver"
 )
 
-// Transactor is a producer with a transactional id.
-type Transactor interface {
+// Sender is a library's producer.
+type Sender interface {
 	Begin() error
-	// Hand gives the library some records. Their own receipts decide nothing.
+	// Hand gives the library some records. In a transaction, their own receipts decide nothing.
 	Hand(Span)
 	// Commit waits for the records, and aborts if it must.
 	Commit() driver.Receipt
 }
 
-// InTransactions sends all records, so many in each transaction. A record is acknowledged when its transaction is, as only then can it be read.
+// SendAll gives a producer every record: in transactions of some size or, with zero, in none.
+func (s *Source) SendAll(ctx context.Context, transaction int, producer Sender) {
+	if transaction > 0 {
+		s.inTransactions(ctx, transaction, producer)
+		return
+	}
+	for span, ok := s.Next(ctx); ok; span, ok = s.Next(ctx) {
+		producer.Hand(span)
+	}
+}
+
+// inTransactions sends all records, so many in each transaction. A record is acknowledged when its transaction is, as only then can it be read.
 // The source's window must have room for a transaction and a span.
-func (s *Source) InTransactions(ctx context.Context, size int, producer Transactor) {
+func (s *Source) inTransactions(ctx context.Context, size int, producer Sender) {
 	var open []Span
 	records := 0
 	commit := func() {

@@ -1,0 +1,79 @@
+package kafkalab.driver;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.errors.TimeoutException;
+
+/** Tells the lab what a benchmark's consumer has read, as runs of records that follow each other and are alike. */
+final class Runs {
+    private static final int STAMP = 2 * Long.BYTES;
+
+    private final JsonArray runs = new JsonArray();
+    private int partition;
+    private long offset;
+    private long id;
+    private long due;
+    private int size;
+    private int count;
+
+    private Runs() {}
+
+    static JsonObject of(ConsumerRecords<byte[], byte[]> records, KafkaConsumer<byte[], byte[]> consumer) {
+        var read = new Runs();
+        for (var record : records) {
+            read.add(record.partition(), record.offset(), record.value() == null ? new byte[0] : record.value());
+        }
+        read.end();
+        // Only the position tells that a transaction's marker has been passed.
+        for (var owned : consumer.assignment()) {
+            try {
+                read.write(owned.partition(), consumer.position(owned, Duration.ZERO), 0, 0, 0, 0);
+            } catch (TimeoutException e) {
+                // It has none yet. The next poll tells it.
+            }
+        }
+        var answer = new JsonObject();
+        answer.add("runs", read.runs);
+        return answer;
+    }
+
+    private void add(int from, long at, byte[] value) {
+        var stamp =
+                ByteBuffer.wrap(value.length < STAMP ? new byte[STAMP] : value).order(ByteOrder.LITTLE_ENDIAN);
+        long nextId = stamp.getLong();
+        long nextDue = stamp.getLong();
+        if (from != partition
+                || at != offset + count
+                || nextId != id + count
+                || nextDue != due
+                || value.length != size) {
+            end();
+            partition = from;
+            offset = at;
+            id = nextId;
+            due = nextDue;
+            size = value.length;
+        }
+        count++;
+    }
+
+    private void end() {
+        if (count > 0) {
+            write(partition, offset, id, due, size, count);
+        }
+        count = 0;
+    }
+
+    private void write(long... numbers) {
+        var run = new JsonArray();
+        for (long number : numbers) {
+            run.add(number);
+        }
+        runs.add(run);
+    }
+}
