@@ -13,20 +13,33 @@ KAFKALAB = Path(__file__).resolve().parent.parent / "bin" / "kafkalab"
 FOUND = 1
 
 
+ALL_KINDS = (
+    "lost unseen duplicate conflicting_offset rejected_read aborted_read read_before_commit send_backwards poll_backwards "
+    "poll_skip key_reordered torn_transaction two_owners unsent lost_commit stuck protocol"
+)
+
+
 @dataclass(frozen=True)
 class Case:
     flags: str
     seconds: int
+    # The hunt searches past every other kind of finding.
+    kinds: str = ALL_KINDS
 
 
+OVERTAKEN = "--client java --workload transactions"
+ZOOKEEPER = KAFKALAB.parent.parent / "examples" / "clusters" / "zookeeper.yaml"
 CASES = {
-    "KAFKA-17754": Case("--client librdkafka --workload transactions --keep-going stuck,lost_commit", 300),
-    "acks=1": Case("--acks 1", 120),
-    "no-idempotence": Case("--idempotence off", 120),
+    "KAFKA-17754": Case("--client librdkafka --workload transactions", 300, "aborted_read read_before_commit torn_transaction unseen"),
+    "acks=1": Case("--acks 1", 120, "lost conflicting_offset"),
+    "no-idempotence": Case("--idempotence off", 120, "duplicate key_reordered send_backwards"),
     "unclean": Case("--topic-set unclean.leader.election.enable=true --topic-set min.insync.replicas=1", 120),
-    "KAFKA-15591": Case("--client java --workload queue", 300),
-    "KAFKA-18202": Case("--client java --workload transactions --kafka 4.0.2", 300),
-    "KAFKA-20634": Case("--workload queue", 300),
+    "hanging": Case(f"--workload transactions --cluster {ZOOKEEPER}", 300, "stuck"),
+    "hanging-fixed": Case("--workload transactions --kafka 3.9.1", 300, "stuck"),
+    "KAFKA-18202": Case(f"{OVERTAKEN} --kafka 4.0.2", 300, "lost send_backwards key_reordered"),
+    "KAFKA-18202-fixed": Case(f"{OVERTAKEN} --kafka 4.1.0", 300, "lost send_backwards key_reordered"),
+    "KAFKA-15591": Case("--client java --workload queue", 300, "lost send_backwards key_reordered"),
+    "KAFKA-20634": Case("--workload queue", 300, "lost_commit"),
     "safe-franz-go": Case("--kafka 4.4.0", 360),
     "safe-java": Case("--kafka 4.4.0 --client java", 360),
 }
@@ -47,6 +60,8 @@ def measure(name: str, seeds: int, shrink: int, folder: Path) -> str:
     for seed in range(1, seeds + 1):
         out = folder / f"{name}-{seed}"
         flags = [*case.flags.split(), "--seed", str(seed), "--duration", f"{case.seconds}s"]
+        if others := set(ALL_KINDS.split()) - set(case.kinds.split()):
+            flags += ["--keep-going", ",".join(sorted(others))]
         status = hunt(out, *flags, *(["--shrink-for", f"{shrink}s"] if shrink else ["--no-shrink"]))
         unjudged += status > FOUND
         if status != FOUND:
@@ -54,8 +69,8 @@ def measure(name: str, seeds: int, shrink: int, folder: Path) -> str:
         summary = (out / "hunt.txt").read_text()
         seen = set(re.findall(r"(?m)^  ([a-z_]+): ", summary))
         kinds |= seen
-        if seen <= set(",".join(re.findall(r"--keep-going (\S+)", case.flags)).split(",")):
-            continue  # Only another bug was found, which this case searches past.
+        if not seen & set(case.kinds.split()):
+            continue
         minutes, seconds = re.findall(r"The search took (?:(\d+)m)?(\d+)s", summary)[0]
         took.append(60 * int(minutes or 0) + int(seconds))
         if shrink:
@@ -63,11 +78,10 @@ def measure(name: str, seeds: int, shrink: int, folder: Path) -> str:
             recurred += hunt(folder / f"{name}-{seed}-replay", "--replay", str(out / "repro.yaml")) == FOUND
     cells = [
         name,
-        f"`{case.flags}`",
         f"{sum(seconds <= case.seconds for seconds in took)} of {seeds} in {case.seconds} s",
         f"{statistics.median(took):.0f} s" if took else "",
         ", ".join(sorted(kinds)),
-        f"{min(faults)} to {max(faults)}" if faults else "",
+        f"{sum(left <= 3 for left in faults)} of {len(faults)}" if faults else "",
         f"{recurred} of {len(faults)}" if faults else "",
         str(unjudged),
     ]
@@ -81,11 +95,11 @@ def main() -> None:
     parser.add_argument("--shrink", type=int, default=120, metavar="SECONDS", help="for each finding; 0 only searches")
     parser.add_argument("--out", type=Path, default=Path("results") / time.strftime("hunt-%Y%m%d-%H%M%S"))
     options = parser.parse_args()
-    print("| Case | Flags | Found | Median | Kinds | Faults left | Replays that recurred | Hunts that broke |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| Case | Found | Median | Kinds | Shrunk to 3 faults | Replays that recurred | Hunts that broke |")
+    print("|---|---|---|---|---|---|---|")
     for name in options.case or CASES:
         print(measure(name, options.seeds, options.shrink, options.out), flush=True)
-    print(f"\nThe run folders are in {options.out}. Read each hunt.txt: the table does not tell one bug from another.")
+    print(f"\nThe run folders are in {options.out}. Read each hunt.txt: two bugs can give the same kind of finding.")
 
 
 if __name__ == "__main__":

@@ -87,7 +87,9 @@ func Tell(folder *runfolder.Folder, r runfolder.Result) Story {
 // Tables is those of Tell, at less cost: it reads only a scenario's history, and holds none of it.
 func Tables(folder *runfolder.Folder, r runfolder.Result) []Table {
 	p := &painter{all: inMemory(nil)}
-	if _, isScenario := r.Counts[fates.Unmatched]; isScenario && r.History != "" {
+	_, followsIDs := r.Counts[fates.Arrived]
+	_, isScenario := r.Counts[fates.Unmatched]
+	if (followsIDs || isScenario) && r.History != "" {
 		p.scenario(folder.Path(r.History))
 		p.versions(check.NewEvidence(historyfile.Read(folder.Path(r.History)), nil))
 	}
