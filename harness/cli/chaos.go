@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/report/terminal"
 	"kafkalab/harness/internal/run"
 	"kafkalab/harness/internal/setup"
 	"kafkalab/harness/internal/setup/option"
@@ -136,6 +138,12 @@ func (f *chaosFlags) plan(ctx context.Context, backend cluster.Backend, prepared
 	if f.Random && len(jobs) == 1 && !f.noShrink && (!prepared.Attached || f.asksToShrink) {
 		f.search.Scenario, f.search.Note = f.scenario, note
 		jobs[0].Then = f.search.Follow()
+		f.verdicts = func(folder *runfolder.Folder) error {
+			first := folder.Run // The rounds of shrinking are summed up after it.
+			first.Results, first.Planned = slices.DeleteFunc(slices.Clone(first.Results), func(r runfolder.Result) bool { return r.Variant != "" }), 1
+			terminal.Verdicts(os.Stdout, terminal.StyleFor(os.Stdout), &first)
+			return nil
+		}
 	}
 	return jobs, err
 }

@@ -62,6 +62,7 @@ func TestDelivery(t *testing.T) {
 			dropped(faults), dropped(finalRead.in("outbox")), doubled(finalRead.in("dual")), dropped(tableRows),
 			excused(noProcessing, "the claim is about the table and the announcements, which are read themselves"),
 		},
+		"delivery/offline-commit": {dropped(finalRead), doubled(finalRead), ended(of(history.Transaction), history.Unknown)},
 		"delivery/delayed-commit": {
 			answered(faults.in("current"), 0), answered(faults.in("replaced"), 0), removed(faults.in("replaced")), removed(faults.named("disconnect")),
 			dropped(finalRead.in("current")), doubled(finalRead.in("current")), removed(finalRead.in("version_1").id(1)),
