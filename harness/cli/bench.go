@@ -173,9 +173,6 @@ func (f *benchFlags) request(cmd *cobra.Command) (bench.Request, error) {
 	if files.WarmUpDefault != "" && !changed("warmup") {
 		note(files.WarmUpDefault)
 	}
-	if given, has := request.Values["consumers"]; has && given.Text == "0" && !changed("group") {
-		delete(request.Values, "group")
-	}
 	for _, field := range files.Unhonoured {
 		note("not honoured: " + field)
 	}

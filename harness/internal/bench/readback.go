@@ -21,7 +21,11 @@ const (
 // read waits until the consumers have read all that there is. If what they lack proves no loss, it says why.
 func (tr *trial) read() (unproven error) {
 	tr.t.Step("read to the end")
-	began, before, late := tr.usageAt(tr.clock.Now()), tr.totals(), !tr.readers.started()
+	late := !tr.readers.started()
+	if late && tr.Client == driver.Java && len(tr.readers.clients) == 0 {
+		tr.connectReaders() // A JVM's start is no part of a drain. The other libraries would begin to fetch.
+	}
+	began, before := tr.usageAt(tr.clock.Now()), tr.totals()
 	if late {
 		tr.startReaders()
 	}

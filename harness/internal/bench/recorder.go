@@ -121,6 +121,7 @@ func (r *recorder) notePace(now time.Duration, sum totals) {
 	const late = 100 * time.Millisecond // A look comes a little after its second.
 	switch {
 	case r.lastAt+late < r.schedule.Measured || now-late > r.schedule.End() || r.published.interval.Count() == 0:
+	case r.Rate == 0 && sum.Ended == sum.Total: // The load has ended within this second.
 	case r.Rate > 0:
 		r.pace.add(r.published.interval.Percentile(50).Seconds())
 	default:

@@ -24,6 +24,8 @@ type Setting struct {
 const (
 	longestRun   = 7 * 24 * time.Hour
 	largestValue = 16 << 20
+	// LargestRequest is a broker's default socket.request.max.bytes.
+	LargestRequest = 100 << 20
 )
 
 func count(field func(*Workload) *int, least, most int) value {
@@ -43,7 +45,7 @@ var (
 	readRate, spellRate               = orWord("max", 0, parseRate, decimal)
 	readBacklog, spellBacklog         = orWord("all", wholeRun, parseBacklog, plainly)
 	readGroup, spellGroup             = orWord("none", "", oneOf(traffic.Classic, traffic.Consumer), plainly)
-	readRequestSize, spellRequestSize = orWord("auto", 0, bytesUpTo(4<<10, 100<<20), plainly)
+	readRequestSize, spellRequestSize = orWord("auto", 0, bytesUpTo(4<<10, LargestRequest), plainly)
 )
 
 func readAcks(text string) (client.Acks, error) {

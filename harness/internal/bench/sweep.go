@@ -87,6 +87,9 @@ func (r Request) cellsOf(workloads []Workload, swept []Setting) (cells []Cell, _
 		if _, chosen := r.Values["client"]; !chosen && w.Transaction > 0 {
 			w.Client = driver.Franz
 		}
+		if w.Consumers == 0 {
+			w.Group = ""
+		}
 		if w.Samples != nil {
 			w.Size = traffic.StampSize + len(slices.Concat(w.Samples...))/len(w.Samples)
 		}

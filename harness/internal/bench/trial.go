@@ -67,6 +67,7 @@ func newTrial(f *fleet) *trial {
 		f.startReaders()
 		f.awaitGroups()
 	}
+	r.lastAt = f.clock.Now()
 	return &trial{fleet: f, recorder: r, second: r.second}
 }
 
@@ -157,6 +158,9 @@ func (tr *trial) send() {
 	sent := tr.until(patience, func(sum totals) int64 {
 		if sum.Ended == sum.Total {
 			idleLooks++ // A slow schedule is no stall.
+		}
+		if tr.Transaction > 0 {
+			return sum.Total // Nothing ends while one fills.
 		}
 		return sum.Ended - sum.Unknown + idleLooks
 	}, func(now time.Duration, sum totals) bool {

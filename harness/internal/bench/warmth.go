@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -34,12 +35,17 @@ func (b *warmth) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 	}
 	b.warmed = r.OpenCluster
 	r.Note(fmt.Sprintf("warming the new brokers until they are steady, for at most %v (--warm-brokers)", b.atMost))
-	searches := w.FindMax && len(w.Goals) > 0
+	searches := w.FindMax && len(w.Goals) > 0 && w.Transaction == 0
 	w.Rate, w.Duration, w.Records, w.WarmUp, w.Backlog, w.Producer.Linger = warmingRate, warmingRound, 0, 0, 0, 0
 	w.Size, w.Payload, w.Samples, w.Topics, w.Partitions, w.FindMax = min(w.Size, warmingBytes), nil, nil, 1, min(w.Partitions, 12), true
 	if w.Transaction > 0 {
 		w.Transaction = max(w.Transaction, warmingRate/10) // A producer commits one at a time.
 	}
+	// The brokers are the lab's own, so this load is none of what --max-bytes allows.
+	unlimited := *r
+	unlimited.Budget = &env.Budget{Limit: math.MaxInt64}
+	defer r.Bytes.Store(0)
+	t = (*lab.T)((*attempt.Attempt)(t).With(&unlimited))
 	var medians []time.Duration
 	for round := 0; time.Duration(round)*warmingRound < b.atMost; round++ {
 		f, latencies := runTrial(t.Case(fmt.Sprint("warming-", round+1)), w)

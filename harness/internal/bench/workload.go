@@ -101,8 +101,8 @@ func (w *Workload) check() error {
 		return errors.New("transactions need acks=all and idempotence; leave --acks and --idempotence out")
 	case w.Transaction*w.Size > largestTransaction:
 		return fmt.Errorf("a transaction of %d values of %d bytes is over the limit of 64 MiB; lower --transaction", w.Transaction, w.Size)
-	case w.Group != "" && w.Consumers == 0:
-		return errors.New("--group needs consumers; give --consumers 1 or more")
+	case w.Rate > 0 && float64(w.Transaction*w.Topics*w.Producers)/w.Rate > (driver.TransactionTimeout/2).Seconds():
+		return errors.New("at that rate a producer would take over a minute to fill a transaction, which could time out; lower --transaction")
 	case w.Confirm > 0 && !w.FindMax:
 		return errors.New("--confirm is the length of the last run of --find-max; add that, or use --duration")
 	case w.FindMax && (w.Records > 0 || w.Backlog > 0):

@@ -149,3 +149,23 @@ func TestBatchSaysWhyABrokerMayHangUp(t *testing.T) {
 	x.start(t, batch.Name).finish(t)
 	require.Contains(t, fmt.Sprint(x.source.Errors()), "lower --request-size")
 }
+
+// The broker has written what it then disowns, and those behind it too.
+func TestBatchSendsNothingTwiceUnderANewEpoch(t *testing.T) {
+	_, s := newFake(t)
+	s, front := distant(t, s, 20*time.Millisecond)
+	var requests atomic.Int64
+	front.Rewrite(kmsg.Produce, func(kmsg.Request) func(kmsg.Response) {
+		if requests.Add(1)%10 != 0 {
+			return nil
+		}
+		return func(r kmsg.Response) {
+			r.(*kmsg.ProduceResponse).Topics[0].Partitions[0].ErrorCode = kerr.UnknownServerError.Code
+		}
+	})
+	x := s.newExchange(t, client.Producer{}, func(p *traffic.Plan) { p.Rate, p.Keys.Count = 2000, 1 })
+	sent, sink := x.start(t, batch.Name).finish(t), x.reader(t, driver.Franz)()
+	require.Positive(t, sent.Unknown)
+	require.Zero(t, sink.Received().Duplicated)
+	require.Zero(t, sink.Missing())
+}

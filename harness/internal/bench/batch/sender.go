@@ -208,6 +208,7 @@ func (s *sender) land(r *request) {
 			s.recycle(p)
 		} else {
 			l.failed, l.flowing = append(l.failed, p), false
+			p.mayBeWritten = p.mayBeWritten || !hasLostTrack(p.failure) && !errors.Is(p.failure, kerr.InvalidProducerEpoch)
 		}
 		if l.flying == 0 && l.failed != nil {
 			s.sendAgain(l)
@@ -220,21 +221,38 @@ func (s *sender) land(r *request) {
 
 // sendAgain goes by the first failure: those behind it follow from that one.
 func (w *writer) sendAgain(l *partitionState) {
-	failed := l.failed
-	l.failed = nil
-	switch first := failed[0]; {
-	case hasLostTrack(first.failure):
+	first, failure, before := l.failed[0], l.failed[0].failure, l.sequence
+	w.queue, l.failed = slices.Insert(w.queue, 0, l.failed...), nil
+	switch {
+	case hasLostTrack(failure):
 		w.restart(l)
-	case errors.Is(first.failure, kerr.InvalidProducerEpoch) && l.sequence.epoch < w.newest.epoch:
-		l.sequence = w.newest // Apache Kafka keeps an epoch for each partition, but kfake one for the producer.
-	case driver.IsRefusal(first.failure):
-		w.giveUp(first, first.failure)
-		if failed = failed[1:]; len(failed) == 0 {
-			return
-		}
+	case errors.Is(failure, kerr.InvalidProducerEpoch) && l.sequence.epoch < w.newest.epoch:
+		l.sequence, before = w.newest, w.newest // Apache Kafka keeps an epoch for each partition, but kfake one for the producer.
+	case driver.IsRefusal(failure):
+		w.queue = slices.Delete(w.queue, 0, 1)
+		w.giveUp(first, failure)
 	}
-	w.queue, l.leader = slices.Insert(w.queue, 0, failed...), noLeader
+	if l.sequence != before {
+		w.giveUpWritten(l, failure)
+	}
+	l.leader = noLeader
 	w.askForRoute()
+}
+
+// giveUpWritten follows a new epoch, under which a broker would not know a batch that it already has.
+func (w *writer) giveUpWritten(l *partitionState, cause error) {
+	w.queue = slices.DeleteFunc(w.queue, func(p *parcel) bool {
+		switch {
+		case p.partition != l || !p.mayBeWritten:
+			return false
+		case p.failure == nil:
+			w.source.Acked(p.spans...)
+		default:
+			w.source.Failed(driver.Receipt{Err: cause, Inherited: true}, true, p.spans...)
+		}
+		w.recycle(p)
+		return true
+	})
 }
 
 // hasLostTrack is true when a leader lacks the batches before this one, as after a truncation.

@@ -72,6 +72,8 @@ type parcel struct {
 	partition *partitionState
 	sequence  sequence
 	tries     int
+	// mayBeWritten means that some try was not refused for its sequence or its epoch, and so may have reached the log.
+	mayBeWritten bool
 	// failure is why its last try failed.
 	failure error
 }
@@ -134,7 +136,7 @@ func (w *writer) addKeyed(span traffic.Span, key []byte) {
 	for i := range span.Count {
 		key = w.source.AppendKey(key[:0])
 		to := &w.partitions[partitioner.Murmur2.Sum(key)%uint32(len(w.partitions))]
-		if size := len(key) + w.source.ValueSize(); to.open == nil || to.open.room(w.BatchBytes, size) <= 0 {
+		if size := len(key) + w.source.SizeOf(span.At(i)); to.open == nil || to.open.room(w.BatchBytes, size) <= 0 {
 			w.finish(to)
 			w.begin(to)
 		}
@@ -144,14 +146,20 @@ func (w *writer) addKeyed(span traffic.Span, key []byte) {
 
 // addKeyless stays on a partition for one batch.
 func (w *writer) addKeyless(span traffic.Span) {
-	for size := w.source.ValueSize(); span.Count > 0; {
-		to := &w.partitions[w.sticky]
+	for span.Count > 0 {
+		to, size := &w.partitions[w.sticky], w.source.SizeOf(span.Stamp)
+		if to.open != nil && to.open.room(w.BatchBytes, size) <= 0 {
+			w.finish(to) // This value is longer than the last.
+		}
 		if to.open == nil {
 			w.sticky = (w.sticky + 1) % len(w.partitions)
 			to = &w.partitions[w.sticky]
 			w.begin(to)
 		}
 		fit := min(span.Count, to.open.room(w.BatchBytes, size))
+		if w.source.Varies() {
+			fit = 1
+		}
 		to.open.add(traffic.Span{Stamp: span.Stamp, Count: fit}, nil)
 		if span = (traffic.Span{Stamp: span.At(fit), Count: span.Count - fit}); to.open.room(w.BatchBytes, size) <= 0 {
 			w.finish(to)
@@ -166,7 +174,7 @@ func (w *writer) begin(l *partitionState) {
 		l.open = new(parcel)
 	}
 	l.open.reset(w.source, w.tail, time.Now())
-	l.open.partition, l.open.tries, l.open.failure = l, 0, nil
+	l.open.partition, l.open.tries, l.open.failure, l.open.mayBeWritten = l, 0, nil, false
 	w.queue = append(w.queue, l.open)
 	if s := w.senders[l.leader]; s != nil && s.idle {
 		s.wake()

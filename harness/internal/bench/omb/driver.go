@@ -90,6 +90,11 @@ func (f *Files) producerProperty(name string, given bench.Given) error {
 	switch name {
 	case "linger.ms":
 		given.Text += "ms"
+	case "max.request.size":
+		if size, _ := number(given); size > bench.LargestRequest {
+			given.Text = fmt.Sprint(bench.LargestRequest)
+			f.unhonoured(given.Place, "a request has 100 MiB at most")
+		}
 	case "enable.idempotence":
 		word, known := map[string]string{"true": "on", "false": "off"}[strings.ToLower(given.Text)]
 		if given.Text = word; !known {

@@ -32,6 +32,7 @@ func (s *Source) inTransactions(ctx context.Context, size int, producer Sender) 
 	var open []Span
 	records := 0
 	commit := func() {
+		defer s.noteWait(s.plan.Clock.Now())
 		if receipt := producer.Commit(); receipt.Err == nil {
 			s.Acked(open...)
 		} else {

@@ -168,6 +168,9 @@ func (s *Source) AppendKey(key []byte) []byte { return appendKey(key, s.plan.Fir
 // ValueSize is the length of the longest value, and of every one unless they Vary.
 func (s *Source) ValueSize() int { return s.plan.Values.size }
 
+// MeanSize is that of the values.
+func (s *Source) MeanSize() int { return len(s.plan.Values.pool) / int(s.values) }
+
 // Varies says whether values differ in length.
 func (s *Source) Varies() bool { return s.plan.Values.ends != nil }
 

@@ -50,7 +50,7 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{producer: producer{client: c, settings: job.Producer}, job: job, source: source, records: newRecycler(source.ValueSize())}
+	w := &writer{producer: producer{client: c, settings: job.Producer}, job: job, source: source, records: newRecycler(source.MeanSize())}
 	w.promise = w.ended
 	for _, header := range job.Headers {
 		w.headers = append(w.headers, kgo.RecordHeader(header))

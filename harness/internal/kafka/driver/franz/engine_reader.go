@@ -40,7 +40,7 @@ func partitionOptions(job traffic.Reading, group *traffic.Group) []kgo.Opt {
 	}
 	revoked := tell(func(places []driver.Place) { group.Revoked(len(places)) })
 	options := []kgo.Opt{
-		kgo.ConsumerGroup(job.Group), kgo.ConsumeTopics(job.Topic), kgo.DisableAutoCommit(), kgo.OnPartitionsRevoked(revoked), kgo.OnPartitionsLost(revoked),
+		kgo.ConsumerGroup(job.Group), kgo.ConsumeTopics(job.Topic), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.OnPartitionsRevoked(revoked), kgo.OnPartitionsLost(revoked),
 		kgo.OnPartitionsAssigned(tell(func(places []driver.Place) { group.Owned.Add(int64(len(places))) })),
 	}
 	if job.Joins == traffic.Consumer {
@@ -58,6 +58,7 @@ func (r *reader) Run(ctx context.Context) error {
 		r.sink.Begin()
 		fetches.EachPartition(r.see)
 		r.sink.End()
+		r.client.AllowRebalance() // Sooner, the next owner could pass records that nobody has seen.
 		for _, failure := range fetches.Errors() {
 			// A member that has lost its place joins again.
 			if driver.IsRefusal(failure.Err) && (!errors.As(failure.Err, new(*kgo.ErrGroupSession)) || errors.Is(failure.Err, kerr.GroupAuthorizationFailed)) {
@@ -103,4 +104,4 @@ func (r *reader) Settings() map[string]string {
 	return settings
 }
 
-func (r *reader) Close() { r.client.Close() }
+func (r *reader) Close() { r.client.CloseAllowingRebalance() }

@@ -44,6 +44,9 @@ func (r *recycler) get() *kgo.Record {
 
 func (r *recycler) put(record *kgo.Record) {
 	const crateBytes = 1 << 20
+	if cap(record.Value) > 4*r.valueSize {
+		record.Value = nil // Or each would in time be as large as the longest sample.
+	}
 	if r.filling = append(r.filling, record); len(r.filling) == crateRecords || len(r.filling)*r.valueSize >= crateBytes {
 		offer(r.full, r.filling)
 		select {

@@ -7,7 +7,6 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.errors.TimeoutException;
 
 /** Tells the lab what a benchmark's consumer has read, as runs of records that follow each other and are alike. */
 final class Runs {
@@ -33,8 +32,8 @@ final class Runs {
         for (var owned : consumer.assignment()) {
             try {
                 read.write(owned.partition(), consumer.position(owned, Duration.ZERO), 0, 0, 0, 0);
-            } catch (TimeoutException e) {
-                // It has none yet. The next poll tells it.
+            } catch (RuntimeException e) {
+                // It has none yet, or has just lost the partition. The records must reach the lab all the same.
             }
         }
         var answer = new JsonObject();
