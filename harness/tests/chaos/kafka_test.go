@@ -90,6 +90,7 @@ faults:
 func TestChaosSaysThatAnAppsOutputWasConfirmedAndThenTruncated(t *testing.T) {
 	usertest.NeedsKafka(t)
 	t.Parallel()
-	result := runChaos(usertest.New(t), 1, "duration: 10s\nfaults: [{at: 1s, do: isolate, who: follower, for: 8s}]\n"+orders+app(t, "relay that sends with acks=1", ""), "--backend", "jvm")
+	// The load goes to the app itself, so that no stalled input or commit keeps it from writing to the isolated leader.
+	result := runChaos(usertest.New(t), 1, "duration: 10s\ndrain: 20s\nfaults: [{at: 1s, do: isolate, who: leader}]\n"+overHTTP+app(t, "server that sends with acks=1", ""), "--backend", "jvm")
 	assert.Contains(t, result.Reason, "with acks=1, and took it as written")
 }

@@ -60,7 +60,9 @@ func beCounter(behaviour string) {
 }
 
 func beServer(behaviour string) {
-	client := connect()
+	client := connect(map[string][]kgo.Opt{
+		"sends with acks=1": {kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite(), kgo.RecordPartitioner(kgo.RoundRobinPartitioner())},
+	}[behaviour]...)
 	exitOn(http.ListenAndServe("127.0.0.1:"+os.Getenv("KAFKALAB_PORT"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		value, _ := io.ReadAll(r.Body)
 		switch id := gjson.GetBytes(value, "order").Int(); {
@@ -98,7 +100,7 @@ func beJoin(behaviour string) {
 func beRelay(behaviour string) {
 	ctx, firstLife := context.Background(), os.Mkdir(os.Getenv("KAFKALAB_DIR")+"/started", 0o700) == nil
 	client := join(map[string][]kgo.Opt{
-		"begins at the end": {kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd())}, "sends with acks=1": {kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite(), kgo.RecordPartitioner(kgo.RoundRobinPartitioner())},
+		"begins at the end": {kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd())},
 	}[behaviour]...)
 	writer := client
 	if behaviour == "aborts" {

@@ -13,11 +13,12 @@ import (
 	"kafkalab/harness/tests/usertest"
 )
 
+const overHTTP = `load: {rate: 100, template: {order: {id}}, headers: {Authorization: Bearer t0ken-word}, http: {url: "http://127.0.0.1:{port}/orders"}}` + "\n"
+
 func TestServicesOfEveryShapeGetTheirTrueVerdict(t *testing.T) {
 	const (
 		kill        = "faults: [{at: 500ms, do: kill, who: app, for: 500ms}]\n"
 		killUnheard = "faults: [{at: 200ms, do: kill, who: app, for: 200ms, when: produce}]\n"
-		overHTTP    = `load: {rate: 100, template: {order: {id}}, headers: {Authorization: Bearer t0ken-word}, http: {url: "http://127.0.0.1:{port}/orders"}}` + "\n"
 		tables      = "inputs: {refunds: {rate: 20, template: 'refund-{id}'}, prices: {rate: 5, compacted: true}}\n"
 		counts      = "state: {rule: count, value: long}"
 		deadLetters = `outputs: [{topic: "{output}", id: {json: order}}, {topic: "{input}-dlt", id: value}]`

@@ -109,6 +109,9 @@ type trials struct {
 func (t *trials) recurs(round *scenario.Scenario) bool {
 	// A round that shows the finding may have to wait as long as the last did, as for a client that is stuck.
 	waits := time.Duration(t.last.Result.Seconds*float64(time.Second)) - t.last.Duration
+	if t.number == 0 {
+		waits = min(waits, t.until/4) // The first round had many faults to get over.
+	}
 	if t.over = t.over || time.Since(t.began)+round.Duration+waits > t.until; t.over {
 		return false
 	}
