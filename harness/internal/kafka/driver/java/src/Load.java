@@ -52,12 +52,7 @@ final class Load {
                     .putLong(0, id + i)
                     .putLong(Long.BYTES, due)
                     .array();
-            Callback receipt = receipts.of(i);
-            try {
-                var unused = producer.send(new ProducerRecord<>(topic, null, key, value, headers), receipt);
-            } catch (RuntimeException e) {
-                receipt.onCompletion(null, e);
-            }
+            Sender.sendOnce(producer, new ProducerRecord<>(topic, null, key, value, headers), receipts.of(i));
         }
     }
 

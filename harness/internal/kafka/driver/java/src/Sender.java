@@ -4,6 +4,8 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import java.util.Base64;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
@@ -51,7 +53,7 @@ final class Sender extends Client {
         Long timestamp = given.has("timestamp_ms") ? given.get("timestamp_ms").getAsLong() : null;
         var record = new ProducerRecord<>(
                 given.get("topic").getAsString(), null, timestamp, bytes(given.get("key")), bytes(given.get("value")));
-        var unused = producer.send(record, (written, error) -> {
+        sendOnce(producer, record, (written, error) -> {
             if (error != null) {
                 request.fail(Failures.describe(error));
                 return;
@@ -61,6 +63,25 @@ final class Sender extends Client {
             receipt.addProperty("offset", written.offset());
             request.answer(receipt);
         });
+    }
+
+    /**
+     * Calls back exactly once. The client queues a record before it checks the transaction, so one send can throw
+     * and call back as well.
+     */
+    static void sendOnce(
+            KafkaProducer<byte[], byte[]> producer, ProducerRecord<byte[], byte[]> record, Callback receipt) {
+        var hasEnded = new AtomicBoolean();
+        Callback once = (written, error) -> {
+            if (!hasEnded.getAndSet(true)) {
+                receipt.onCompletion(written, error);
+            }
+        };
+        try {
+            var unused = producer.send(record, once);
+        } catch (RuntimeException e) {
+            once.onCompletion(null, e);
+        }
     }
 
     private static byte[] bytes(JsonElement encoded) {
