@@ -8,12 +8,12 @@ import (
 	"io"
 	"net"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // The limit of any client: a batch that is encoded once and written again and again, and a reader that throws its answers away.
@@ -24,6 +24,8 @@ func (l load) batches() int { return l.records / l.batchRecords() }
 
 func (l load) encodedBatch() []byte {
 	batch, value := kmsg.RecordBatch{Magic: 2, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, NumRecords: int32(l.batchRecords())}, l.value()
+	now := time.Now().UnixMilli() // Retention would delete a batch of 1970 before it is read.
+	batch.FirstTimestamp, batch.MaxTimestamp = now, now
 	for delta := range batch.NumRecords {
 		record := kmsg.Record{OffsetDelta: delta, Value: value}
 		record.Length = int32(len(record.AppendTo(nil)) - 1)
@@ -76,13 +78,13 @@ func socketProduces(b *testing.B, l load) {
 
 func socketReads(b *testing.B, l load) {
 	conn, buffer, read := l.dial(b), make([]byte, 256<<10), 0
-	request := kmsg.NewPtrFetchRequest()
-	request.Version, request.MaxBytes, request.Topics = 12, traffic.FetchBytes, []kmsg.FetchRequestTopic{{Topic: l.topic}}
+	request, oneBatch := kmsg.NewPtrFetchRequest(), int32(len(l.encodedBatch())) // The answers are not decoded, so each must hold a known amount.
+	request.Version, request.MaxBytes, request.Topics = 12, peerPartitions*oneBatch, []kmsg.FetchRequestTopic{{Topic: l.topic}}
 	for offset := 0; offset*peerPartitions < l.batches()*l.batchRecords(); offset += l.batchRecords() {
 		request.Topics[0].Partitions = nil
 		for partition := range int32(peerPartitions) {
 			wanted := kmsg.NewFetchRequestTopicPartition()
-			wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = partition, int64(offset), traffic.FetchPartitionBytes
+			wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = partition, int64(offset), oneBatch
 			request.Topics[0].Partitions = append(request.Topics[0].Partitions, wanted)
 		}
 		_, err := conn.Write(kmsg.NewRequestFormatter().AppendRequest(nil, request, 0))
