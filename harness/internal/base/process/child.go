@@ -113,6 +113,8 @@ func (c *Child) setPaused(ctx context.Context, signal syscall.Signal, paused boo
 			// A shell in vfork is blocked, and not stopped, for as long as its child is stopped.
 			inFork := paused && len(processes) > 1 && slices.Contains(status, ps.Blocked)
 			if slices.Contains(status, ps.Stop) != paused && !inFork {
+				// It may have been found only now: one that is in exec shows no environment, and so no mark.
+				_ = p.SendSignalWithContext(ctx, signal)
 				return fmt.Errorf("process %d is still in state %v", p.Pid, status)
 			}
 		}
