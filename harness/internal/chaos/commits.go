@@ -79,7 +79,9 @@ func (w *commitWatch) check(ctx context.Context, client *kgo.Client) error {
 	if len(wanted.Partitions) == 0 {
 		return nil
 	}
-	answer, err := (&kmsg.OffsetFetchRequest{Group: w.group, Topics: []kmsg.OffsetFetchRequestTopic{wanted}}).RequestWith(ctx, client)
+	// Without RequireStable, a new coordinator answers as of its high watermark, which may be behind a commit that it has.
+	request := kmsg.OffsetFetchRequest{Group: w.group, Topics: []kmsg.OffsetFetchRequestTopic{wanted}, RequireStable: true}
+	answer, err := request.RequestWith(ctx, client)
 	if err != nil {
 		return err
 	}

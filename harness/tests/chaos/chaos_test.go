@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/tests/usertest"
 )
@@ -87,6 +89,29 @@ func TestChaosTellsLossFromAllElse(t *testing.T) {
 // patientApp is app with more time to settle than a test ever takes.
 func patientApp(t testing.TB, behaviour string) string {
 	return strings.Replace(app(t, behaviour, ""), "settle: 1s", "settle: 1m", 1)
+}
+
+// A coordinator that has just taken over answers as of its high watermark, unless it is asked for stable offsets.
+func TestAnOldOffsetFromANewCoordinatorIsNoLostCommit(t *testing.T) {
+	t.Parallel()
+	d, asked := usertest.NewDouble(t), atomic.Int64{}
+	usertest.On(d, kmsg.OffsetFetch, func(request *kmsg.OffsetFetchRequest) kmsg.Response {
+		if asked.Add(1); request.RequireStable {
+			return nil
+		}
+		response := request.ResponseKind().(*kmsg.OffsetFetchResponse)
+		for _, group := range request.Groups {
+			response.Groups = append(response.Groups, kmsg.OffsetFetchResponseGroup{Group: group.Group})
+			for _, topic := range group.Topics {
+				response.Groups[0].Topics = append(response.Groups[0].Topics, kmsg.OffsetFetchResponseGroupTopic{
+					Topic: topic.Topic, TopicID: topic.TopicID, Partitions: []kmsg.OffsetFetchResponseGroupTopicPartition{{Offset: -1}},
+				})
+			}
+		}
+		return response
+	})
+	runChaos(usertest.New(t), 0, "duration: 2s\ntopic: {partitions: 1}\nexpect: {lost_commits: 0}", d.Args()...)
+	assert.Greater(t, asked.Load(), int64(2))
 }
 
 func TestTheLoadWaitsForTheWholeWarmUp(t *testing.T) {
