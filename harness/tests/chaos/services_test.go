@@ -101,6 +101,8 @@ func beRelay(behaviour string) {
 	ctx, firstLife := context.Background(), os.Mkdir(os.Getenv("KAFKALAB_DIR")+"/started", 0o700) == nil
 	client := join(map[string][]kgo.Opt{
 		"begins at the end": {kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd())},
+		// So that it has committed records to lose at nearly every moment.
+		"does not wait": {kgo.ProducerLinger(300 * time.Millisecond), kgo.RecordPartitioner(kgo.RoundRobinPartitioner())},
 	}[behaviour]...)
 	writer := client
 	if behaviour == "aborts" {
