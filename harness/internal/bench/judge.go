@@ -158,8 +158,11 @@ func judgeSurroundings(e *check.Evidence, v *check.Verdict, f figures) (sentence
 	}
 	if math.Abs(drift) > steady {
 		v.Count("drifting", 1)
-		sentences = append(sentences, fmt.Sprintf("It was still drifting: its %s changed by %+.0f%% from the first third of the run to the last. Raise --warmup.",
-			map[bool]string{true: "median latency", false: "rate"}[f.offered > 0], 100*drift))
+		figure := "rate"
+		if f.offered > 0 {
+			figure = "median latency"
+		}
+		sentences = append(sentences, fmt.Sprintf("It was still drifting: its %s changed by %+.0f%% from the first third of the run to the last. Raise --warmup.", figure, 100*drift))
 	}
 	if f.machineBusy > saturated && f.offered > 0 {
 		v.Count("saturated", 1)

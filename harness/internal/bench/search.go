@@ -97,7 +97,11 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 		t.Measure("trial_rate", f.rate())
 		t.Measure("trial_p99_seconds", max(latencies[publish+"_p99"], latencies[endToEnd+"_p99"]).Seconds())
 		t.Measure("trial_held", flag(ok))
-		note(fmt.Sprintf("%s at %s records/s: %s", kind, rounded(rate), map[bool]string{true: "held", false: "did not hold"}[ok]))
+		outcome := "did not hold"
+		if ok {
+			outcome = "held"
+		}
+		note(fmt.Sprintf("%s at %s records/s: %s", kind, rounded(rate), outcome))
 		switch last = f; {
 		case f.endsASearch():
 			return final

@@ -60,7 +60,12 @@ func readIdempotence(text string) (off bool, err error) {
 	return text == "off", err
 }
 
-func spellIdempotence(off bool) string { return map[bool]string{false: "on", true: "off"}[off] }
+func spellIdempotence(off bool) string {
+	if off {
+		return "off"
+	}
+	return "on"
+}
 
 // Settings are in the order of the help. A sweep varies the last fastest.
 var Settings = []Setting{

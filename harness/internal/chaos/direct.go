@@ -67,11 +67,18 @@ func (f *feed) poster() func(scenario.Record, app.Setting) (history.Status, erro
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	f.t.Cleanup(func(context.Context) error { client.CloseIdleConnections(); return nil })
+	urls := map[int]string{}
+	for _, instance := range f.instances {
+		urls[instance.Setting().Instance] = instance.Setting().Filler().Replace(f.Load.URL)
+	}
 	return func(r scenario.Record, to app.Setting) (history.Status, error) {
-		request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, to.Filler().Replace(f.records.Fill(f.Load.URL, r.ID)), bytes.NewReader(r.Value))
+		request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, f.records.Fill(urls[to.Instance], r.ID), bytes.NewReader(r.Value))
 		var answer *http.Response
 		if err == nil {
-			request.Header.Set("Content-Type", map[bool]string{true: "application/json", false: "application/octet-stream"}[json.Valid(r.Value)])
+			request.Header.Set("Content-Type", "application/octet-stream")
+			if json.Valid(r.Value) {
+				request.Header.Set("Content-Type", "application/json")
+			}
 			for _, header := range r.Headers {
 				request.Header.Set(header.Key, string(header.Value))
 			}

@@ -16,15 +16,23 @@ import (
 
 // explain records why the app did not put out some records that it was given.
 func (r *trial) explain(missing *roaring.Bitmap) {
+	var ends []time.Duration
+	for _, instance := range r.instances {
+		ends = append(ends, instance.Ends()...)
+	}
 	faultNear := func(id uint32, moment time.Duration) bool {
 		// Unless its commit was seen, a record may have waited in a backlog for any later fault.
 		due, moment := r.tracker.due(int64(id)), cmp.Or(moment, r.t.Now())
-		_, end := r.lastEnded(max(due, moment) + fates.Margin)
-		return end > max(due-fates.Margin, 0) || r.tracker.faultNear(due, max(due, moment))
+		near := func(end time.Duration) bool { return due-fates.Margin < end && end <= max(due, moment)+fates.Margin }
+		return slices.ContainsFunc(ends, near) || r.tracker.faultNear(due, max(due, moment))
 	}
 	var causes []watch.Cause
 	if r.watch != nil {
-		causes = r.watch.Explain(missing, map[bool]string{false: fates.CommittedEarly, true: fates.AnsweredEarly}[r.Load.Direct()], faultNear)
+		tooEarly := fates.CommittedEarly
+		if r.Load.Direct() {
+			tooEarly = fates.AnsweredEarly
+		}
+		causes = r.watch.Explain(missing, tooEarly, faultNear)
 	}
 	far := roaring.New()
 	for id := range roaring.Values(missing) {
@@ -64,8 +72,9 @@ func (r *trial) recordCause(c watch.Cause) {
 	if at := slices.Index(r.Instances(), c.Instance); at >= 0 {
 		// Its last words before it ended, if it did so soon after, or else what it said next.
 		instance, until := r.instances[at], e.Start+time.Second
-		if end := slices.IndexFunc(instance.Ends(), func(end time.Duration) bool { return e.Start <= end && end < e.Start+fates.Margin }); end >= 0 {
-			until = instance.Ends()[end]
+		ends := instance.Ends()
+		if end := slices.IndexFunc(ends, func(end time.Duration) bool { return e.Start <= end && end < e.Start+fates.Margin }); end >= 0 {
+			until = ends[end]
 		}
 		e.Text = instance.LogAt(until)
 	}

@@ -34,7 +34,11 @@ func judge(e *check.Evidence, v *check.Verdict) {
 		y.Caveats = append(y.Caveats, fmt.Sprintf("%d of the %d faults missed: what they waited for, with `when`, did not come before the load ended.", missed, len(y.Faults)))
 	}
 	if ended, ran := e.First(history.Check, ""); ran {
-		v.ExpectThat("check", ended.Code == 0, "a pass", map[bool]string{true: "a pass", false: "a fail: " + cmp.Or(ended.Text, "it printed nothing")}[ended.Code == 0])
+		observed := "a pass"
+		if ended.Code != 0 {
+			observed = "a fail: " + cmp.Or(ended.Text, "it printed nothing")
+		}
+		v.ExpectThat("check", ended.Code == 0, "a pass", observed)
 	}
 	durations := measure(e, v, y)
 

@@ -12,11 +12,9 @@ import (
 )
 
 const (
-	// A round lasts at least shortestRound, and until settling after its last fault.
-	shortestRound, settling = 6 * time.Second, time.Second
+	shortestRound = 6 * time.Second
 	// longestBrokerFaults ends a chain of them, however many were drawn.
 	longestBrokerFaults = 16 * time.Second
-	step                = 10 * time.Millisecond
 )
 
 // drawing makes one round's faults from a seed.
@@ -64,12 +62,12 @@ func (d drawing) count(f family) int { return (d.most[f]+1)/2 + d.IntN(d.most[f]
 func pick[T any](d drawing, from []T) T { return from[d.IntN(len(from))] }
 
 func (d drawing) between(least, most time.Duration) time.Duration {
-	return (least + time.Duration(d.Float64()*float64(most-least))).Round(step)
+	return (least + time.Duration(d.Float64()*float64(most-least))).Round(scenario.Step)
 }
 
 // scaled is as likely to fall in each order of magnitude.
 func (d drawing) scaled(least, most time.Duration) time.Duration {
-	return time.Duration(float64(least) * math.Pow(float64(most)/float64(least), d.Float64())).Round(step)
+	return time.Duration(float64(least) * math.Pow(float64(most)/float64(least), d.Float64())).Round(scenario.Step)
 }
 
 // add aims a third of the faults at a state that the round can get into.
@@ -90,7 +88,7 @@ func (d drawing) add(f faults.Fault) {
 }
 
 func (d drawing) fault(kind *faults.Kind, of family) faults.Fault {
-	f := faults.Fault{At: d.between(0, d.round.Duration-2*settling), Do: kind, Who: victimsOf(kind)[of]}
+	f := faults.Fault{At: d.between(0, d.round.Duration-2*scenario.Settling), Do: kind, Who: victimsOf(kind)[of]}
 	if f.Who == faults.App {
 		f.Victim = pick(d, d.round.Instances())
 	}
@@ -112,7 +110,7 @@ func (d drawing) last(f *faults.Fault, timeout time.Duration) {
 	if f.For = timeout + d.between(time.Second/2, 3*time.Second); !d.handsOver && d.IntN(2) == 0 {
 		f.For = d.scaled(200*time.Millisecond, timeout)
 	}
-	d.round.Duration = max(d.round.Duration, f.At+f.For+settling)
+	d.round.Duration = max(d.round.Duration, f.At+f.For+scenario.Settling)
 }
 
 // onBrokers draws a chain: each fault begins while the last one lasts, as it ends, or soon after.
@@ -133,7 +131,7 @@ func (d drawing) onBrokers(live, restarting []*faults.Kind) {
 	last := faults.Fault{For: time.Second}
 	for _, kind := range kinds {
 		end := last.At + last.For
-		f := faults.Fault{Do: kind, At: end - 10*step}
+		f := faults.Fault{Do: kind, At: end - 10*scenario.Step}
 		if !d.handsOver {
 			f.At = pick(d, []time.Duration{d.between(last.At, end), f.At, end + d.between(0, 2*time.Second)})
 		}

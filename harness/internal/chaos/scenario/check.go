@@ -54,7 +54,10 @@ func (s *Scenario) checkSchemas() error {
 		for i := 0; input.Schema != nil && i < len(input.Values); i++ {
 			for _, record := range [][]byte{fill(input.Values[i], FirstID, 0), fill(input.Values[i], FirstAtRates+mostRecords, int64(max(input.Keys-1, 0)))} {
 				if _, err := input.Schema.Encode(record); err != nil {
-					key := map[bool]string{true: "load", false: "inputs." + input.Name}[input.Name == ""]
+					key := "load"
+					if input.Name != "" {
+						key = "inputs." + input.Name
+					}
 					return s.errorAt(key+".schema", "the schema does not fit the record %.200s: %w", record, err)
 				}
 			}

@@ -32,6 +32,13 @@ type Hunt struct {
 	BrokerSet map[string]string
 }
 
+const (
+	// Settling is how long a round that was drawn or shrunk goes on after its last fault.
+	Settling = time.Second
+	// Step is what the times of such a round are rounded to.
+	Step = 10 * time.Millisecond
+)
+
 // Workload is what a hunt's clients do.
 type Workload string
 

@@ -63,8 +63,6 @@ const (
 	repeats = 8
 	// replays is how many rounds measure the result, if there is time.
 	replays = 5
-	// A round lasts until settling after its last fault.
-	settling, step = time.Second, 10 * time.Millisecond
 )
 
 // On shrinks a finding, and then counts how often it recurs.
@@ -206,7 +204,7 @@ func halve(f *faults.Fault) bool {
 	const shortest = 400 * time.Millisecond
 	for _, length := range []*time.Duration{&f.For, &f.By} {
 		if *length > shortest {
-			*length = (*length / 2).Round(step)
+			*length = (*length / 2).Round(scenario.Step)
 			return true
 		}
 	}
@@ -216,8 +214,10 @@ func halve(f *faults.Fault) bool {
 // WithFaults is a round that has only some faults, which begin as early and end as soon as their timing allows.
 func WithFaults(round *scenario.Scenario, list []faults.Fault) *scenario.Scenario {
 	const lead, eachRequest, shortest, longestRequests = 500 * time.Millisecond, 300 * time.Millisecond, 3 * time.Second, 6 * time.Second
-	// An app may commit as seldom as every 5 s.
-	stateComes := map[bool]time.Duration{false: 3 * time.Second, true: 8 * time.Second}[round.App != nil]
+	stateComes := 3 * time.Second
+	if round.App != nil {
+		stateComes += 5 * time.Second // An app may commit that seldom.
+	}
 	smaller := *round
 	smaller.Faults, smaller.Duration = slices.Clone(list), shortest
 	slices.SortStableFunc(smaller.Faults, func(a, b faults.Fault) int { return cmp.Compare(a.At, b.At) })
@@ -228,7 +228,7 @@ func WithFaults(round *scenario.Scenario, list []faults.Fault) *scenario.Scenari
 			earlier = max(f.At-lead, 0)
 		}
 		f.At -= earlier
-		end := f.At + f.For + settling
+		end := f.At + f.For + scenario.Settling
 		if f.Do.OnRequest {
 			end += min(time.Duration(f.Times)*(f.By+eachRequest), longestRequests)
 		}

@@ -52,7 +52,7 @@ func (y *Tally) Why(count string) (sentences []string) {
 // CausesOf lists the causes of Lost or of WrongTotals.
 func (y *Tally) CausesOf(count string) (list []history.Event) {
 	for _, e := range y.Causes {
-		if count == map[bool]string{false: Lost, true: WrongTotals}[e.Name == StateLost] {
+		if count == Lost && e.Name != StateLost || count == WrongTotals && e.Name == StateLost {
 			list = append(list, e)
 		}
 	}
