@@ -7,7 +7,7 @@
 # To use your own, in which the tests make and delete namespaces, set all of:
 #
 #   CONTEXT   a context of your kubeconfig
-#   IMAGE     an image of this source's Dockerfile, which its nodes can pull
+#   IMAGE     an image of this source's Dockerfile, with --target java, which its nodes can pull
 #   TARGET    brokers without TLS or SASL, which both this machine and the pods can reach
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -90,14 +90,14 @@ if [[ -n ${CONTEXT:-} ]]; then
   echo "bootstrap.servers=$TARGET" >"$work/client.properties"
 else
   [[ $(uname) == Linux && $EUID == 0 ]] || die "the sandbox needs root on Linux; to use a cluster of yours, see the top of $0"
-  build_tests &
+  build_tests && PATH=$work:$PATH scripts/pack-java.sh "$work/java" &
   building=$!
   sandboxed=true
   "${sandbox[@]}" up
   wait "$building"
   start_broker
   CONTEXT=sandbox IMAGE=localhost/kafkalab:test TARGET=127.0.0.1:9093
-  "${sandbox[@]}" image "$lab" "$IMAGE" >/dev/null
+  "${sandbox[@]}" image "$lab" "$IMAGE" "$work/java" >/dev/null
   await_broker
   tests=("$(realpath "${sandbox[0]}")" "${sandbox[@]:1}" exec env KAFKALAB_TEST_SANDBOX=true "${tests[@]}")
 fi

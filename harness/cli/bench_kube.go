@@ -136,7 +136,7 @@ func newBenchWorker() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return bench.Worker{Index: index, Version: setup.Version(), Engines: setup.Engines, Out: os.Stdout}.Obey(cmd.Context(), orders)
+			return bench.Worker{Index: index, Version: setup.Version(), Engine: setup.WorkerEngine, Out: os.Stdout}.Obey(cmd.Context(), orders)
 		},
 	}
 }

@@ -47,7 +47,7 @@ func TestBadSettingsNameTheRemedy(t *testing.T) {
 		"rate=0": "or max", "rate=NaN": "records a second", "rate=1,000": "a comma separates", "records=1,000": "takes no list",
 		"records=1.5": "whole number", "linger=5": "with its unit", "size=8": "from 16 bytes", "keys=zipf": "zipf:N", "acks=2": "0, 1, all",
 		"client=sarama": "batch, franz-go, librdkafka", "records=5 duration=1s": "leave one of them out", "backlog=1MB consumers=0": "needs consumers",
-		"topics=100 producers=100": "the limit is 4096", "acks=1 idempotence=on": "needs acks=all", "confirm=1s": "--find-max", "pool=1M size=1MB": "1 GiB",
+		"producers=4096": "the limit is 4096", "acks=1 idempotence=on": "needs acks=all", "confirm=1s": "--find-max", "pool=1M size=1MB": "1 GiB",
 		"rate=1,2,3,4,5,6,7 size=21,22,23,24,25,26,27 topics=1,2,3,4,5,6": "256 combinations",
 	} {
 		_, err := cellsOf(flags)

@@ -44,7 +44,8 @@ type fleet struct {
 
 type subscription struct {
 	*traffic.Sink
-	topic namedTopic
+	topics traffic.Topics
+	labels []string
 	// group is empty unless it commits.
 	group string
 }
@@ -105,16 +106,16 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 	t.Cleanup(func(context.Context) error { f.close(); return nil })
 	values := w.values(r.Seed)
 	for _, to := range f.topics {
-		first := len(f.sources)
+		first, numbered := len(f.sources), traffic.NewTopics(int(w.Part.FirstPartition)+w.Partitions, to.Names...)
 		for producer := range w.Producers {
 			source, err := traffic.NewSource(f.plan(r, producer, values))
 			t.Must(err)
 			f.sources = append(f.sources, source)
-			writer, err := engine.NewWriter(t.Context(), attempt.Env(t).Route(), w.writing(to.Name, producer), source)
+			writer, err := engine.NewWriter(t.Context(), attempt.Env(t).Route(), w.writing(numbered, producer), source)
 			f.writers.add(t, "producers", writer, err)
 		}
 		for i := range min(w.Consumers, 1) * w.Subscriptions {
-			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], int(w.Part.FirstPartition)+w.Partitions), topic: to}
+			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], numbered.Numbers()), topics: numbered, labels: to.Labels}
 			if to.Groups != nil {
 				s.group = to.Groups[i]
 			}
@@ -131,7 +132,7 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 
 // plan gives the next producer its share.
 func (f *fleet) plan(r *env.Env, producer int, values traffic.Values) traffic.Plan {
-	nth, of := int64(len(f.sources)), int64(f.Topics*f.Producers)
+	nth, of := int64(len(f.sources)), int64(len(f.topics)*f.Producers)
 	plan := traffic.Plan{
 		Clock: f.clock, Schedule: &f.schedule, Producer: f.Part.FirstProducer + producer, Seed: r.Seed + nth, Values: values, Keys: f.Keys, FirstKey: f.Part.FirstKey, HeaderBytes: f.Headers * headerBytes,
 		Rate: f.Rate / float64(of), Phase: (float64(nth) + f.Part.Phase) / float64(of), Records: math.MaxInt64, Window: f.window(),
@@ -160,15 +161,25 @@ func (f *fleet) startReaders() {
 func (f *fleet) connectReaders() {
 	for _, s := range f.subscriptions {
 		shares := make([][]int32, f.working())
-		for i, partition := range f.partitions() {
+		for i, partition := range f.numbers(s) {
 			shares[i%len(shares)] = append(shares[i%len(shares)], partition)
 		}
 		for _, share := range shares {
-			job := traffic.Reading{Topic: s.topic.Name, Partitions: share, Group: s.group, Joins: f.joins(), ReadCommitted: f.Transaction > 0}
+			job := traffic.Reading{Topics: s.topics, Partitions: share, Group: s.group, Joins: f.joins(), ReadCommitted: f.Transaction > 0}
 			reader, err := f.engine.NewReader(f.t.Context(), attempt.Env(f.t).Route(), job, s.Sink)
 			f.readers.add(f.t, "consumers", reader, err)
 		}
 	}
+}
+
+// numbers lists the partitions that a subscription is to read here.
+func (f *fleet) numbers(s subscription) (numbers []int32) {
+	for topic := range s.topics.Names {
+		for partition := range int32(f.Partitions) {
+			numbers = append(numbers, s.topics.NumberAt(topic, f.Part.FirstPartition+partition))
+		}
+	}
+	return numbers
 }
 
 // worst sums a count over the topics, each time from the subscription with the highest: they all read the same log.

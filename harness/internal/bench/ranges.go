@@ -28,7 +28,7 @@ func (f *fleet) recordRanges() {
 func (f *fleet) ranges() (events []history.Event, listed bool) {
 	for i, source := range f.sources {
 		topic, producer := i/f.Producers, i%f.Producers
-		like := history.Event{Type: history.Confirmed, Topic: f.topics[topic].Label, Name: fmt.Sprint("producer-", f.Part.FirstProducer+producer)}
+		like := history.Event{Type: history.Confirmed, Topic: f.topics[topic].Labels[0], Name: fmt.Sprint("producer-", f.Part.FirstProducer+producer)}
 		add := func(list []traffic.Range, fits bool) bool {
 			for _, r := range list {
 				like.ID, like.Count = r.First, r.Count

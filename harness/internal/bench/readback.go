@@ -99,10 +99,11 @@ func (f *fleet) readToHighWatermarks(ctx context.Context) (sum int64, _ error) {
 		return 0, err
 	}
 	for _, s := range f.subscriptions {
-		for _, partition := range f.partitions() {
-			end, listed := ends[s.topic.Name][partition]
-			if at := s.Position(partition); !listed || at < end {
-				return 0, fmt.Errorf("partition %d of %s is read up to %d of %d", partition, s.topic.Label, at, end)
+		for _, number := range f.numbers(s) {
+			topic, partition := s.topics.Index(number)
+			end, listed := ends[s.topics.Names[topic]][partition]
+			if at := s.Position(number); !listed || at < end {
+				return 0, fmt.Errorf("partition %d of %s is read up to %d of %d", partition, s.labels[topic], at, end)
 			}
 			sum += end
 		}
@@ -112,26 +113,32 @@ func (f *fleet) readToHighWatermarks(ctx context.Context) (sum int64, _ error) {
 
 // readToLogEnds comes before any record is called lost: a slow follower keeps records above the high watermark, and a target may list a wrong one.
 func (f *fleet) readToLogEnds(ctx context.Context) error {
-	cluster := attempt.Env(f.t).Admin
 	for _, s := range f.subscriptions {
 		if s.Missing() == 0 {
 			continue
 		}
-		partitions, err := cluster.Partitions(ctx, s.topic.Name)
-		if err != nil {
-			return err
-		}
-		for _, p := range partitions {
-			if !f.owns(p.Number) {
-				continue
-			}
-			switch end, err := cluster.End(ctx, p); {
-			case err != nil:
+		for topic := range s.topics.Names {
+			if err := f.readToLogEndsOf(ctx, s, topic); err != nil {
 				return err
-			case s.Position(p.Number) < end:
-				return fmt.Errorf("partition %d of %s has records that are not replicated", p.Number, s.topic.Label)
 			}
 		}
 	}
 	return nil
+}
+
+func (f *fleet) readToLogEndsOf(ctx context.Context, s subscription, topic int) error {
+	cluster := attempt.Env(f.t).Admin
+	partitions, err := cluster.Partitions(ctx, s.topics.Names[topic])
+	for _, p := range partitions {
+		if !f.owns(p.Number) {
+			continue
+		}
+		switch end, err := cluster.End(ctx, p); {
+		case err != nil:
+			return err
+		case s.Position(s.topics.NumberAt(topic, p.Number)) < end:
+			return fmt.Errorf("partition %d of %s has records that are not replicated", p.Number, s.labels[topic])
+		}
+	}
+	return err
 }

@@ -92,7 +92,7 @@ var Settings = []Setting{
 		valueAt(func(w *Workload) *traffic.Keys { return &w.Keys }, parseKeys, plainly)},
 
 	{"headers", "0", "give each record `N` headers of 32 bytes", true, count(func(w *Workload) *int { return &w.Headers }, 0, 1000)},
-	{"topics", "1", "use `N` topics", true, count(func(w *Workload) *int { return &w.Topics }, 1, mostClients)},
+	{"topics", "1", "use `N` topics", true, count(func(w *Workload) *int { return &w.Topics }, 1, mostTopics)},
 	{"partitions", "6", "give each topic `N` partitions", true, count(func(w *Workload) *int { return &w.Partitions }, 1, mostPartitions)},
 	{"replicas", "auto", "give each partition `N` replicas; auto is 3, or what the target allows", true,
 		countOr("auto", func(w *Workload) *int { return &w.Replicas }, 100)},

@@ -61,13 +61,6 @@ func (w Workload) share(index int) Workload {
 	return w
 }
 
-func (w *Workload) partitions() (numbers []int32) {
-	for i := range int32(w.Partitions) {
-		numbers = append(numbers, w.Part.FirstPartition+i)
-	}
-	return numbers
-}
-
 func (w *Workload) owns(partition int32) bool {
 	return partition >= w.Part.FirstPartition && partition < w.Part.FirstPartition+int32(w.Partitions)
 }

@@ -66,11 +66,11 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	}
 
 	t.Step("make the topics")
-	made, signals := makeTopics(t, w), makeTopic(t, topic.Spec{Partitions: 1, Wishes: uncompacted})
+	made, signals := makeTopics(t, w), topic.Create(t, topic.Spec{Partitions: 1, Wishes: uncompacted}).Name()
 	job, spentBefore := s.Job(w), s.spent
 	var err error
 	job.Orders, err = json.Marshal(orders{
-		Format: wireFormat, Lab: s.Version, Connection: connection, Workload: w, Topics: made, Signals: signals.Name,
+		Format: wireFormat, Lab: s.Version, Connection: connection, Workload: w, Topics: made, Signals: signals,
 		StartTimeout: s.StartTimeout, Seed: r.Seed, Allowance: max(r.Budget.Limit-s.spent, 0) / int64(w.Workers), Timers: r.Timers,
 	})
 	t.Must(err)
@@ -85,7 +85,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	}
 	// After the topics' own cleanups, so that it runs before them: a producer could make its topic again.
 	t.Cleanup(func(ctx context.Context) error { s.charge(r, c); return launched.Remove(ctx) })
-	if s.unstartable = c.start(signals.Name, s.StartTimeout); s.unstartable != "" {
+	if s.unstartable = c.start(signals, s.StartTimeout); s.unstartable != "" {
 		giveUp(t, s.unstartable)
 	}
 	t.Step("send")
@@ -119,7 +119,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 		}
 		// The next trial needs their room.
 		t.Must(launched.Remove(t.Context()))
-		append(made, signals).delete(t)
+		append(made, topicSet{Names: []string{signals}}).delete(t)
 	}
 	return f, c.recorder.latencies()
 }

@@ -70,7 +70,7 @@ func (g *goroutines) Launch(ctx context.Context, job remote.Job) (remote.Launche
 	g.ctx, g.stop = context.WithCancel(ctx)
 	g.news, g.launches = make(chan remote.News), g.launches+1
 	for index := range job.Workers {
-		worker := Worker{Index: index, Engines: g.engines, Out: output{g, index}}
+		worker := Worker{Index: index, Engine: func(_ context.Context, name string) (traffic.Engine, error) { return g.engines[name], nil }, Out: output{g, index}}
 		g.running.Go(func() { g.run(index, func() { _ = worker.Obey(g.ctx, job.Orders) }) })
 	}
 	return g, nil

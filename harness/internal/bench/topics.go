@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,50 +14,65 @@ import (
 	"kafkalab/harness/topic"
 )
 
-// namedTopic is plain data, so that a worker can be told of it.
-type namedTopic struct {
-	Name, Label string
+// topicSet is the topics that share their producers and consumers: one, unless a run has very many.
+// It is plain data, so that a worker can be told of it.
+type topicSet struct {
+	Names, Labels []string
 	// Groups has one for each subscription, if those commit.
 	Groups []string
 }
 
-type topics []namedTopic
+type topics []topicSet
 
 // uncompacted is a wish, as a cluster's default may be to compact.
 var uncompacted = map[string]string{"cleanup.policy": "delete"}
 
-func makeTopic(t *lab.T, spec topic.Spec) namedTopic {
-	made := topic.Create(t, spec)
-	return namedTopic{Name: made.Name(), Label: made.Label()}
-}
-
-func makeTopics(t *lab.T, w Workload) (made topics) {
+func makeTopics(t *lab.T, w Workload) (sets topics) {
 	spec := topic.Spec{Partitions: w.Partitions, Replicas: w.Replicas, Config: w.TopicSettings}
 	if w.Consumers > 0 {
 		spec.Wishes = uncompacted
 	}
-	for range w.Topics {
-		one := makeTopic(t, spec)
+	if each := w.topicsEach(); each > 1 {
+		noteCaveat(t, fmt.Sprintf("With clients of their own, %d topics would be too many, so each producer and consumer served up to %d of them.", w.Topics, each))
+	}
+	for made := range slices.Chunk(createMany(t, spec, w.Topics), w.topicsEach()) {
+		var set topicSet
+		for _, one := range made {
+			set.Names, set.Labels = append(set.Names, one.Name()), append(set.Labels, one.Label())
+		}
 		for i := 0; w.Group != "" && i < w.Subscriptions; i++ {
 			group, err := attempt.Env(t).Name(cleanup.Group, attempt.Env(t).Label("group"))
 			t.Must(err)
-			one.Groups = append(one.Groups, group)
+			set.Groups = append(set.Groups, group)
 		}
-		made = append(made, one)
+		sets = append(sets, set)
 	}
+	return sets
+}
+
+// createMany makes the first topic alone, which meets whatever the target refuses, and the rest side by side.
+func createMany(t *lab.T, spec topic.Spec, count int) []*topic.Topic {
+	const sideBySide = 64
+	made := make([]*topic.Topic, count)
+	made[0] = topic.Create(t, spec)
+	(*attempt.Attempt)(t).Together(min(count-1, sideBySide), func(lane int) {
+		for i := 1 + lane; i < count; i += sideBySide {
+			made[i] = topic.Create(t, spec)
+		}
+	})
 	return made
 }
 
 func (list topics) names() (names []string) {
-	for _, made := range list {
-		names = append(names, made.Name)
+	for _, set := range list {
+		names = append(names, set.Names...)
 	}
 	return names
 }
 
 func (list topics) delete(t *lab.T) {
-	for _, made := range list {
-		t.Must(attempt.Env(t).DeleteTopic(t.Context(), made.Name))
+	for _, name := range list.names() {
+		t.Must(attempt.Env(t).DeleteTopic(t.Context(), name))
 	}
 }
 
@@ -68,10 +84,10 @@ func (list topics) measureCompression(t *lab.T) {
 	const mostPartitions = 4
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
-	cluster := attempt.Env(t).Admin
-	partitions, _ := cluster.Partitions(ctx, list[0].Name)
-	ends, _ := cluster.ListedHighWatermarks(ctx, list[0].Name)
-	partitions = slices.DeleteFunc(partitions, func(p admin.Partition) bool { return ends[list[0].Name][p.Number] == 0 })
+	cluster, name := attempt.Env(t).Admin, list[0].Names[0]
+	partitions, _ := cluster.Partitions(ctx, name)
+	ends, _ := cluster.ListedHighWatermarks(ctx, name)
+	partitions = slices.DeleteFunc(partitions, func(p admin.Partition) bool { return ends[name][p.Number] == 0 })
 	var plain, stored int64
 	for _, p := range partitions[:min(len(partitions), mostPartitions)] {
 		if w, err := cluster.Readable(ctx, p); err == nil && w.Next < w.End {

@@ -153,7 +153,7 @@ func (tr *trial) send() {
 
 	tr.t.Step("send")
 	// A send ends within its delivery timeout, but for an idempotent one that franz-go has in flight.
-	patience, drain := tr.writing("", 0).DeliveryTimeout+driver.RequestTimeout, backlogDrain{trial: tr}
+	patience, drain := tr.deliveryTimeout()+driver.RequestTimeout, backlogDrain{trial: tr}
 	var idleLooks int64
 	sent := tr.until(patience, func(sum totals) int64 {
 		if sum.Ended == sum.Total {

@@ -17,7 +17,7 @@ import (
 )
 
 // wireFormat changes whenever a lab and a worker of different releases could misunderstand each other.
-const wireFormat = 3
+const wireFormat = 4
 
 // orders is what the lab tells every worker.
 type orders struct {

@@ -26,7 +26,7 @@ import (
 type Worker struct {
 	Index   int
 	Version string
-	Engines map[string]traffic.Engine
+	Engine  func(ctx context.Context, name string) (traffic.Engine, error)
 	// Out receives its reports.
 	Out io.Writer
 }
@@ -40,11 +40,15 @@ func (w Worker) Obey(ctx context.Context, file []byte) error {
 	if w.Index < 0 || w.Index >= o.Workload.Workers {
 		return fmt.Errorf("there is no worker %d among %d", w.Index, o.Workload.Workers)
 	}
+	engine, err := w.Engine(ctx, o.Workload.Client)
+	if err != nil {
+		return err
+	}
 	// The lab starts no load until it has read a line of every worker's.
 	if _, err := fmt.Fprintln(w.Out, workerName(w.Index)); err != nil {
 		return err
 	}
-	final, err := w.work(ctx, o)
+	final, err := w.work(ctx, o, engine)
 	if err != nil {
 		return err
 	}
@@ -69,7 +73,7 @@ func (w Worker) tell(r *bulletin) error {
 }
 
 // work runs the share as an attempt of its own, whose history goes into the final report.
-func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
+func (w Worker) work(ctx context.Context, o orders, engine traffic.Engine) (*bulletin, error) {
 	dir, err := os.MkdirTemp("", "kafkalab-worker-")
 	if err != nil {
 		return nil, err
@@ -84,7 +88,7 @@ func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
 
 	final := new(bulletin)
 	err = attempt.Run(ctx, attempt.Options{Env: environment.Through(o.Connection), Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
-		final = w.runShare((*lab.T)(a), o)
+		final = w.runShare((*lab.T)(a), o, engine)
 	})
 	for event, unreadable := range historyfile.Read(evidence.HistoryPath(dir)) {
 		if err = cmp.Or(err, unreadable); event.Type != history.Step {
@@ -95,10 +99,10 @@ func (w Worker) work(ctx context.Context, o orders) (*bulletin, error) {
 	return final, err
 }
 
-func (w Worker) runShare(t *lab.T, o orders) *bulletin {
+func (w Worker) runShare(t *lab.T, o orders, engine traffic.Engine) *bulletin {
 	t.Record(history.Event{Type: history.Settings, Actor: thisWorker, Settings: map[string]string{"kafkalab": w.Version}})
 	share := o.Workload.share(w.Index)
-	tr := newTrial(newFleet(t, share, w.Engines[share.Client], o.Topics))
+	tr := newTrial(newFleet(t, share, engine, o.Topics))
 	var told time.Duration
 	tr.second = func(now time.Duration, sum totals) {
 		if due := (now - tr.schedule.Start).Truncate(reportInterval(share.Workers)); due > told {
@@ -144,7 +148,7 @@ func (tr *trial) report(now time.Duration, sum totals) *bulletin {
 // offsetsRead sums how far every subscription has read each partition.
 func (f *fleet) offsetsRead() (sum int64) {
 	for first := 0; first < len(f.subscriptions); first += f.Subscriptions {
-		for _, partition := range f.partitions() {
+		for _, partition := range f.numbers(f.subscriptions[first]) {
 			least := int64(math.MaxInt64)
 			for _, s := range f.subscriptions[first:][:f.Subscriptions] {
 				least = min(least, s.Position(partition))

@@ -61,7 +61,7 @@ type Workload struct {
 }
 
 const (
-	mostClients               = 4096
+	mostClients, mostTopics   = 4096, 100_000
 	mostPartitions            = 100_000
 	mostPoolBytes             = 1 << 30
 	largestTransaction        = 64 << 20
@@ -77,10 +77,10 @@ const wholeRun = math.MaxInt64
 
 // check is for what no setting can tell by itself.
 func (w *Workload) check() error {
-	clients := w.Topics * (w.Producers + w.Subscriptions*w.working())
+	clients := w.topicSets() * w.clientsOfATopic()
 	switch {
 	case clients > mostClients:
-		return fmt.Errorf("that takes %d producers and consumers, and the limit is %d; use fewer topics, --producers or --consumers", clients, mostClients)
+		return fmt.Errorf("a topic would have %d producers and consumers, and the limit is %d; use fewer --producers, --subscriptions or --consumers", clients, mostClients)
 	case w.Topics*w.Partitions > mostPartitions:
 		return fmt.Errorf("that takes %d partitions, and the limit is %d; use fewer topics or --partitions", w.Topics*w.Partitions, mostPartitions)
 	case w.Pool*w.Size > mostPoolBytes:
@@ -91,17 +91,15 @@ func (w *Workload) check() error {
 		return errors.New("--backlog needs consumers to drain it; give --consumers 1 or more")
 	case w.Consumers > 0 && strings.Contains(strings.ToLower(w.TopicSettings["cleanup.policy"]), "compact"):
 		return errors.New("records that compaction removes would count as lost; give --consumers 0 with a compacted topic")
-	case w.Client == driver.Java && w.Workers > 0:
-		return errors.New("the workers' image has no Java; give --kube another --client")
-	case w.Client == driver.Java && (clients > mostJVMs || w.pool()*w.Size > largestJavaPool):
-		return fmt.Errorf("with java, each producer and consumer is a JVM, so there can be %d, each with a pool of 64 MiB; use fewer, or lower --pool", mostJVMs)
+	case w.Client == driver.Java && (clients > w.mostJVMs() || w.pool()*w.Size > largestJavaPool):
+		return fmt.Errorf("with java, each producer and consumer is a JVM, so a machine can have %d, each with a pool of 64 MiB; use fewer, or lower --pool", mostJVMs)
 	case w.Transaction > 0 && w.Client == batch.Name:
 		return errors.New("the batch engine has no transactions; give --client franz-go, librdkafka or java, or leave --client out")
 	case w.Transaction > 0 && (w.Producer.NoIdempotence || w.Producer.Acks != client.AcksAll):
 		return errors.New("transactions need acks=all and idempotence; leave --acks and --idempotence out")
 	case w.Transaction*w.Size > largestTransaction:
 		return fmt.Errorf("a transaction of %d values of %d bytes is over the limit of 64 MiB; lower --transaction", w.Transaction, w.Size)
-	case w.Rate > 0 && float64(w.Transaction*w.Topics*w.Producers)/w.Rate > (driver.TransactionTimeout/2).Seconds():
+	case w.Rate > 0 && float64(w.Transaction*w.topicSets()*w.Producers)/w.Rate > (driver.TransactionTimeout/2).Seconds():
 		return errors.New("at that rate a producer would take over a minute to fill a transaction, which could time out; lower --transaction")
 	case w.Confirm > 0 && !w.FindMax:
 		return errors.New("--confirm is the length of the last run of --find-max; add that, or use --duration")
@@ -118,6 +116,25 @@ func (w *Workload) check() error {
 
 // working is the consumers of a subscription that get a partition.
 func (w *Workload) working() int { return min(w.Consumers, w.Partitions) }
+
+func (w *Workload) clientsOfATopic() int { return w.Producers + w.Subscriptions*w.working() }
+
+func (w *Workload) mostJVMs() int { return mostJVMs * max(w.Workers, 1) }
+
+// topicsEach is how many topics share their producers and consumers. Each has its own, as long as a machine has the connections and the memory.
+func (w *Workload) topicsEach() int {
+	most, shared := mostClients, 256
+	if w.Client == driver.Java {
+		most, shared = w.mostJVMs(), w.mostJVMs()
+	}
+	if w.Topics*w.clientsOfATopic() <= most {
+		return 1
+	}
+	sets := max(shared/w.clientsOfATopic(), 1)
+	return (w.Topics + sets - 1) / sets
+}
+
+func (w *Workload) topicSets() int { return (w.Topics + w.topicsEach() - 1) / w.topicsEach() }
 
 // headers are about as large as a trace's.
 func (w *Workload) headers() (list []driver.Header) {
@@ -144,11 +161,13 @@ func (w *Workload) values(seed int64) traffic.Values {
 	return traffic.NewValues(seed, w.Size, w.pool(), w.Random)
 }
 
-func (w *Workload) writing(topic string, producer int) traffic.Writing {
+func (w *Workload) deliveryTimeout() time.Duration { return time.Minute + w.Producer.Linger }
+
+func (w *Workload) writing(topics traffic.Topics, producer int) traffic.Writing {
 	settings, longest := w.Producer, w.Size
-	settings.DeliveryTimeout = time.Minute + settings.Linger
+	settings.DeliveryTimeout = w.deliveryTimeout()
 	if w.Transaction > 0 {
-		settings.TransactionalID = fmt.Sprint(topic, "-", w.Part.FirstProducer+producer)
+		settings.TransactionalID = fmt.Sprint(topics.Names[0], "-", w.Part.FirstProducer+producer)
 	}
 	batch := w.BatchBytes
 	if w.RequestBytes > 0 {
@@ -158,7 +177,7 @@ func (w *Workload) writing(topic string, producer int) traffic.Writing {
 		longest = max(longest, traffic.StampSize+len(sample))
 	}
 	return traffic.Writing{
-		Topic: topic, Partitions: w.Partitions, Confined: w.Part.Shared, First: w.Part.FirstPartition,
+		Topics: topics, Partitions: w.Partitions, Confined: w.Part.Shared, First: w.Part.FirstPartition,
 		Producer: driver.Resolve(settings), BatchBytes: max(batch, longest+w.Headers*(headerBytes+2)+batchFraming),
 		RequestBytes: cmp.Or(w.RequestBytes, eventHubsRequest), Transaction: w.Transaction, Headers: w.headers(),
 	}
@@ -181,7 +200,7 @@ func (w *Workload) pool() int { return cmp.Or(w.Pool, max(w.BatchBytes, driver.B
 func (w *Workload) window() int {
 	const records, bytes, producersAtFull = traffic.WindowRecords, traffic.WindowBytes, 4
 	full := min(records, bytes/w.Size)
-	return max(min(full, full*producersAtFull/(w.Topics*w.Producers)), full/16, 4, 2*w.Transaction)
+	return max(min(full, full*producersAtFull/(w.topicSets()*w.Producers)), full/16, 4, 2*w.Transaction)
 }
 
 // writes has no bytes where they depend on the cluster's speed.

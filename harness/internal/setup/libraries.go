@@ -50,6 +50,14 @@ func (o *Options) ChooseEngines(ctx context.Context, names []string, planning bo
 	return engines, err
 }
 
+// WorkerEngine is the engine of that name, in a pod of bench --kube.
+func WorkerEngine(ctx context.Context, name string) (traffic.Engine, error) {
+	if name == driver.Java {
+		return java.EngineOfImage(ctx)
+	}
+	return Engines[name], nil
+}
+
 // Libraries are the linked ones, and those that ChooseClients has found.
 func (o *Options) Libraries() map[string]driver.Library {
 	all := maps.Clone(Linked)

@@ -59,12 +59,13 @@ func (k *namespace) requireItAddsUp(r benchResult, records int) {
 
 func TestKubeWorkersAddUpWithEveryEngine(t *testing.T) {
 	t.Parallel()
-	for _, flags := range []string{"--client batch --keys 100", "--client franz-go", "--client librdkafka --keys zipf:100"} {
+	for _, flags := range []string{"--client batch --keys 100", "--client franz-go --group classic", "--client librdkafka --keys zipf:100 --headers 2", "--client java --keys 100 --group consumer"} {
 		t.Run(strings.Fields(flags)[1], func(t *testing.T) {
 			k := newNamespace(t)
 			run := k.Run(0, k.args("--workers 3 --partitions 7 --rate 3000 --records 10000 "+flags)...)
 			r := k.results(0)[0]
 			k.requireItAddsUp(r, 10000)
+			require.Equal(t, strings.Contains(flags, "--group"), r.Metrics["commit_p99"].Value > 0)
 			t.Logf("the workers started within %d µs", r.Counts["start_spread_us"])
 			require.Regexp(t, `\d s +offered .* acked .* read .* backlog`, run.Stderr.String())
 			require.NotContains(t, run.Stderr.String(), "Kubernetes warns")

@@ -167,3 +167,15 @@ func TestJavaSendsAndReadsEveryKindOfLoad(t *testing.T) {
 		assert.Positive(t, r.Metrics["commit_p99"].Value)
 	}
 }
+
+func TestTopicsBeyondTheLimitOnClientsShareThem(t *testing.T) {
+	t.Parallel()
+	u, d := usertest.New(t), usertest.NewDouble(t, kfake.NumBrokers(2))
+	// 33 topics with 128 clients each are too many, so 17 and 16 of them share.
+	results, _ := runBench(u, 0, d, "--client batch,franz-go --topics 33 --partitions 2 --subscriptions 127 --records 200 --rate 200 --size 16")
+	for _, r := range results {
+		assert.Equal(t, []int{200, 0, 0, 0}, []int{r.Counts["acked"], r.Counts["lost"], r.Counts["duplicated"], r.Counts["corrupt"]}, r.Client)
+		assert.Contains(t, r.Reason, "served up to 17 of them")
+	}
+	assert.Empty(t, d.Holds())
+}

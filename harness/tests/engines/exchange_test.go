@@ -59,6 +59,7 @@ func (s testCluster) newTopic(t testing.TB, partitions int, settings map[string]
 // exchange is one producer's records on a topic of their own.
 type exchange struct {
 	testCluster
+	topic    string
 	job      traffic.Writing
 	schedule *traffic.Schedule
 	source   *traffic.Source
@@ -68,8 +69,8 @@ type exchange struct {
 const partitions = 3
 
 func (s testCluster) newExchange(t *testing.T, settings client.Producer, change func(*traffic.Plan)) *exchange {
-	x := &exchange{testCluster: s, schedule: new(traffic.Schedule)}
-	x.job = traffic.Writing{Topic: s.newTopic(t, partitions, nil), Partitions: partitions, Producer: driver.Resolve(settings), BatchBytes: 20_000, RequestBytes: 50_000}
+	x := &exchange{testCluster: s, topic: s.newTopic(t, partitions, nil), schedule: new(traffic.Schedule)}
+	x.job = traffic.Writing{Topics: traffic.NewTopics(partitions, x.topic), Partitions: partitions, Producer: driver.Resolve(settings), BatchBytes: 20_000, RequestBytes: 50_000}
 	x.schedule.EndAt(traffic.Never)
 	plan := traffic.Plan{
 		Clock: traffic.NewClock(0), Schedule: x.schedule, Values: traffic.NewValues(1, 100, 1000, 0.5),
@@ -108,18 +109,22 @@ func (x *exchange) finish(t *testing.T) traffic.Sent {
 
 // reader reads in the background. What it returns waits until it has reached the end of the log.
 func (x *exchange) reader(t *testing.T, engine string) func() *traffic.Sink {
-	sink := traffic.NewSink(traffic.NewClock(0), []*traffic.Source{x.source}, partitions)
-	reader, err := engines[engine].NewReader(t.Context(), x.connection, traffic.Reading{Topic: x.job.Topic, Partitions: []int32{0, 1, 2}}, sink)
+	job := traffic.Reading{Topics: x.job.Topics}
+	for number := range int32(job.Topics.Numbers()) {
+		job.Partitions = append(job.Partitions, number)
+	}
+	sink := traffic.NewSink(traffic.NewClock(0), []*traffic.Source{x.source}, job.Topics.Numbers())
+	reader, err := engines[engine].NewReader(t.Context(), x.connection, job, sink)
 	require.NoError(t, err)
 	var reading sync.WaitGroup
 	reading.Go(func() { assert.NoError(t, reader.Run(t.Context())) })
 	t.Cleanup(func() { reading.Wait(); reader.Close() })
 	return func() *traffic.Sink {
 		require.NoError(t, await.Until(t.Context(), patience, func(ctx context.Context) error {
-			described, err := x.admin.Partitions(ctx, x.job.Topic)
-			for _, p := range described {
-				if end, err := x.admin.HighWatermark(ctx, p); err != nil || sink.Position(p.Number) < end {
-					return fmt.Errorf("partition %d is at %d of %d: %w", p.Number, sink.Position(p.Number), end, err)
+			ends, err := x.admin.ListedHighWatermarks(ctx, job.Topics.Names...)
+			for _, number := range job.Partitions {
+				if at := job.Topics.Place(number); err == nil && sink.Position(number) < ends[at.Topic][at.Partition] {
+					return fmt.Errorf("%v is at %d of %d", at, sink.Position(number), ends[at.Topic][at.Partition])
 				}
 			}
 			return err
@@ -136,13 +141,16 @@ func requireIntact(t *testing.T, sent traffic.Sent, sink *traffic.Sink) {
 	require.Zero(t, sink.Missing())
 }
 
-// eachReadsWhatEachWrote covers every codec, with keys and without.
+// eachReadsWhatEachWrote covers every codec, with keys and without, and with one topic and several.
 func eachReadsWhatEachWrote(t *testing.T, s testCluster) {
 	for _, writer := range names {
 		for i, codec := range codecs {
 			t.Run(fmt.Sprint(writer, "/", codec), func(t *testing.T) {
 				t.Parallel()
 				x := s.newExchange(t, client.Producer{Compression: codec, Linger: time.Millisecond}, func(p *traffic.Plan) { p.Keys.Count = uint64(i % 2 * 50) })
+				if i < 2 {
+					x.job.Topics = traffic.NewTopics(partitions, x.topic, s.newTopic(t, partitions, nil), s.newTopic(t, partitions, nil))
+				}
 				var readers []func() *traffic.Sink
 				for _, reader := range names {
 					readers = append(readers, x.reader(t, reader))
@@ -151,6 +159,11 @@ func eachReadsWhatEachWrote(t *testing.T, s testCluster) {
 				require.EqualValues(t, 3000, sent.Total)
 				for _, sink := range readers {
 					requireIntact(t, sent, sink())
+				}
+				ends, err := s.admin.ListedHighWatermarks(t.Context(), x.job.Topics.Names...)
+				require.NoError(t, err)
+				for topic, of := range ends {
+					require.Greater(t, of[0]+of[1]+of[2], int64(500), "%s has its turns", topic)
 				}
 			})
 		}

@@ -66,7 +66,7 @@ func TestOnKafka(t *testing.T) {
 		x := s.newExchange(t, client.Producer{Linger: time.Millisecond}, func(p *traffic.Plan) { endless(p); p.Keys.Count = 100 })
 		sink, witness := x.start(t, batch.Name).reader(t, batch.Name), x.reader(t, driver.Franz)
 		x.awaitMoreAcked(t, 2000)
-		described, err := s.admin.Partitions(t.Context(), x.job.Topic)
+		described, err := s.admin.Partitions(t.Context(), x.topic)
 		require.NoError(t, err)
 		require.NoError(t, kafka.Do(t.Context(), cluster.Kill, described[0].Leader))
 		x.awaitMoreAcked(t, 5000)
@@ -87,7 +87,7 @@ func dumpLogSegments(t *testing.T, s testCluster) {
 		x := s.newExchange(t, client.Producer{Compression: codec, Linger: time.Millisecond}, func(p *traffic.Plan) { p.Keys.Count = 1 })
 		x.start(t, batch.Name).finish(t)
 		// Every broker has a replica of every partition, so any one will do.
-		replicas, err := filepath.Glob(filepath.Join(clusters, "*", "*", "data", x.job.Topic+"-*", "*.log"))
+		replicas, err := filepath.Glob(filepath.Join(clusters, "*", "*", "data", x.topic+"-*", "*.log"))
 		require.NoError(t, err)
 		segments = append(segments, replicas[:partitions]...)
 	}

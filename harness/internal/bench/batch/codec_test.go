@@ -114,8 +114,11 @@ func TestADirectRequestIsWhatKmsgWouldWrite(t *testing.T) {
 	one := batchOf(t, source, nil)
 	for version := int16(3); version <= newestProduce; version++ {
 		direct := directRequest{
-			ProduceRequest: &kmsg.ProduceRequest{Version: version, Acks: -1, TimeoutMillis: 7, Topics: []kmsg.ProduceRequestTopic{{Topic: "t", TopicID: [16]byte{1}}}},
-			flight:         []*parcel{{batch: *one, partition: &partitionState{number: 5}}, {batch: *one, partition: &partitionState{number: 2}}}, work: source.NewStopwatch(),
+			ProduceRequest: &kmsg.ProduceRequest{Version: version, Acks: -1, TimeoutMillis: 7}, work: source.NewStopwatch(),
+			route: route{topics: []topicRef{{"t", [16]byte{1}}, {"u", [16]byte{2}}}},
+		}
+		for _, to := range []partitionState{{number: 5}, {number: 2}, {topic: 1, number: 2}} {
+			direct.flight = append(direct.flight, &parcel{batch: *one, partition: &to})
 		}
 		copied, _ := direct.copied(nil)
 		require.Equal(t, copied.AppendTo([]byte("header")), direct.AppendTo([]byte("header")), "version %d", version)

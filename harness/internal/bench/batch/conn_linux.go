@@ -2,32 +2,16 @@ package batch
 
 import (
 	"cmp"
-	"context"
 	"io"
 	"net"
 	"os"
 	"syscall"
-	"time"
 	"unsafe"
-
-	"github.com/twmb/franz-go/pkg/kgo"
-
-	"kafkalab/harness/internal/kafka/driver"
 )
 
-// dialing gives a plaintext client rawConns. Under TLS the cipher's cost hides what they save.
-func dialing(connection driver.Connection) []kgo.Opt {
-	if connection.TLS != nil {
-		return nil
-	}
-	return []kgo.Opt{kgo.Dialer(func(ctx context.Context, network, host string) (net.Conn, error) {
-		conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, host)
-		if err != nil {
-			return nil, err
-		}
-		socket, err := conn.(*net.TCPConn).SyscallConn()
-		return rawConn{conn, socket}, err
-	})}
+func raw(conn net.Conn) net.Conn {
+	socket, _ := conn.(*net.TCPConn).SyscallConn() // Fails only for a nil connection.
+	return rawConn{conn, socket}
 }
 
 // rawConn reads and writes without telling Go's scheduler, which is safe because the socket never blocks. A call

@@ -2,10 +2,6 @@
 
 package batch
 
-import (
-	"github.com/twmb/franz-go/pkg/kgo"
+import "net"
 
-	"kafkalab/harness/internal/kafka/driver"
-)
-
-func dialing(driver.Connection) []kgo.Opt { return nil }
+func raw(conn net.Conn) net.Conn { return conn }

@@ -4,8 +4,14 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net"
+	"time"
+
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/traffic"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -20,34 +26,66 @@ type Engine struct{}
 
 const noLeader = -1
 
-// route is where a topic's partitions are.
+// route is where the partitions of some topics are. It is never changed.
 type route struct {
-	topicID [16]byte
+	topics []topicRef
+	// index finds a topic by its name alone, and by its id alone: an answer has one of them.
+	index map[topicRef]int
+	// leaders go by the numbers of traffic.Topics.
 	leaders map[int32]int32
 }
 
-func (r route) leaderOf(partition int32) int32 {
-	if leader, known := r.leaders[partition]; known {
+type topicRef struct {
+	name string
+	id   [16]byte
+}
+
+func (r route) leaderOf(number int32) int32 {
+	if leader, known := r.leaders[number]; known {
 		return leader
 	}
 	return noLeader
 }
 
 // findRoute also tells franz-go of any new broker.
-func findRoute(ctx context.Context, client *kgo.Client, topic string) (route, error) {
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
+func findRoute(ctx context.Context, client *kgo.Client, topics traffic.Topics) (route, error) {
+	request, found := kmsg.NewPtrMetadataRequest(), route{index: map[topicRef]int{}, leaders: map[int32]int32{}}
+	for i, name := range topics.Names {
+		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+		found.topics, found.index[topicRef{name: name}] = append(found.topics, topicRef{name: name}), i
+	}
 	response, err := request.RequestWith(ctx, client)
 	if err != nil {
 		return route{}, err
 	}
-	if len(response.Topics) != 1 {
-		return route{}, fmt.Errorf("asked about one topic and heard of %d", len(response.Topics))
+	if len(response.Topics) != len(topics.Names) {
+		return route{}, fmt.Errorf("asked about %d topics and heard of %d", len(topics.Names), len(response.Topics))
 	}
-	described := response.Topics[0]
-	found := route{topicID: described.TopicID, leaders: map[int32]int32{}}
-	for _, p := range described.Partitions {
-		found.leaders[p.Partition] = p.Leader
+	for _, described := range response.Topics {
+		if err := kerr.ErrorForCode(described.ErrorCode); err != nil || described.Topic == nil {
+			return route{}, cmp.Or(err, error(kerr.UnknownTopicOrPartition))
+		}
+		i := found.index[topicRef{name: *described.Topic}]
+		found.topics[i].id, found.index[topicRef{id: described.TopicID}] = described.TopicID, i
+		for _, p := range described.Partitions {
+			if topics.Has(p.Partition) {
+				found.leaders[topics.NumberAt(i, p.Partition)] = p.Leader
+			}
+		}
 	}
-	return found, kerr.ErrorForCode(described.ErrorCode)
+	return found, nil
+}
+
+// dialing has a plaintext client wrap its connections. Under TLS the cipher's cost hides what that saves.
+func dialing(connection driver.Connection, wrap func(net.Conn) net.Conn) []kgo.Opt {
+	if connection.TLS != nil {
+		return nil
+	}
+	return []kgo.Opt{kgo.Dialer(func(ctx context.Context, network, host string) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, host)
+		if err != nil {
+			return nil, err
+		}
+		return wrap(conn), nil
+	})}
 }

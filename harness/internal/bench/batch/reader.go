@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -22,26 +24,32 @@ type reader struct {
 	connection driver.Connection
 	client     *kgo.Client
 	sink       *traffic.Sink
+	// own has the numbers of its partitions.
+	own map[int32]bool
+	// route is the latest. The connections read it too.
+	route atomic.Pointer[route]
 }
-
-// ballast is never touched, so it takes no memory, but makes the collector wait for that much more garbage. franz-go
-// allocates every response, and with a heap as small as a reader's, the pages would go back to the system after each few.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
 
 // NewReader connects a consumer. One that commits is franz-go's.
 func (Engine) NewReader(ctx context.Context, connection driver.Connection, job traffic.Reading, sink *traffic.Sink) (traffic.Client, error) {
 	if job.Group != "" {
 		return franz.Library{}.NewReader(ctx, connection, job, sink)
 	}
-	ballast()
-	client, err := franz.NewClient(connection, dialing(connection)...)
-	return &reader{Reading: job, connection: connection, client: client, sink: sink}, err
+	r := &reader{Reading: job, connection: connection, sink: sink, own: map[int32]bool{}}
+	for _, number := range job.Partitions {
+		r.own[number] = true
+	}
+	var err error
+	r.client, err = franz.NewClient(connection, dialing(connection, func(conn net.Conn) net.Conn {
+		return &streamingConn{Conn: raw(conn), see: r.newChecker()}
+	})...)
+	return r, err
 }
 
 // Run fetches from each leader until any of them gives an error, and then looks for the leaders again.
 func (r *reader) Run(ctx context.Context) error {
 	for {
-		found, err := findRoute(ctx, r.client, r.Topic)
+		found, err := findRoute(ctx, r.client, r.Topics)
 		if err == nil {
 			err = r.follow(ctx, found)
 		}
@@ -55,6 +63,7 @@ func (r *reader) Run(ctx context.Context) error {
 }
 
 func (r *reader) follow(ctx context.Context, found route) error {
+	r.route.Store(&found)
 	byLeader := map[int32][]int32{}
 	for _, partition := range r.Partitions {
 		byLeader[found.leaderOf(partition)] = append(byLeader[found.leaderOf(partition)], partition)
@@ -68,7 +77,7 @@ func (r *reader) follow(ctx context.Context, found route) error {
 				await.Sleep(following, driver.RetryBackoff) // The other partitions are read meanwhile.
 				stop(nil)
 			} else {
-				stop(r.fetch(following, r.client.Broker(int(leader)), found.topicID, partitions))
+				stop(r.fetch(following, r.client.Broker(int(leader)), found, partitions))
 			}
 		})
 	}
@@ -76,25 +85,25 @@ func (r *reader) follow(ctx context.Context, found route) error {
 	return context.Cause(following)
 }
 
-func (r *reader) fetch(ctx context.Context, leader *kgo.Broker, topicID [16]byte, partitions []int32) error {
-	wanted, decoder := make([]kmsg.FetchRequestTopicPartition, len(partitions)), newDecoder(r.sink)
-	request := kmsg.NewPtrFetchRequest()
+func (r *reader) fetch(ctx context.Context, leader *kgo.Broker, found route, partitions []int32) error {
+	request, see := kmsg.NewPtrFetchRequest(), r.newChecker()
 	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(driver.FetchWait.Milliseconds()), 1, traffic.FetchBytes
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: r.Topic, TopicID: topicID, Partitions: wanted}}
-	next := map[int32]int64{}
-	for _, partition := range partitions {
-		next[partition] = r.sink.Position(partition)
-	}
 	// A broker fills its answer in the order of the request, so the partitions take turns at being first.
 	for turn := 0; ; turn += traffic.FetchBytes / traffic.FetchPartitionBytes {
-		for i := range wanted {
-			partition := partitions[(turn+i)%len(partitions)]
-			wanted[i] = kmsg.NewFetchRequestTopicPartition()
-			wanted[i].Partition, wanted[i].FetchOffset, wanted[i].PartitionMaxBytes = partition, next[partition], traffic.FetchPartitionBytes
+		request.Topics = nil
+		for i, last := 0, -1; i < len(partitions); i++ {
+			number, wanted := partitions[(turn+i)%len(partitions)], kmsg.NewFetchRequestTopicPartition()
+			topic, partition := r.Topics.Index(number)
+			if topic != last {
+				last, request.Topics = topic, append(request.Topics, kmsg.FetchRequestTopic{Topic: found.topics[topic].name, TopicID: found.topics[topic].id})
+			}
+			wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = partition, r.sink.Position(number), traffic.FetchPartitionBytes
+			asked := &request.Topics[len(request.Topics)-1]
+			asked.Partitions = append(asked.Partitions, wanted)
 		}
 		response, err := request.RequestWith(ctx, leader)
 		if err == nil {
-			err = r.take(response, decoder, next)
+			err = take(response, see)
 		}
 		if errors.Is(err, kerr.OffsetOutOfRange) {
 			return r.reposition(ctx, partitions)
@@ -105,22 +114,35 @@ func (r *reader) fetch(ctx context.Context, leader *kgo.Broker, topicID [16]byte
 	}
 }
 
-func (r *reader) take(response *kmsg.FetchResponse, decoder *decoder, next map[int32]int64) error {
-	r.sink.Begin()
-	defer r.sink.End()
+// take finds only errors in an answer whose batches a streamingConn has taken out.
+func take(response *kmsg.FetchResponse, see checker) error {
 	err := kerr.ErrorForCode(response.ErrorCode)
 	for _, topic := range response.Topics {
 		for _, p := range topic.Partitions {
-			from, asked := next[p.Partition]
 			if p.ErrorCode != 0 {
 				err = kerr.ErrorForCode(p.ErrorCode)
-			} else if asked && len(p.RecordBatches) > 0 {
-				next[p.Partition] = decoder.read(p.Partition, from, p.RecordBatches)
-				r.sink.Reached(p.Partition, next[p.Partition])
+			} else if len(p.RecordBatches) > 0 {
+				see(topicRef{topic.Topic, topic.TopicID}, p.Partition, p.RecordBatches)
 			}
 		}
 	}
 	return err
+}
+
+// checker shows the sink some of a partition's batches. It is for one goroutine, and keeps no part of them.
+type checker func(topic topicRef, partition int32, batches []byte)
+
+// newChecker goes by the sink's own positions, so an answer that nobody awaits any more makes no record a duplicate.
+func (r *reader) newChecker() checker {
+	decoder := newDecoder(r.sink)
+	return func(topic topicRef, partition int32, batches []byte) {
+		index, known := r.route.Load().index[topic]
+		if number := r.Topics.NumberAt(index, partition); known && r.Topics.Has(partition) && r.own[number] {
+			r.sink.Begin()
+			defer r.sink.End()
+			r.sink.Reached(number, decoder.read(number, r.sink.Next(number), batches))
+		}
+	}
 }
 
 // reposition moves back into logs that retention or a truncation has cut. What it skips will be missing.
@@ -130,15 +152,16 @@ func (r *reader) reposition(ctx context.Context, partitions []int32) error {
 		return err
 	}
 	defer cluster.Close()
-	starts, errStarts := cluster.Starts(ctx, r.Topic)
-	ends, errEnds := cluster.ListedHighWatermarks(ctx, r.Topic)
+	starts, errStarts := cluster.Starts(ctx, r.Topics.Names...)
+	ends, errEnds := cluster.ListedHighWatermarks(ctx, r.Topics.Names...)
 	if err := errors.Join(errStarts, errEnds); err != nil {
 		return err
 	}
-	for _, partition := range partitions {
-		within := min(max(r.sink.Position(partition), starts[r.Topic][partition]), ends[r.Topic][partition])
+	for _, number := range partitions {
+		at := r.Topics.Place(number)
+		within := min(max(r.sink.Position(number), starts[at.Topic][at.Partition]), ends[at.Topic][at.Partition])
 		r.sink.Begin()
-		r.sink.Reached(partition, within)
+		r.sink.Reached(number, within)
 		r.sink.End()
 	}
 	return nil

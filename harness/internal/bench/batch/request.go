@@ -13,11 +13,13 @@ const (
 	newestProduce = 13
 )
 
-// directRequest is a Produce for one topic that encodes its batches straight into franz-go's
+// directRequest is a Produce that encodes its batches straight into franz-go's
 // send buffer. kmsg's own would copy them there, which costs as much as encoding them.
 type directRequest struct {
-	// ProduceRequest has all but the partitions.
+	// ProduceRequest has all but the topics.
 	*kmsg.ProduceRequest
+	route route
+	// flight is sorted by topic.
 	flight []*parcel
 	work   *traffic.Stopwatch
 	// encoded, unless nil, is signalled once the request has its place on the connection.
@@ -34,28 +36,51 @@ func (r *directRequest) AppendTo(wire []byte) []byte {
 	if r.IsFlexible() {
 		appendNull, appendString, appendCount, noTags = kbin.AppendCompactNullableString, kbin.AppendCompactString, kbin.AppendCompactArrayLen, []byte{0}
 	}
-	wire = appendCount(kbin.AppendInt32(kbin.AppendInt16(appendNull(wire, nil), r.Acks), r.TimeoutMillis), 1)
-	if topic := &r.Topics[0]; r.Version >= firstWithTopicID {
-		wire = kbin.AppendUuid(wire, topic.TopicID)
-	} else {
-		wire = appendString(wire, topic.Topic)
+	topics := 0
+	for range r.byTopic {
+		topics++
 	}
-	wire = appendCount(wire, len(r.flight))
-	for _, p := range r.flight {
-		wire = appendCount(kbin.AppendInt32(wire, p.partition.number), p.size) // Bytes are counted as an array's items are.
-		wire = append(p.appendTo(wire, p.sequence), noTags...)
+	wire = appendCount(kbin.AppendInt32(kbin.AppendInt16(appendNull(wire, nil), r.Acks), r.TimeoutMillis), topics)
+	for topic, parcels := range r.byTopic {
+		if r.Version >= firstWithTopicID {
+			wire = kbin.AppendUuid(wire, topic.id)
+		} else {
+			wire = appendString(wire, topic.name)
+		}
+		wire = appendCount(wire, len(parcels))
+		for _, p := range parcels {
+			wire = appendCount(kbin.AppendInt32(wire, p.partition.number), p.size) // Bytes are counted as an array's items are.
+			wire = append(p.appendTo(wire, p.sequence), noTags...)
+		}
+		wire = append(wire, noTags...)
 	}
-	return append(append(wire, noTags...), noTags...)
+	return append(wire, noTags...)
+}
+
+func (r *directRequest) byTopic(yield func(topicRef, []*parcel) bool) {
+	for rest := r.flight; len(rest) > 0; {
+		topic, n := rest[0].partition.topic, 1
+		for n < len(rest) && rest[n].partition.topic == topic {
+			n++
+		}
+		if !yield(r.route.topics[topic], rest[:n]) {
+			return
+		}
+		rest = rest[n:]
+	}
 }
 
 // copied is the same request as kmsg's own type, the only one that franz-go will send without awaiting an answer.
 func (r *directRequest) copied(buffer []byte) (_ *kmsg.ProduceRequest, grown []byte) {
 	defer r.work.Stop(r.work.Start())
-	topic := &r.Topics[0]
-	topic.Partitions, buffer = topic.Partitions[:0], buffer[:0]
-	for _, p := range r.flight {
-		buffer = p.appendTo(buffer, p.sequence)
-		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: p.partition.number, Records: buffer[len(buffer)-p.size:]})
+	r.Topics, buffer = r.Topics[:0], buffer[:0]
+	for ref, parcels := range r.byTopic {
+		topic := kmsg.ProduceRequestTopic{Topic: ref.name, TopicID: ref.id}
+		for _, p := range parcels {
+			buffer = p.appendTo(buffer, p.sequence)
+			topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: p.partition.number, Records: buffer[len(buffer)-p.size:]})
+		}
+		r.Topics = append(r.Topics, topic)
 	}
 	return r.ProduceRequest, buffer
 }

@@ -27,7 +27,7 @@ func (w *writer) keepRouting(ctx context.Context) {
 		case <-time.After(routeAge):
 		}
 		asking, cancel := context.WithTimeout(ctx, driver.RequestTimeout)
-		found, err := findRoute(asking, w.client, w.Topic)
+		found, err := findRoute(asking, w.client, w.Topics)
 		w.renewID(asking)
 		cancel()
 		w.expire()
@@ -59,9 +59,9 @@ func (w *writer) renewID(ctx context.Context) {
 func (w *writer) reroute(ctx context.Context, found route) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.topicID = found.topicID
+	w.route = found
 	for i := range w.partitions {
-		leader := found.leaderOf(w.partitions[i].number)
+		leader := found.leaderOf(w.Topics.NumberAt(w.partitions[i].topic, w.partitions[i].number))
 		if w.partitions[i].leader = leader; leader == noLeader {
 			w.askForRoute()
 		} else if w.senders[leader] == nil {

@@ -45,7 +45,12 @@ type sender struct {
 // request is one of those that a sender uses in turn.
 type request struct {
 	directRequest
-	answers map[int32]error
+	answers map[place]error
+}
+
+type place struct {
+	topic     int
+	partition int32
 }
 
 func newSender(w *writer, broker int32) *sender {
@@ -56,8 +61,7 @@ func (s *sender) newRequest() *request {
 	produce := kmsg.NewPtrProduceRequest()
 	produce.Acks = map[client.Acks]int16{client.AcksLeader: 1, client.AcksAll: -1}[s.Acks]
 	produce.TimeoutMillis = int32(driver.ProduceTimeout(s.Producer).Milliseconds())
-	produce.Topics = []kmsg.ProduceRequestTopic{{Topic: s.Topic}}
-	return &request{directRequest: directRequest{ProduceRequest: produce, work: s.work, encoded: make(chan struct{}, 1)}, answers: map[int32]error{}}
+	return &request{directRequest: directRequest{ProduceRequest: produce, work: s.work, encoded: make(chan struct{}, 1)}, answers: map[place]error{}}
 }
 
 func (s *sender) wake() {
@@ -121,16 +125,17 @@ func (s *sender) board(r *request) (wait time.Duration) {
 	if wait > 0 {
 		return wait
 	}
-	const requestFraming, batchFraming = 512, 16
+	const requestFraming, partitionFraming = 256, 16
 	size := requestFraming
-	r.Topics[0].TopicID = s.topicID
+	r.route = s.route
 	s.boardings++
 	s.queue = slices.DeleteFunc(s.queue, func(p *parcel) bool {
 		l := p.partition
 		if l.boarded == s.boardings || !s.mayTake(l) {
 			return false
 		}
-		if l.boarded = s.boardings; len(r.flight) > 0 && size+p.size+batchFraming > s.RequestBytes {
+		takes := p.size + 2*partitionFraming + len(r.route.topics[l.topic].name) // At most, as if its topic had no other.
+		if l.boarded = s.boardings; len(r.flight) > 0 && size+takes > s.RequestBytes {
 			return false
 		}
 		if p == l.open {
@@ -138,9 +143,10 @@ func (s *sender) board(r *request) (wait time.Duration) {
 		}
 		p.sequence = l.sequence.after(l.flyingRecords)
 		l.flying, l.flyingRecords, l.flyingTo = l.flying+1, l.flyingRecords+p.records, s.broker
-		r.flight, size = append(r.flight, p), size+p.size+batchFraming
+		r.flight, size = append(r.flight, p), size+takes
 		return true
 	})
+	slices.SortStableFunc(r.flight, func(a, b *parcel) int { return a.partition.topic - b.partition.topic })
 	return 0
 }
 
@@ -171,14 +177,17 @@ func (s *sender) send(ctx context.Context, r *request) {
 	if err == nil && awaited {
 		err = errUnanswered
 		for _, answered := range response.(*kmsg.ProduceResponse).Topics {
+			topic, asked := r.route.index[topicRef{answered.Topic, answered.TopicID}]
 			for _, p := range answered.Partitions {
-				r.answers[p.Partition] = kerr.ErrorForCode(p.ErrorCode)
+				if asked {
+					r.answers[place{topic, p.Partition}] = kerr.ErrorForCode(p.ErrorCode)
+				}
 			}
 		}
 	}
 	for _, p := range r.flight {
 		var answered bool
-		if p.failure, answered = r.answers[p.partition.number]; !answered {
+		if p.failure, answered = r.answers[place{p.partition.topic, p.partition.number}]; !answered {
 			p.failure = err
 		}
 		if errors.Is(p.failure, kerr.DuplicateSequenceNumber) {

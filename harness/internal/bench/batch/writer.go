@@ -34,8 +34,9 @@ type writer struct {
 	// lost tells the router that a partition has no known leader.
 	lost chan struct{}
 
-	mu         sync.Mutex
-	topicID    [16]byte
+	mu    sync.Mutex
+	route route
+	// partitions has the job's own of each topic in turn.
 	partitions []partitionState
 	// newest is the producer id that a partition gets when it restarts, with the highest epoch that any has begun under it.
 	newest  sequence
@@ -44,12 +45,14 @@ type writer struct {
 	queue, spare []*parcel
 	// boardings counts the requests.
 	boardings int64
-	// sticky is the partition that records without a key go to.
-	sticky int
+	// sticky has, for each topic, the partition that records without a key go to.
+	sticky []int
 }
 
 // partitionState is the state of one partition.
 type partitionState struct {
+	// topic is an index of the job's.
+	topic          int
 	number, leader int32
 	// sequence follows the last batch that was acknowledged.
 	sequence sequence
@@ -85,13 +88,13 @@ func (Engine) NewWriter(ctx context.Context, connection driver.Connection, job t
 		return nil, err
 	}
 	// Under acks=0, franz-go must know not to await an answer.
-	if w.client, err = franz.NewClient(connection, append(franz.WriterOptions(job, source), dialing(connection)...)...); err != nil {
+	if w.client, err = franz.NewClient(connection, append(franz.WriterOptions(job, source), dialing(connection, raw)...)...); err != nil {
 		return nil, err
 	}
 	first := unsequenced
 	var found route
 	err = await.Until(ctx, driver.RequestTimeout, func(ctx context.Context) (err error) {
-		if found, err = findRoute(ctx, w.client, job.Topic); err == nil && !job.NoIdempotence {
+		if found, err = findRoute(ctx, w.client, job.Topics); err == nil && !job.NoIdempotence {
 			first, err = firstSequence(ctx, w.client)
 		}
 		return err
@@ -100,9 +103,11 @@ func (Engine) NewWriter(ctx context.Context, connection driver.Connection, job t
 		w.client.Close()
 		return nil, err
 	}
-	w.newest = first
-	for number := range int32(job.Partitions) {
-		w.partitions = append(w.partitions, partitionState{number: job.First + number, leader: noLeader, sequence: first})
+	w.newest, w.sticky = first, make([]int, len(job.Topics.Names))
+	for topic := range job.Topics.Names {
+		for number := range int32(job.Partitions) {
+			w.partitions = append(w.partitions, partitionState{topic: topic, number: job.First + number, leader: noLeader, sequence: first})
+		}
 	}
 	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
 	w.reroute(ctx, found)
@@ -121,21 +126,23 @@ func firstSequence(ctx context.Context, client *kgo.Client) (sequence, error) {
 func (w *writer) Run(ctx context.Context) error {
 	key := make([]byte, 0, 32)
 	for span, ok := w.source.Next(ctx); ok; span, ok = w.source.Next(ctx) {
+		topic := w.NextTopic()
+		partitions := w.partitions[topic*w.Partitions:][:w.Partitions]
 		w.mu.Lock()
 		if w.source.Keyed() {
-			w.addKeyed(span, key)
+			w.addKeyed(partitions, span, key)
 		} else {
-			w.addKeyless(span)
+			w.addKeyless(partitions, &w.sticky[topic], span)
 		}
 		w.mu.Unlock()
 	}
 	return nil
 }
 
-func (w *writer) addKeyed(span traffic.Span, key []byte) {
+func (w *writer) addKeyed(partitions []partitionState, span traffic.Span, key []byte) {
 	for i := range span.Count {
 		key = w.source.AppendKey(key[:0])
-		to := &w.partitions[partitioner.Murmur2.Sum(key)%uint32(len(w.partitions))]
+		to := &partitions[partitioner.Murmur2.Sum(key)%uint32(len(partitions))]
 		if size := len(key) + w.source.SizeOf(span.At(i)); to.open == nil || to.open.room(w.BatchBytes, size) <= 0 {
 			w.finish(to)
 			w.begin(to)
@@ -145,15 +152,15 @@ func (w *writer) addKeyed(span traffic.Span, key []byte) {
 }
 
 // addKeyless stays on a partition for one batch.
-func (w *writer) addKeyless(span traffic.Span) {
+func (w *writer) addKeyless(partitions []partitionState, sticky *int, span traffic.Span) {
 	for span.Count > 0 {
-		to, size := &w.partitions[w.sticky], w.source.SizeOf(span.Stamp)
+		to, size := &partitions[*sticky], w.source.SizeOf(span.Stamp)
 		if to.open != nil && to.open.room(w.BatchBytes, size) <= 0 {
 			w.finish(to) // This value is longer than the last.
 		}
 		if to.open == nil {
-			w.sticky = (w.sticky + 1) % len(w.partitions)
-			to = &w.partitions[w.sticky]
+			*sticky = (*sticky + 1) % len(partitions)
+			to = &partitions[*sticky]
 			w.begin(to)
 		}
 		fit := min(span.Count, to.open.room(w.BatchBytes, size))

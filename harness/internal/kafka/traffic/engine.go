@@ -39,7 +39,7 @@ type Latecomer interface{ Ready(context.Context) error }
 
 // Writing is a producer's job.
 type Writing struct {
-	Topic      string
+	Topics     Topics
 	Partitions int
 	// Confined keeps the records to that many partitions from First on, as the rest of the topic's are someone else's.
 	Confined bool
@@ -52,12 +52,17 @@ type Writing struct {
 	Transaction int
 	// Headers are the same in every record.
 	Headers []driver.Header
+
+	turns int64
+	// sticky is where Confine has put the records without a key since stuckAt.
+	sticky  int32
+	stuckAt time.Duration
 }
 
 // Reading is a consumer's job.
 type Reading struct {
-	Topic string
-	// Partitions are its own, unless it Joins.
+	Topics Topics
+	// Partitions are its own, by their numbers among the topics, unless it Joins.
 	Partitions []int32
 	// Group, unless empty, is the one that it commits as.
 	Group string

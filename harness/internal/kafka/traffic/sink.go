@@ -19,7 +19,8 @@ type Received struct {
 	Last time.Duration
 }
 
-// Sink checks one subscription to a topic. Its consumers share it: each brackets
+// Sink checks one subscription to some Topics, and takes their numbers for partitions.
+// Its consumers share it: each brackets
 // the records of a fetch with Begin and End.
 type Sink struct {
 	clock Clock
@@ -104,6 +105,9 @@ func (s *Sink) fits(stamp Stamp, size int) bool {
 
 // HasRead says whether an offset has been. After a rebalance, a member begins at the last commit, and that makes no record a duplicate.
 func (s *Sink) HasRead(partition int32, offset int64) bool { return offset < s.next[partition] }
+
+// Next is Position, between Begin and End.
+func (s *Sink) Next(partition int32) int64 { return s.next[partition] }
 
 // SeeCorrupt counts records that could not be decoded.
 func (s *Sink) SeeCorrupt(records int) { s.received.Corrupt += int64(records) }

@@ -10,12 +10,10 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/partitioner"
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
@@ -33,16 +31,13 @@ type writer struct {
 	refused error
 	// ready is set once an idempotent producer has its id.
 	ready atomic.Bool
-	// sticky is where place has put the records without a key since stuckAt.
-	sticky  int32
-	stuckAt time.Duration
 }
 
 // NewWriter connects a benchmark's producer.
 func (Library) NewWriter(ctx context.Context, connection driver.Connection, job traffic.Writing, source *traffic.Source) (_ traffic.Client, err error) {
 	w := &writer{job: job, source: source, byValue: source.ValueSize() <= 512}
 	w.stamps.New = func() any { return new(traffic.Stamp) }
-	w.message.TopicPartition = kafka.TopicPartition{Topic: &w.job.Topic, Partition: kafka.PartitionAny}
+	w.message.TopicPartition.Partition = kafka.PartitionAny
 	for _, header := range job.Headers {
 		w.message.Headers = append(w.message.Headers, kafka.Header(header))
 	}
@@ -56,13 +51,13 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 		config["go.delivery.report.fields"] = "value"
 	}
 	if w.ready.Store(job.NoIdempotence); !job.NoIdempotence {
-		config["statistics.interval.ms"] = 200 + job.Partitions // Their cost grows with the partitions.
+		config["statistics.interval.ms"] = 200 + job.Topics.Numbers() // Their cost grows with the partitions.
 	}
 	if w.producer, err = startProducer(connection, config, w.hear); err != nil {
 		return nil, err
 	}
 	w.uninitialised = job.Transaction > 0
-	if err := w.Connect(ctx, job.Topic); err != nil {
+	if err := w.Connect(ctx, job.Topics.Names[0]); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -76,6 +71,7 @@ func (w *writer) Run(ctx context.Context) error {
 
 func (w *writer) Hand(span traffic.Span) {
 	message := &w.message
+	message.TopicPartition.Topic = &w.job.Topics.Names[w.job.NextTopic()]
 	for i := range span.Count {
 		message.Value = w.source.AppendValue(message.Value[:0], span.At(i))
 		if !w.byValue {
@@ -86,7 +82,7 @@ func (w *writer) Hand(span traffic.Span) {
 			message.Key = w.source.AppendKey(message.Key[:0])
 		}
 		if w.job.Confined {
-			message.TopicPartition.Partition = w.place(message.Key, span.Due)
+			message.TopicPartition.Partition = w.job.Confine(message.Key, span.Due)
 		}
 		if err := w.client.Produce(message, nil); err != nil && w.job.Transaction > 0 {
 			w.refused = cmp.Or(w.refused, err)
@@ -104,18 +100,6 @@ func (w *writer) Commit() driver.Receipt {
 		return driver.Receipt{Err: refused, Refused: true}
 	}
 	return w.End(context.Background(), true)
-}
-
-// place does for some of a topic's partitions what librdkafka does for all: the binding takes no partitioner of ours.
-func (w *writer) place(key []byte, due time.Duration) int32 {
-	const stickiness = 10 * time.Millisecond // The default of sticky.partitioning.linger.ms.
-	if key != nil {
-		return w.job.First + int32(partitioner.Murmur2.Sum(key)%uint32(w.job.Partitions))
-	}
-	if due-w.stuckAt >= stickiness {
-		w.sticky, w.stuckAt = (w.sticky+1)%int32(w.job.Partitions), due
-	}
-	return w.job.First + w.sticky
 }
 
 // Ready waits for the producer id, which librdkafka asks for on a timer, half a second after it starts.

@@ -25,7 +25,7 @@ type reader struct {
 func (Library) NewReader(_ context.Context, connection driver.Connection, job traffic.Reading, sink *traffic.Sink) (_ traffic.Client, err error) {
 	config, shown := configure(connection, kafka.ConfigMap{
 		// The binding demands a group, even if it is never used. Named after the topic, it has the run's prefix.
-		"group.id": cmp.Or(job.Group, job.Topic), "group.protocol": string(cmp.Or(job.Joins, traffic.Classic)),
+		"group.id": cmp.Or(job.Group, job.Topics.Names[0]), "group.protocol": string(cmp.Or(job.Joins, traffic.Classic)),
 		"enable.auto.commit": false, "enable.auto.offset.store": job.Group != "", "auto.offset.reset": "earliest",
 		// Only the end of a partition tells that a transaction's marker has been passed.
 		"isolation.level": driver.Isolation(client.Consumer{ReadCommitted: job.ReadCommitted}), "enable.partition.eof": job.ReadCommitted,
@@ -46,7 +46,7 @@ func (Library) NewReader(_ context.Context, connection driver.Connection, job tr
 func (r *reader) takePartitions() error {
 	if r.job.Joins != "" {
 		// The binding then assigns them itself.
-		return r.client.Subscribe(r.job.Topic, func(_ *kafka.Consumer, event kafka.Event) error {
+		return r.client.SubscribeTopics(r.job.Topics.Names, func(_ *kafka.Consumer, event kafka.Event) error {
 			switch event := event.(type) {
 			case kafka.AssignedPartitions:
 				r.sink.Group.Owned.Add(int64(len(event.Partitions)))
@@ -57,8 +57,8 @@ func (r *reader) takePartitions() error {
 		})
 	}
 	var starts []kafka.TopicPartition
-	for _, partition := range r.job.Partitions {
-		starts = append(starts, at(driver.Place{Topic: r.job.Topic, Partition: partition}, 0))
+	for _, number := range r.job.Partitions {
+		starts = append(starts, at(r.job.Topics.Place(number), 0))
 	}
 	return r.client.Assign(starts)
 }
@@ -75,8 +75,8 @@ func (r *reader) Run(ctx context.Context) error {
 			}
 		case kafka.PartitionEOF:
 			r.sink.Begin()
-			if !r.sink.HasRead(event.Partition, int64(event.Offset)-1) {
-				r.sink.Reached(event.Partition, int64(event.Offset))
+			if number := r.job.Topics.Number(*event.Topic, event.Partition); !r.sink.HasRead(number, int64(event.Offset)-1) {
+				r.sink.Reached(number, int64(event.Offset))
 			}
 			r.sink.End()
 		case kafka.OAuthBearerTokenRefresh:
@@ -91,7 +91,7 @@ func (r *reader) Run(ctx context.Context) error {
 }
 
 func (r *reader) see(message *kafka.Message) {
-	partition, offset := message.TopicPartition.Partition, int64(message.TopicPartition.Offset)
+	partition, offset := r.job.Topics.Number(*message.TopicPartition.Topic, message.TopicPartition.Partition), int64(message.TopicPartition.Offset)
 	r.sink.Begin()
 	if r.job.Joins == "" || !r.sink.HasRead(partition, offset) {
 		r.sink.See(partition, message.Value)

@@ -55,7 +55,7 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 	for _, header := range job.Headers {
 		w.headers = append(w.headers, kgo.RecordHeader(header))
 	}
-	if err := w.Connect(ctx, job.Topic); err != nil {
+	if err := w.Connect(ctx, job.Topics.Names[0]); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -69,9 +69,10 @@ func (w *writer) Run(ctx context.Context) error {
 
 func (w *writer) Hand(span traffic.Span) {
 	now := time.Now() // Or franz-go would read the clock for each record.
+	topic := w.job.Topics.Names[w.job.NextTopic()]
 	for i := range span.Count {
 		r := w.records.get()
-		r.Topic, r.Timestamp, r.Headers, r.Value = w.job.Topic, now, w.headers, w.source.AppendValue(r.Value[:0], span.At(i))
+		r.Topic, r.Timestamp, r.Headers, r.Value = topic, now, w.headers, w.source.AppendValue(r.Value[:0], span.At(i))
 		if w.source.Keyed() {
 			r.Key = w.source.AppendKey(r.Key[:0])
 		}

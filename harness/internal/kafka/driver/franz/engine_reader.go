@@ -32,15 +32,17 @@ func (Library) NewReader(_ context.Context, connection driver.Connection, job tr
 
 func partitionOptions(job traffic.Reading, group *traffic.Group) []kgo.Opt {
 	if job.Joins == "" {
-		starts := map[int32]kgo.Offset{}
-		for _, partition := range job.Partitions {
-			starts[partition] = kgo.NewOffset().AtStart()
+		const earliest = -2
+		var starts kadm.Offsets
+		for _, number := range job.Partitions {
+			at := job.Topics.Place(number)
+			starts.AddOffset(at.Topic, at.Partition, earliest, -1)
 		}
-		return []kgo.Opt{kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{job.Topic: starts})}
+		return []kgo.Opt{kgo.ConsumePartitions(starts.KOffsets())}
 	}
 	revoked := tell(func(places []driver.Place) { group.Revoked(len(places)) })
 	options := []kgo.Opt{
-		kgo.ConsumerGroup(job.Group), kgo.ConsumeTopics(job.Topic), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.OnPartitionsRevoked(revoked), kgo.OnPartitionsLost(revoked),
+		kgo.ConsumerGroup(job.Group), kgo.ConsumeTopics(job.Topics.Names...), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.OnPartitionsRevoked(revoked), kgo.OnPartitionsLost(revoked),
 		kgo.OnPartitionsAssigned(tell(func(places []driver.Place) { group.Owned.Add(int64(len(places))) })),
 	}
 	if job.Joins == traffic.Consumer {
@@ -70,17 +72,17 @@ func (r *reader) Run(ctx context.Context) error {
 }
 
 func (r *reader) see(p kgo.FetchTopicPartition) {
-	records := p.Records
-	for r.Joins != "" && len(records) > 0 && r.sink.HasRead(p.Partition, records[0].Offset) {
+	records, number := p.Records, r.Topics.Number(p.Topic, p.Partition)
+	for r.Joins != "" && len(records) > 0 && r.sink.HasRead(number, records[0].Offset) {
 		records = records[1:]
 	}
 	for _, record := range records {
 		if !record.Attrs.IsControl() {
-			r.sink.See(p.Partition, record.Value)
+			r.sink.See(number, record.Value)
 		}
 	}
 	if n := len(records); n > 0 {
-		r.sink.Reached(p.Partition, records[n-1].Offset+1)
+		r.sink.Reached(number, records[n-1].Offset+1)
 		r.committer.Read()
 	}
 }
@@ -92,8 +94,9 @@ func (r *reader) commit() error {
 		return r.client.CommitUncommittedOffsets(ctx)
 	}
 	var offsets kadm.Offsets
-	for _, partition := range r.Partitions {
-		offsets.AddOffset(r.Topic, partition, r.sink.Position(partition), -1)
+	for _, number := range r.Partitions {
+		at := r.Topics.Place(number)
+		offsets.AddOffset(at.Topic, at.Partition, r.sink.Position(number), -1)
 	}
 	return kadm.NewClient(r.client).CommitAllOffsets(ctx, r.Group, offsets)
 }

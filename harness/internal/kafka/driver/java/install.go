@@ -26,7 +26,6 @@ import (
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/program"
-	"kafkalab/harness/internal/kafka/traffic"
 )
 
 var (
@@ -60,16 +59,6 @@ func atLeast(version, least string) bool { return semver.Compare("v"+version, "v
 type build struct {
 	java         jdk.Java
 	version, dir string
-}
-
-// loadFlags are for a JVM whose speed is measured.
-var loadFlags = []string{"-Xmx512m", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr", "-Xlog:disable"}
-
-// Engine is an installed client as a benchmark's engine. It runs Java as in production.
-func Engine(installed *program.Library) traffic.Engine {
-	p := installed.Program
-	p.Args = slices.Concat(p.Args[:1], loadFlags, p.Args[slices.Index(p.Args, "-cp"):])
-	return program.Engine{Library: &program.Library{Program: p}}
 }
 
 // Install fetches a version of the client and compiles the driver for it, unless the cache has that whole.

@@ -18,18 +18,20 @@ type Engine struct{ *Library }
 
 // load is what a producer makes its records of.
 type load struct {
-	Topic   string          `json:"topic"`
 	Values  [][]byte        `json:"values"`
 	Headers []driver.Header `json:"headers"`
 }
 
 // span is some records that are due. Value is the first one's place in the pool.
 type span struct {
+	Topic string   `json:"topic"`
 	ID    int64    `json:"id"`
 	Due   int64    `json:"due"`
 	Count int      `json:"count"`
 	Value int      `json:"value"`
 	Keys  []string `json:"keys,omitempty"`
+	// Partitions has each record's, unless the client chooses them.
+	Partitions []int32 `json:"partitions,omitempty"`
 }
 
 type failedSend struct {
@@ -53,8 +55,8 @@ func (e Engine) NewWriter(ctx context.Context, to driver.Connection, job traffic
 		return nil, err
 	}
 	w := &writer{producer: opened.(*producer), job: job, source: source}
-	if err = w.Connect(ctx, job.Topic); err == nil {
-		err = w.call(ctx, request{Op: "load", Load: &load{job.Topic, source.Pool(), append([]driver.Header{}, job.Headers...)}}).Error.err()
+	if err = w.Connect(ctx, job.Topics.Names[0]); err == nil {
+		err = w.call(ctx, request{Op: "load", Load: &load{source.Pool(), append([]driver.Header{}, job.Headers...)}}).Error.err()
 	}
 	if err != nil {
 		w.Close()
@@ -69,9 +71,18 @@ func (w *writer) Run(ctx context.Context) error {
 }
 
 func (w *writer) Hand(records traffic.Span) {
-	due := &span{ID: int64(records.ID), Due: int64(records.Due), Count: records.Count, Value: w.source.PlaceInPool(records.Stamp)}
-	for i := 0; i < records.Count && w.source.Keyed(); i++ {
-		due.Keys = append(due.Keys, string(w.source.AppendKey(nil)))
+	due := &span{
+		Topic: w.job.Topics.Names[w.job.NextTopic()], ID: int64(records.ID), Due: int64(records.Due), Count: records.Count, Value: w.source.PlaceInPool(records.Stamp),
+	}
+	for range records.Count {
+		var key []byte
+		if w.source.Keyed() {
+			key = w.source.AppendKey(nil)
+			due.Keys = append(due.Keys, string(key))
+		}
+		if w.job.Confined {
+			due.Partitions = append(due.Partitions, w.job.Confine(key, records.Due))
+		}
 	}
 	w.ask(context.Background(), request{Op: "span", Client: w.number, Span: due}, func(a answer) {
 		switch {
@@ -110,14 +121,15 @@ type reader struct {
 
 // NewReader connects a benchmark's consumer.
 func (e Engine) NewReader(_ context.Context, to driver.Connection, job traffic.Reading, sink *traffic.Sink) (traffic.Client, error) {
-	open := request{Role: driver.Consuming, Topics: []string{job.Topic}, Settings: common.With(driver.Settings{
+	open := request{Role: driver.Consuming, Topics: job.Topics.Names, Settings: common.With(driver.Settings{
 		// The driver demands a group, even if it is never used. Named after the topic, it has the run's prefix.
-		"group.id": cmp.Or(job.Group, job.Topic), "group.protocol": string(cmp.Or(job.Joins, traffic.Classic)), "enable.auto.commit": "false",
+		"group.id": cmp.Or(job.Group, job.Topics.Names[0]), "group.protocol": string(cmp.Or(job.Joins, traffic.Classic)), "enable.auto.commit": "false",
 		"auto.offset.reset": "earliest", "isolation.level": driver.Isolation(client.Consumer{ReadCommitted: job.ReadCommitted}), "max.poll.records": "10000",
 		"fetch.max.wait.ms": millis(driver.FetchWait), "fetch.max.bytes": fmt.Sprint(traffic.FetchBytes), "max.partition.fetch.bytes": fmt.Sprint(traffic.FetchPartitionBytes),
 	})}
 	for i := 0; i < len(job.Partitions) && job.Joins == ""; i++ {
-		open.Offsets = append(open.Offsets, position{Topic: job.Topic, Partition: job.Partitions[i]})
+		at := job.Topics.Place(job.Partitions[i])
+		open.Offsets = append(open.Offsets, position{Topic: at.Topic, Partition: at.Partition})
 	}
 	opened, err := e.open(to, open)
 	if err != nil {
@@ -139,7 +151,9 @@ func (r *reader) Run(ctx context.Context) error {
 		if err := a.Error.err(); err != nil && (a.Error.Fatal || await.IsFinal(err)) {
 			return err
 		}
-		r.see(a.Runs)
+		for topic, runs := range a.Runs {
+			r.see(topic, runs)
+		}
 		if more = ctx.Err() == nil; r.job.Group != "" && len(r.polled) > 0 && (!more || time.Since(committed) > traffic.CommitInterval) {
 			r.sink.Group.Time(func() error { return r.Commit(r.polled) })
 			clear(r.polled)
@@ -149,15 +163,15 @@ func (r *reader) Run(ctx context.Context) error {
 	return nil
 }
 
-func (r *reader) see(runs [][6]int64) {
+func (r *reader) see(topic string, runs [][6]int64) {
 	r.sink.Begin()
 	defer r.sink.End()
 	for _, run := range runs {
-		partition, offset, size := int32(run[0]), run[1], int(run[4])
+		partition, offset, size := r.job.Topics.Number(topic, int32(run[0])), run[1], int(run[4])
 		records := traffic.Span{Stamp: traffic.Stamp{ID: uint64(run[2]), Due: time.Duration(run[3])}, Count: int(run[5])}
 		end := offset + int64(records.Count)
 		if records.Count > 0 {
-			r.reach(driver.Place{Topic: r.job.Topic, Partition: partition}, end)
+			r.reach(r.job.Topics.Place(partition), end)
 		}
 		for ; records.Count > 0 && r.job.Joins != "" && r.sink.HasRead(partition, offset); offset++ {
 			records = traffic.Span{Stamp: records.At(1), Count: records.Count - 1}

@@ -109,8 +109,8 @@ type answer struct {
 	Partitions []position `json:"partitions,omitempty"`
 
 	// These are only from the Java driver: see Engine.
-	Failed []failedSend `json:"failed,omitempty"`
-	Runs   [][6]int64   `json:"runs,omitempty"`
+	Failed []failedSend          `json:"failed,omitempty"`
+	Runs   map[string][][6]int64 `json:"runs,omitempty"`
 }
 
 type failure struct {

@@ -18,12 +18,10 @@ import org.apache.kafka.common.header.internals.RecordHeader;
 
 /** A benchmark's records. The lab only says which are due, many at a time; they are made and sent here. */
 final class Load {
-    private final String topic;
     private final List<ByteBuffer> values = new ArrayList<>();
     private final List<Header> headers = new ArrayList<>();
 
     Load(JsonObject load) {
-        topic = load.get("topic").getAsString();
         for (JsonElement value : load.getAsJsonArray("values")) {
             values.add(ByteBuffer.wrap(bytes(value)).order(ByteOrder.LITTLE_ENDIAN));
         }
@@ -40,11 +38,13 @@ final class Load {
     /** The producer has copied a value when send returns, so each of the pool is stamped in place. */
     void send(KafkaProducer<byte[], byte[]> producer, Request request) {
         JsonObject span = request.object("span");
+        String topic = span.get("topic").getAsString();
         long id = span.get("id").getAsLong();
         long due = span.get("due").getAsLong();
         int count = span.get("count").getAsInt();
         int first = span.get("value").getAsInt();
         JsonArray keys = span.getAsJsonArray("keys");
+        JsonArray partitions = span.getAsJsonArray("partitions");
         var receipts = new Receipts(request, count);
         for (int i = 0; i < count; i++) {
             byte[] key = keys == null ? null : keys.get(i).getAsString().getBytes(StandardCharsets.UTF_8);
@@ -52,7 +52,8 @@ final class Load {
                     .putLong(0, id + i)
                     .putLong(Long.BYTES, due)
                     .array();
-            Sender.sendOnce(producer, new ProducerRecord<>(topic, null, key, value, headers), receipts.of(i));
+            Integer partition = partitions == null ? null : partitions.get(i).getAsInt();
+            Sender.sendOnce(producer, new ProducerRecord<>(topic, partition, key, value, headers), receipts.of(i));
         }
     }
 

@@ -5,6 +5,7 @@ import com.google.gson.JsonObject;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
+import java.util.HashMap;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 
@@ -23,21 +24,28 @@ final class Runs {
     private Runs() {}
 
     static JsonObject of(ConsumerRecords<byte[], byte[]> records, KafkaConsumer<byte[], byte[]> consumer) {
-        var read = new Runs();
-        for (var record : records) {
-            read.add(record.partition(), record.offset(), record.value() == null ? new byte[0] : record.value());
+        var topics = new HashMap<String, Runs>();
+        for (var from : records.partitions()) {
+            Runs read = topics.computeIfAbsent(from.topic(), topic -> new Runs());
+            for (var record : records.records(from)) {
+                read.add(from.partition(), record.offset(), record.value() == null ? new byte[0] : record.value());
+            }
+            read.end();
         }
-        read.end();
         // Only the position tells that a transaction's marker has been passed.
         for (var owned : consumer.assignment()) {
             try {
-                read.write(owned.partition(), consumer.position(owned, Duration.ZERO), 0, 0, 0, 0);
+                long position = consumer.position(owned, Duration.ZERO);
+                topics.computeIfAbsent(owned.topic(), topic -> new Runs())
+                        .write(owned.partition(), position, 0, 0, 0, 0);
             } catch (RuntimeException e) {
                 // It has none yet, or has just lost the partition. The records must reach the lab all the same.
             }
         }
+        var byTopic = new JsonObject();
+        topics.forEach((topic, read) -> byTopic.add(topic, read.runs));
         var answer = new JsonObject();
-        answer.add("runs", read.runs);
+        answer.add("runs", byTopic);
         return answer;
     }
 
