@@ -15,6 +15,8 @@ const (
 	shortestRound = 6 * time.Second
 	// longestBrokerFaults ends a chain of them, however many were drawn.
 	longestBrokerFaults = 16 * time.Second
+	// overlap is how long before one fault's end the next begins, if it is to follow at once.
+	overlap = 100 * time.Millisecond
 )
 
 // drawing makes one round's faults from a seed.
@@ -81,7 +83,7 @@ func (d drawing) add(f faults.Fault) {
 	}) {
 		states = append(states, faults.Election, faults.ISRChange)
 	}
-	if d.IntN(3) == 0 && !d.handsOver {
+	if d.IntN(3) == 0 {
 		f.When = pick(d, states)
 	}
 	d.round.Faults = append(d.round.Faults, f)
@@ -107,14 +109,20 @@ func (d drawing) fault(kind *faults.Kind, of family) faults.Fault {
 
 // last gives a fault its length. Half outlast a timeout, so that the cluster acts on them.
 func (d drawing) last(f *faults.Fault, timeout time.Duration) {
-	if f.For = timeout + d.between(time.Second/2, 3*time.Second); !d.handsOver && d.IntN(2) == 0 {
+	if f.For = d.outlasting(timeout); d.IntN(2) == 0 {
 		f.For = d.scaled(200*time.Millisecond, timeout)
 	}
+	d.makeTimeFor(*f)
+}
+
+func (d drawing) outlasting(timeout time.Duration) time.Duration {
+	return timeout + d.between(time.Second/2, 3*time.Second)
+}
+
+func (d drawing) makeTimeFor(f faults.Fault) {
 	d.round.Duration = max(d.round.Duration, f.At+f.For+scenario.Settling)
 }
 
-// onBrokers draws a chain: each fault begins while the last one lasts, as it ends, or soon after.
-// Its victims have a role, or are a majority, or are those that the last one spared.
 func (d drawing) onBrokers(live, restarting []*faults.Kind) {
 	var kinds []*faults.Kind
 	for f, chosen := range [families][]*faults.Kind{onLiveBrokers: live, onBrokerProcesses: d.withinPromise(restarting)} {
@@ -128,13 +136,32 @@ func (d drawing) onBrokers(live, restarting []*faults.Kind) {
 	if d.target.Attached {
 		kinds = kinds[:min(1, len(kinds))] // Someone else's cluster must be whole again before it loses another broker.
 	}
+	if d.handsOver && !d.target.Attached && len(d.target.BrokerIDs()) >= safeReplicas {
+		d.handOver(kinds)
+	} else {
+		d.chain(kinds)
+	}
+}
+
+// handOver takes out a majority, and then in turn those that the last fault spared, each until the cluster has acted on it.
+func (d drawing) handOver(kinds []*faults.Kind) {
+	ids := d.shuffledBrokers()
+	struck, spared, at := ids[:len(ids)/2+1], ids[len(ids)/2+1:], time.Second
+	for i := 0; i < len(kinds) && at <= longestBrokerFaults; i++ {
+		f := faults.Fault{Do: kinds[i], At: at, For: d.outlasting(d.noticed), Who: nodeList(struck)}
+		d.makeTimeFor(f)
+		d.round.Faults = append(d.round.Faults, f)
+		struck, spared, at = spared, struck, at+f.For-overlap
+	}
+}
+
+// chain has each fault begin while the last one lasts, as it ends, or soon after.
+// Its victims have a role, or are a majority, or are those that the last one spared.
+func (d drawing) chain(kinds []*faults.Kind) {
 	last := faults.Fault{For: time.Second}
 	for _, kind := range kinds {
 		end := last.At + last.For
-		f := faults.Fault{Do: kind, At: end - 10*scenario.Step}
-		if !d.handsOver {
-			f.At = pick(d, []time.Duration{d.between(last.At, end), f.At, end + d.between(0, 2*time.Second)})
-		}
+		f := faults.Fault{Do: kind, At: pick(d, []time.Duration{d.between(last.At, end), end - overlap, end + d.between(0, 2*time.Second)})}
 		if f.At > longestBrokerFaults {
 			break
 		}
@@ -160,9 +187,14 @@ func (d drawing) withinPromise(kinds []*faults.Kind) []*faults.Kind {
 	return slices.DeleteFunc(kinds, losesData)
 }
 
-func (d drawing) victims(kind *faults.Kind, last []int32) faults.Role {
+func (d drawing) shuffledBrokers() []int32 {
 	ids := d.target.BrokerIDs()
 	d.Shuffle(len(ids), func(a, b int) { ids[a], ids[b] = ids[b], ids[a] })
+	return ids
+}
+
+func (d drawing) victims(kind *faults.Kind, last []int32) faults.Role {
+	ids := d.shuffledBrokers()
 	roles := slices.DeleteFunc([]faults.Role{faults.Leader, faults.Follower, faults.Coordinator, faults.Controller}, func(who faults.Role) bool {
 		return d.round.Lacks(faults.Fault{Do: kind, Who: who}, d.target) != "" || who == faults.Controller && (losesData(kind) || kind == faults.FillDisk)
 	})
@@ -170,10 +202,8 @@ func (d drawing) victims(kind *faults.Kind, last []int32) faults.Role {
 	switch {
 	case losesData(kind) || d.target.Attached || len(ids) < safeReplicas:
 		return pick(d, append(roles, nodeList(ids[:1])))
-	case last != nil && len(spared) > 0 && (d.handsOver || d.IntN(2) == 0):
+	case last != nil && len(spared) > 0 && d.IntN(2) == 0:
 		return nodeList(spared)
-	case d.handsOver:
-		return nodeList(ids[:len(ids)/2+1])
 	default:
 		return pick(d, []faults.Role{pick(d, roles), nodeList(ids[:1]), nodeList(ids[:len(ids)/2+1])})
 	}
