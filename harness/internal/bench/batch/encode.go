@@ -134,19 +134,19 @@ func (b *batch) appendAlike(wire []byte, delta int, key []byte, span traffic.Spa
 	valueAt := len(wire) - start
 	size := valueAt + valueSize + len(b.tail)
 	wire = slices.Grow(wire, span.Count*size-valueAt)[:start+span.Count*size]
-	// Doubling what is there takes a few long copies in place of a short one for each record. With long values, that would write each twice.
-	const longValue = 256
 	records := wire[start:]
 	copy(records[valueAt+valueSize:], b.tail)
-	for done := size; done < len(records) && valueSize < longValue; done *= 2 {
-		copy(records[done:], records[:done])
-	}
-	for done := size; done < len(records) && valueSize >= longValue; done += size {
-		copy(records[done:], records[:valueAt])
-		copy(records[done+valueAt+valueSize:], b.tail)
-	}
+	// A value has at least a stamp, so a short framing can be stored at that length: the value then overwrites the rest.
+	short, isShort := [traffic.StampSize]byte(records), valueAt <= traffic.StampSize && len(b.tail) == 1
 	for i := 1; i < span.Count; i++ {
-		binary.PutUvarint(records[i*size+deltaAt:], uint64(delta+i)<<1)
+		record := records[i*size:][:size]
+		if isShort {
+			*(*[traffic.StampSize]byte)(record), record[size-1] = short, b.tail[0]
+		} else {
+			copy(record, records[:valueAt])
+			copy(record[valueAt+valueSize:], b.tail)
+		}
+		binary.PutUvarint(record[deltaAt:], uint64(delta+i)<<1)
 	}
 	b.source.PutValues(wire[start+valueAt:], size, span)
 	return wire
