@@ -2,11 +2,15 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"kafkalab/harness/internal/attempt"
+	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/internal/kafka/driver"
@@ -24,6 +28,9 @@ type topicSet struct {
 
 type topics []topicSet
 
+// partitionsInARequest keeps a request, with its topics' settings, below the 10,000 records that a controller writes for one.
+const partitionsInARequest = 250
+
 // uncompacted is a wish, as a cluster's default may be to compact.
 var uncompacted = map[string]string{"cleanup.policy": "delete"}
 
@@ -35,11 +42,10 @@ func makeTopics(t *lab.T, w Workload) (sets topics) {
 	if each := w.topicsEach(); each > 1 {
 		noteCaveat(t, fmt.Sprintf("With clients of their own, %d topics would be too many, so each producer and consumer served up to %d of them.", w.Topics, each))
 	}
-	for made := range slices.Chunk(createMany(t, spec, w.Topics), w.topicsEach()) {
-		var set topicSet
-		for _, one := range made {
-			set.Names, set.Labels = append(set.Names, one.Name()), append(set.Labels, one.Label())
-		}
+	all := createMany(t, spec, w.Topics)
+	for first := 0; first < w.Topics; first += w.topicsEach() {
+		end := min(first+w.topicsEach(), w.Topics)
+		set := topicSet{Names: all.Names[first:end], Labels: all.Labels[first:end]}
 		for i := 0; w.Group != "" && i < w.Subscriptions; i++ {
 			group, err := attempt.Env(t).Name(cleanup.Group, attempt.Env(t).Label("group"))
 			t.Must(err)
@@ -50,16 +56,35 @@ func makeTopics(t *lab.T, w Workload) (sets topics) {
 	return sets
 }
 
-// createMany makes the first topic alone, which meets whatever the target refuses, and the rest side by side.
-func createMany(t *lab.T, spec topic.Spec, count int) []*topic.Topic {
-	const sideBySide = 64
-	made := make([]*topic.Topic, count)
-	made[0] = topic.Create(t, spec)
-	(*attempt.Attempt)(t).Together(min(count-1, sideBySide), func(lane int) {
-		for i := 1 + lane; i < count; i += sideBySide {
-			made[i] = topic.Create(t, spec)
-		}
-	})
+// createMany makes the first topics one by one, with all checks, and so meets whatever the target refuses or ignores.
+// The rest go in bulk: Kafka's work for each request grows with the topics that it already has.
+func createMany(t *lab.T, spec topic.Spec, count int) (made topicSet) {
+	const oneByOne = 20
+	r := attempt.Env(t)
+	for len(made.Names) < min(count, oneByOne) || len(made.Names) < count && r.LacksAPIs(kmsg.CreateTopics) != "" {
+		one := topic.Create(t, spec)
+		made.Names, made.Labels = append(made.Names, one.Name()), append(made.Labels, one.Label())
+	}
+	first := len(made.Names)
+	for len(made.Names) < count {
+		label := r.Label("topic")
+		name, err := r.Name(cleanup.Topic, label)
+		t.Must(err)
+		made.Names, made.Labels = append(made.Names, name), append(made.Labels, label)
+	}
+	for names := range slices.Chunk(made.Names[first:], max(partitionsInARequest/spec.Partitions, 1)) {
+		t.Cleanup(func(ctx context.Context) error { return r.DeleteTopic(ctx, names...) })
+		t.Must(r.CreateTopics(t.Context(), names, env.TopicPlan(spec)))
+		r.Topics.Add(int64(len(names)))
+		r.Partitions.Add(int64(len(names) * spec.Partitions))
+		t.Reach("the leaders serve the new topics", func(ctx context.Context) error {
+			ends, err := r.Admin.ListedHighWatermarks(ctx, names...)
+			if err == nil && slices.ContainsFunc(names, func(name string) bool { return len(ends[name]) != spec.Partitions }) {
+				err = errors.New("some of their partitions are not listed")
+			}
+			return err
+		})
+	}
 	return made
 }
 
@@ -71,8 +96,8 @@ func (list topics) names() (names []string) {
 }
 
 func (list topics) delete(t *lab.T) {
-	for _, name := range list.names() {
-		t.Must(attempt.Env(t).DeleteTopic(t.Context(), name))
+	for names := range slices.Chunk(list.names(), partitionsInARequest) {
+		t.Must(attempt.Env(t).DeleteTopic(t.Context(), names...))
 	}
 }
 

@@ -23,13 +23,18 @@ type TopicPlan struct {
 // ErrRefused is part of the error for a topic that the target would not create.
 var ErrRefused = errors.New("the target refuses the topic")
 
-// CreateTopic makes a topic under a claimed name. If the target refuses, it gives
-// up what the plan only prefers: first its wishes, then the usual three replicas.
+// CreateTopic makes a topic under a claimed name.
 func (c *OpenCluster) CreateTopic(ctx context.Context, name string, plan TopicPlan) error {
 	if c.createsByUse() {
 		_, err := c.createByUse(ctx, name, plan, false)
 		return err
 	}
+	return c.CreateTopics(ctx, []string{name}, plan)
+}
+
+// CreateTopics makes several topics in one request. If the target refuses, it gives
+// up what the plan only prefers: first its wishes, then the usual three replicas.
+func (c *OpenCluster) CreateTopics(ctx context.Context, names []string, plan TopicPlan) error {
 	replicaCounts := []int{plan.Replicas}
 	if plan.Replicas == 0 {
 		const brokersDefault = -1
@@ -44,7 +49,7 @@ func (c *OpenCluster) CreateTopic(ctx context.Context, name string, plan TopicPl
 	var refusal error
 	for i, replicas := range replicaCounts {
 		for _, config := range configs {
-			err := c.Admin.CreateTopic(ctx, name, plan.Partitions, replicas, config)
+			err := c.Admin.CreateTopics(ctx, names, plan.Partitions, replicas, config)
 			if !driver.IsRefusal(err) {
 				return err
 			}
@@ -59,12 +64,12 @@ func (c *OpenCluster) CreateTopic(ctx context.Context, name string, plan TopicPl
 	return fmt.Errorf("%w: %w", ErrRefused, Lack(refusal.Error()))
 }
 
-// DeleteTopic removes a topic, if it exists and the target can. Caveats tells the user if it cannot.
-func (c *OpenCluster) DeleteTopic(ctx context.Context, name string) error {
+// DeleteTopic removes topics, if they exist and the target can. Caveats tells the user if it cannot.
+func (c *OpenCluster) DeleteTopic(ctx context.Context, names ...string) error {
 	if c.LacksAPIs(kmsg.DeleteTopics) != "" {
 		return nil
 	}
-	return c.Admin.DeleteTopic(ctx, name)
+	return c.Admin.DeleteTopics(ctx, names)
 }
 
 // ReadBack returns the topic's effective values for all that its plan names, or

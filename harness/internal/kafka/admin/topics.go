@@ -12,18 +12,25 @@ import (
 
 // CreateTopic makes a topic. TopicReady says when it can be used.
 func (c *Client) CreateTopic(ctx context.Context, name string, partitions, replicas int, settings map[string]string) error {
+	return c.CreateTopics(ctx, []string{name}, partitions, replicas, settings)
+}
+
+// CreateTopics makes several that are alike, in one request. It returns the first failure.
+func (c *Client) CreateTopics(ctx context.Context, names []string, partitions, replicas int, settings map[string]string) error {
 	configs := map[string]*string{}
 	for key, value := range settings {
 		configs[key] = &value
 	}
 	responses, err := ask(c, kmsg.CreateTopics, func() (kadm.CreateTopicResponses, error) {
-		return c.kadm.CreateTopics(ctx, int32(partitions), int16(replicas), configs, name)
+		return c.kadm.CreateTopics(ctx, int32(partitions), int16(replicas), configs, names...)
 	})
-	// The lab's names are unique, so this is the client repeating a request whose answer was lost.
-	if err != nil || errors.Is(responses[name].Err, kerr.TopicAlreadyExists) {
-		return err
+	for _, name := range names {
+		// The lab's names are unique, so this is the client repeating a request whose answer was lost.
+		if err == nil && !errors.Is(responses[name].Err, kerr.TopicAlreadyExists) {
+			err = quote(responses[name].Err, responses[name].ErrMessage)
+		}
 	}
-	return quote(responses[name].Err, responses[name].ErrMessage)
+	return err
 }
 
 // GrowTopic asks for a partition count.
@@ -39,14 +46,21 @@ func (c *Client) GrowTopic(ctx context.Context, name string, partitions int) err
 
 // DeleteTopic removes a topic, if it exists.
 func (c *Client) DeleteTopic(ctx context.Context, name string) error {
+	return c.DeleteTopics(ctx, []string{name})
+}
+
+// DeleteTopics removes several in one request. It returns the first failure.
+func (c *Client) DeleteTopics(ctx context.Context, names []string) error {
 	responses, err := ask(c, kmsg.DeleteTopics, func() (kadm.DeleteTopicResponses, error) {
-		return c.kadm.DeleteTopics(ctx, name)
+		return c.kadm.DeleteTopics(ctx, names...)
 	})
-	if err == nil && !errors.Is(responses[name].Err, kerr.UnknownTopicOrPartition) {
-		err = quote(responses[name].Err, responses[name].ErrMessage)
-	}
-	if err != nil {
-		return fmt.Errorf("deleting topic %s: %w", name, err)
+	for _, name := range names {
+		if err == nil && !errors.Is(responses[name].Err, kerr.UnknownTopicOrPartition) {
+			err = quote(responses[name].Err, responses[name].ErrMessage)
+		}
+		if err != nil {
+			return fmt.Errorf("deleting topic %s: %w", name, err)
+		}
 	}
 	return nil
 }
