@@ -28,13 +28,19 @@ func (h *Hunt) shrink() {
 	first := h.found.First
 	h.Note(fmt.Sprintf("%s has a finding; shrinking its %d faults for up to %v", first.Result.Variant, len(first.Faults), h.Shrink))
 	sought := func(again check.Finding) bool {
-		return !slices.Contains(h.KeepGoing, again.Kind) && slices.ContainsFunc(first.Result.Findings, func(f check.Finding) bool { return f.Kind == again.Kind })
+		return !slices.Contains(h.KeepGoing, again.Kind) && slices.ContainsFunc(first.Result.Findings, func(f check.Finding) bool { return alike(f.Kind, again.Kind) })
 	}
 	shrink.Work{
 		Play: h.play, Save: h.save, For: h.Shrink,
 		Shows:   func(p played) bool { return slices.ContainsFunc(p.Result.Findings, sought) },
 		Examine: func(p played) ([]shrink.Strike, time.Duration) { return h.strikesIn(p), h.storyOf(p).moment },
 	}.On(&h.found.Finding)
+}
+
+// alike is also true for the kinds that one transaction with the wrong outcome shows: which of them appears depends on what its producer does next.
+func alike(a, b check.Anomaly) bool {
+	wrongOutcome := []check.Anomaly{check.AbortedRead, check.ReadBeforeCommit, check.TornTransaction}
+	return a == b || slices.Contains(wrongOutcome, a) && slices.Contains(wrongOutcome, b)
 }
 
 func (h *Hunt) strikesIn(p played) []shrink.Strike { return shrink.Strikes(p, h.evidenceOf(p)) }

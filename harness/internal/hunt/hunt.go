@@ -1,4 +1,4 @@
-// Package hunt searches a target and a client for anomalies, and shrinks the faults that show one. docs/hunt.md describes it.
+// Package hunt searches a target and a client for anomalies, and shrinks the faults that show one. docs/reference/hunt.md describes it.
 //
 // A hunt is a chain of rounds. Each is a scenario that is drawn from the seed, played by random
 // clients, and judged from its history alone, through the same runner and store as the catalogue.

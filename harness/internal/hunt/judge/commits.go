@@ -42,27 +42,45 @@ func delays(fault history.Event, actor string) bool {
 	return fault.Actor == link+" and brokers" || fault.Name == "disconnect" && strings.HasPrefix(fault.Actor, link+", ")
 }
 
+// lastAcked is the latest to begin, of the commits that had been acknowledged by some time.
+func lastAcked(commits []history.Event, before time.Duration) (last history.Event) {
+	for _, c := range commits {
+		if c.Status == history.Acked && c.T < before && c.Start > last.Start {
+			last = c
+		}
+	}
+	return last
+}
+
 // lostCommits describes each acknowledged commit that a coordinator's offset later fell behind, with no other commit to explain it.
 func lostCommits(e *check.Evidence) (cases []string) {
 	commits, told := commitsIn(e), map[string]bool{}
 	faults := slices.Collect(e.Events(history.Fault))
+	delayed := func(c history.Event) bool {
+		return slices.ContainsFunc(faults, func(f history.Event) bool { return f.Start <= c.T && c.Start <= f.T && delays(f, c.Actor) })
+	}
 	// Kafka does not order a client's commits. One that failed, or that a fault made it send twice, may take effect at any time.
-	mayBeLate := func(c history.Event) bool {
-		return c.Status != history.Acked || slices.ContainsFunc(faults, func(f history.Event) bool { return f.Start <= c.T && c.Start <= f.T && delays(f, c.Actor) })
+	mayBeLate := func(c history.Event) bool { return c.Status != history.Acked || delayed(c) }
+	var lateInTransactions []history.Event
+	for _, all := range commits {
+		for _, c := range all {
+			if c.Txn != "" && delayed(c) {
+				lateInTransactions = append(lateInTransactions, c)
+			}
+		}
 	}
 	for seen := range e.Events(history.Committed) {
 		all := commits[groupPartition{seen.Group, seen.Partition}]
-		var last history.Event
-		for _, c := range all {
-			if c.Status == history.Acked && c.T < seen.Start && c.Start > last.Start {
-				last = c
-			}
+		last := lastAcked(all, seen.Start)
+		// A transaction commits the library's own positions, which the history lacks: they pass markers, and cover every partition that it owns.
+		mayHaveCarried := func(c history.Event) bool {
+			return c.Group == seen.Group && c.Start <= seen.T && max(lastAcked(all, c.Start).Offset, 0) <= seen.Offset
 		}
 		explains := func(c history.Event) bool {
 			concurrent := c.Status == history.Acked && c.T >= last.Start
 			return c.Start <= seen.T && (concurrent && c.Offset <= seen.Offset || c.Offset == seen.Offset && mayBeLate(c))
 		}
-		if last.Type == "" || slices.ContainsFunc(all, explains) {
+		if last.Type == "" || slices.ContainsFunc(all, explains) || slices.ContainsFunc(lateInTransactions, mayHaveCarried) {
 			continue
 		}
 		if lost := fmt.Sprintf("the commit of offset %d for partition %d in %s was acknowledged", last.Offset, last.Partition, last.Group); !told[lost] {

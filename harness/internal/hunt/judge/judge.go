@@ -1,5 +1,5 @@
 // Package judge judges a round of a hunt from its history. It adds to the checker what
-// only a workload that records every operation can show. docs/hunt.md has the rules.
+// only a workload that records every operation can show. docs/reference/hunt.md has the rules.
 package judge
 
 import (

@@ -143,6 +143,20 @@ func TestOnlyAFaultOnItsOwnLinkExcusesACommitsLateArrival(t *testing.T) {
 	}
 }
 
+func TestADelayedTransactionMaySetBackEveryPartitionToItsPositionThen(t *testing.T) {
+	commit := func(partition int32, offset int64, at time.Duration) history.Event {
+		return history.Event{Type: history.Commit, Actor: "app-1/p", Group: "g", Txn: "t", Partition: partition, Offset: offset, Status: history.Acked, Start: at, T: at + 1}
+	}
+	for seen, want := range map[int64]int{9: 1, 10: 0, 12: 0} {
+		h := events{
+			commit(0, 10, 1), commit(1, 5, 10), {Type: history.Fault, Name: "disconnect", Actor: "link-1, TxnOffsetCommit 1", Start: 10, T: 10}, commit(0, 20, 20),
+			{Type: history.Committed, Group: "g", Offset: seen, Start: 30, T: 31},
+		}
+		require.Len(t, lostCommits(h.evidence()), want, "offset %d", seen)
+		require.Len(t, lostCommits(slices.Delete(h, 2, 3).evidence()), 1, "offset %d, with no delay", seen)
+	}
+}
+
 // Each commit takes effect within its own time, or if it failed at any later one or never. Each look sees one moment of its own time.
 func TestNoCommitIsLostAtASoundCoordinator(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
