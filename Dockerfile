@@ -1,4 +1,4 @@
-# The image for `bench --kube`, and for running the lab inside a cluster. See docs/kube.md.
+# The image for `bench --kube`, and for running the lab inside a cluster. See docs/reference/kube.md.
 # It has no Java, unless it is built with `--target java`. Neither image boots Apache Kafka.
 
 # librdkafka is linked against glibc, so both must be of one distribution's release.

@@ -5,7 +5,7 @@ GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
-.PHONY: lab build clients examples test-services test test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate bench-hunt
+.PHONY: lab build clients examples test-services test-guides test test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate bench-hunt
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -53,6 +53,10 @@ test-clients: build clients
 test-services: build examples
 	scripts/test-services.sh
 
+# Runs the commands in docs/guides as they are typed there.
+test-guides:
+	go test ./harness/tests/docs -run TestTheGuidesCommandsRun -timeout 30m -guides
+
 test-kube:
 	scripts/test-kube.sh
 
@@ -70,7 +74,7 @@ test-released: $(APIDIFF)
 	go test ./harness/cli -run TestReleased
 	go test ./harness/tests/released
 
-# Records this checkout as that release; see docs/install.md.
+# Records this checkout as that release; see docs/contributing/releasing.md.
 release-snapshot: build $(APIDIFF)
 	scripts/release-snapshot.py $(APIDIFF) $(if $(FROM),--run "$(FROM)")
 
@@ -78,7 +82,7 @@ release-snapshot: build $(APIDIFF)
 test-race:
 	GORACE=halt_on_error=1 go test -race -p 1 -timeout 60m ./...
 
-# Runs the suites again and again; see docs/endurance.md.
+# Runs the suites again and again; see docs/contributing/testing.md.
 endurance: build
 	scripts/endurance.sh
 
@@ -105,16 +109,17 @@ $(ACTIONLINT):
 $(APIDIFF):
 	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
-# Writes the catalogue's page from the experiments themselves, and the table of faults into the scenarios' schema.
+# Writes the pages of experiments and flags, and the faults in the scenarios' schema, from the code.
 docs: build
-	bin/kafkalab list --format markdown > docs/experiments.md
+	bin/kafkalab list --format markdown > docs/reference/experiments.md
+	go test ./harness/cli -run TestThePageOfFlagsIsCurrent -update
 	go test ./harness/internal/chaos/scenario -run TestTheSchemaHasTheTableOfFaults -update
 
 # Checks that macOS builds. Without cgo there is no librdkafka.
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o bin/darwin-arm64/kafkalab ./cmd/kafkalab
 
-# Builds the release archives; see docs/install.md.
+# Builds the release archives; see docs/contributing/releasing.md.
 dist:
 	scripts/dist.sh
 
@@ -124,26 +129,26 @@ nightly: build
 baseline: build
 	@scripts/baseline.sh
 
-# Times a boot and the core suite; see docs/speed.md.
+# Times a boot and the core suite; see docs/measurements.md.
 bench-lab:
 	go test ./harness/tests/clusters -run '^$$' -bench BenchmarkLab -benchtime 1x -count $(or $(COUNT),3) -timeout 1h
 
-# The load engines beside their peers, on one broker; see docs/bench.md.
+# The load engines beside their peers, on one broker; see docs/measurements.md.
 bench-peers: build
 	go test ./harness/tests/engines -run '^$$' -bench BenchmarkPeers -benchtime 1x -timeout 1h
 
 bench-partition:
 	go test ./harness/tests/partition -run '^$$' -bench Partition -benchtime 1x
 
-# Times the anomaly checker, and needs 2 GB of temporary space; see docs/checker.md.
+# Times the anomaly checker, and needs 2 GB of temporary space; see docs/measurements.md.
 bench-checker:
 	go test ./harness/check -run '^$$' -bench BenchmarkAnomalies -benchtime 1x -count $(or $(COUNT),3)
 
-# Counts the speed gate's false alarms and misses; see docs/compare.md.
+# Counts the speed gate's false alarms and misses; see docs/measurements.md.
 bench-gate:
 	scripts/measure-gate.sh results/gate-$$(date -u +%Y%m%d-%H%M%S)
 
-# Counts what hunt finds of known bugs, unsafe settings and the broken targets. It takes many hours; see docs/hunt.md.
+# Counts what hunt finds of known bugs, unsafe settings and the broken targets. It takes many hours; see docs/measurements.md.
 bench-hunt: build
 	go test ./harness/tests/broken -run TestAHuntFindsTheDefects -v -timeout 1h -hunt
 	scripts/bench-hunt.py $(ARGS)

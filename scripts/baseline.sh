@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `make baseline`: runs the whole catalogue once, or takes the run in FROM, and
-# keeps its run.json as the nightly's baseline. See docs/nightly.md.
+# keeps its run.json as the nightly's baseline. See docs/guides/nightly.md.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

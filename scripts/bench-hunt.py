@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how often and how soon `hunt` finds what is known to be there, and prints the table in docs/hunt.md."""
+"""Measures how often and how soon `hunt` finds what is known to be there, and prints the table in docs/measurements.md."""
 
 import argparse
 import re

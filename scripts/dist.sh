@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `make dist`: builds an archive for each of PLATFORMS, and their checksums, in OUT
-# (default dist). VERSION defaults to what git says. See docs/install.md.
+# (default dist). VERSION defaults to what git says. See docs/contributing/releasing.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

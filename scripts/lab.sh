@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `make lab`: the core suite on the bundled Kafka. With TARGET or CONFIG, the compat
-# suite on both, and then the comparison. See docs/compare.md.
+# suite on both, and then the comparison. See docs/reference/compare.md.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures the speed gate on real runs; docs/compare.md gives the method.
+# Measures the speed gate on real runs; docs/measurements.md has the figures.
 #
 #   scripts/measure-gate.sh DIR [BOOT...]
 #

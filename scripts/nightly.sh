@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `make nightly`: the whole catalogue, with its behaviour gated against the
-# baseline, and its speed against PREVIOUS if that is given. See docs/nightly.md.
+# baseline, and its speed against PREVIOUS if that is given. See docs/guides/nightly.md.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""`make release-snapshot`: records what a release promises, for `make test-released`. See docs/install.md."""
+"""`make release-snapshot`: records what a release promises, for `make test-released`. See docs/contributing/releasing.md."""
 
 import argparse
 import gzip

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `make test-dist`: installs this machine's archive from OUT (default dist) as a stranger
-# would, and runs the core suite with it, or what ARGS names. See docs/install.md.
+# would, and runs the core suite with it, or what ARGS names. See docs/contributing/releasing.md.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -34,7 +34,7 @@ fi
 
 cd "$room"
 "${stranger[@]}" tar -xzf "$name.tar.gz"
-for file in README.md docs/install.md examples/bench/workload.yaml cluster/compose.yml; do
+for file in README.md docs/reference/install.md examples/bench/workload.yaml cluster/compose.yml; do
 	[ -s "$name/$file" ] || die "the archive lacks $file"
 done
 grep -q librdkafka_vendor/LICENSES "$name/THIRD-PARTY-NOTICES.txt" || die "the archive lacks librdkafka's licences"

@@ -1,4 +1,4 @@
-# Runs the whole catalogue, and gates it; see docs/nightly.md.
+# Runs the whole catalogue, and gates it; see docs/guides/nightly.md.
 name: nightly
 
 on:
@@ -97,6 +97,23 @@ jobs:
           path: results/hunt
           retention-days: 30
           overwrite: true
+
+  guides:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: 1.26.x
+          check-latest: true
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: "17"
+      - run: make test-guides
 
   # The one stage of `make test-docker` that .ci/run has no time for.
   compose:

@@ -1,4 +1,4 @@
-# Builds and tries the archives of a tag, and drafts a release with them; see docs/install.md.
+# Builds and tries the archives of a tag, and drafts a release with them; see docs/contributing/releasing.md.
 name: release
 
 on:

@@ -65,10 +65,10 @@ func TestCatalogue(t *testing.T) {
 }
 
 func TestTheCataloguePageIsCurrent(t *testing.T) {
-	page, err := os.ReadFile("../../docs/experiments.md")
+	page, err := os.ReadFile("../../docs/reference/experiments.md")
 	require.NoError(t, err, "run `make docs`")
 	if string(page) != usertest.New(t).Run(0, "list", "--format", "markdown").Stdout.String() {
-		t.Fatal("docs/experiments.md does not match the experiments; run `make docs`, and commit the page")
+		t.Fatal("docs/reference/experiments.md does not match the experiments; run `make docs`, and commit the page")
 	}
 }
 

@@ -1,4 +1,4 @@
-# The lab itself in a pod, for brokers that can be reached only from inside the cluster. See docs/kube.md.
+# The lab itself in a pod, for brokers that can be reached only from inside the cluster. See docs/reference/kube.md.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -1,4 +1,4 @@
-# The whole catalogue against your cluster, every night. See docs/kube.md.
+# The whole catalogue against your cluster, every night. See docs/reference/kube.md.
 apiVersion: batch/v1
 kind: CronJob
 metadata:

@@ -1,5 +1,5 @@
 // This program is kafkalab with a catalogue of one experiment of your own.
-// docs/adding-an-experiment.md walks through it.
+// docs/guides/experiment.md walks through it.
 package main
 
 import (

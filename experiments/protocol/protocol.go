@@ -1,7 +1,7 @@
 // Package protocol has checks of a few requests each, with one right answer: Apache Kafka's.
 //
 // A check is one script, which is played twice: by Run against the target, which records
-// every answer, and by Judge against that record. docs/protocol.md says how to add one.
+// every answer, and by Judge against that record. docs/reference/protocol.md says how to add one.
 package protocol
 
 import (

@@ -10,7 +10,7 @@ import (
 	"kafkalab/harness/history"
 )
 
-// Anomaly is a kind of finding. docs/checker.md has the exact rules.
+// Anomaly is a kind of finding. docs/reference/checker.md has the exact rules.
 type Anomaly string
 
 // The kinds of anomaly.

@@ -31,7 +31,7 @@ func newAudit() *cobra.Command {
 		Use:   "audit [FILE...]",
 		Short: "See whether your producer and consumer settings lose, repeat or reorder records",
 		Long: `Run your own settings, unchanged and with the library's real defaults, through nine hazards. For each
-guarantee that breaks, the audit names the line to change, and runs that change. See docs/audit.md.
+guarantee that breaks, the audit names the line to change, and runs that change. See docs/guides/settings.md.
 
 It takes Java, librdkafka and Spring files. With no file, it audits a client's defaults.
 It never connects to a cluster that such a file names. It exits with 1 if a guarantee breaks.`,

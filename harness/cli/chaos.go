@@ -39,7 +39,7 @@ func newChaos() *cobra.Command {
 		Short: "Test your own service, or a cluster, under load and faults",
 		Long: `Send a load, inflict a timeline of faults, let everything heal, and account for every record.
 
-The scenario file may name your own program, which the lab starts, kills and restarts. See docs/scenarios.md.
+The scenario file may name your own program, which the lab starts, kills and restarts. See docs/reference/scenarios.md.
 With --random the lab draws the faults itself, and the file is optional. Either way, the run folder
 gets a scenario.yaml that runs the same faults again. If random faults make it fail, the lab
 takes faults out while it still does, and writes what is left as repro.yaml.`,

@@ -18,7 +18,7 @@ func newConform() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "conform [CHECK...] --client exec:PROGRAM",
 		Short: "Check that a client's driver speaks the driver protocol",
-		Long: `Run a driver through each request of the protocol in docs/drivers.md, with no faults. Until it passes,
+		Long: `Run a driver through each request of the protocol in docs/reference/drivers.md, with no faults. Until it passes,
 a verdict from that driver may be the driver's doing and not its library's.`,
 		Example: "  kafkalab conform --client exec:./my-driver\n  kafkalab conform --client 'exec:node driver.js' --backend kfake",
 		RunE: func(cmd *cobra.Command, chosen []string) error {

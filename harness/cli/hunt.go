@@ -48,7 +48,7 @@ func newHunt() *cobra.Command {
 		Use:   "hunt",
 		Short: "Search a broker and a client for anomalies, and shrink the faults that show one",
 		Long: `Run rounds of random operations under random faults, and judge each from its history. At the first finding,
-take out and shorten faults while it recurs, and write the smallest schedule as repro.yaml. See docs/hunt.md.
+take out and shorten faults while it recurs, and write the smallest schedule as repro.yaml. See docs/guides/hunt.md.
 
 It exits with 1 on a finding.`,
 		Example: `  kafkalab hunt --client librdkafka --workload transactions

@@ -2,7 +2,7 @@
 // is a pure function of that history.
 //
 // The steps that experiments are made of are in the packages topic, load,
-// worker and fault. docs/adding-an-experiment.md walks through one.
+// worker and fault. docs/guides/experiment.md walks through one.
 package lab
 
 import (

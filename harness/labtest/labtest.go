@@ -1,5 +1,5 @@
 // Package labtest runs experiments and scenarios from your own `go test`, on a cluster that the tests share.
-// docs/labtest.md has an example.
+// docs/reference/labtest.md has an example.
 //
 // The variable KAFKALAB_FLAGS takes the flags of `kafkalab run` that choose a target and a client,
 // such as "--backend kfake" or "--config client.properties --client librdkafka".

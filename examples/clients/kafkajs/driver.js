@@ -1,5 +1,5 @@
 #!/usr/bin/env -S node --expose-gc
-// kafkalab's driver for kafkajs. docs/drivers.md has the protocol.
+// kafkalab's driver for kafkajs. docs/reference/drivers.md has the protocol.
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import kafkajs from "kafkajs";

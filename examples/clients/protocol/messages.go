@@ -1,4 +1,4 @@
-// Package protocol is the driver's side of kafkalab's driver protocol, for any Go client. docs/drivers.md defines it.
+// Package protocol is the driver's side of kafkalab's driver protocol, for any Go client. docs/reference/drivers.md defines it.
 package protocol
 
 import (

@@ -1,4 +1,4 @@
-// Package architecture holds the imports to the directions in docs/architecture.md.
+// Package architecture holds the imports to the directions in docs/contributing/architecture.md.
 package architecture
 
 import (

@@ -10,7 +10,7 @@ import (
 )
 
 func TestThePageListsTheDefects(t *testing.T) {
-	page := string(must(os.ReadFile("../../../docs/broken-targets.md")))
+	page := string(must(os.ReadFile("../../../docs/contributing/broken-targets.md")))
 	for _, trials := range [][]trial{onKfake, onKafka} {
 		var table strings.Builder
 		table.WriteString("| The target | How it is made | Experiment | Check that fails | It observes |\n|---|---|---|---|---|\n")
@@ -19,6 +19,6 @@ func TestThePageListsTheDefects(t *testing.T) {
 				fmt.Fprintf(&table, "| %s | %s. | `%s` | `%s` | `%s` |\n", d.name, d.how, trial.experiment, d.check, d.observed)
 			}
 		}
-		require.True(t, strings.Contains(page, table.String()+"\n"), "docs/broken-targets.md must have this table:\n%s", &table)
+		require.True(t, strings.Contains(page, table.String()+"\n"), "docs/contributing/broken-targets.md must have this table:\n%s", &table)
 	}
 }

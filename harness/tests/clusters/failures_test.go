@@ -1,6 +1,6 @@
 package clusters
 
-// What goes wrong around the lab; docs/limits.md has the table.
+// What goes wrong around the lab; docs/reference/limits.md has the table.
 
 import (
 	"os"

@@ -74,7 +74,7 @@ func setting(b *testing.B, variable, otherwise string) (numbers []int) {
 	return numbers
 }
 
-// BenchmarkPeers is `make bench-peers`; docs/bench.md has its method.
+// BenchmarkPeers is `make bench-peers`; docs/measurements.md has its method.
 func BenchmarkPeers(b *testing.B) {
 	kafka := boot(b, jvm.Options{Optimised: true, Overrides: map[string]string{"log.segment.bytes": "1073741824", "log.segment.delete.delay.ms": "0"}}, cluster.Single)
 	s, bytes := newTestCluster(b, kafka.Connection(), 1), setting(b, "MEGABYTES", "2000")[0]*1e6

@@ -1,6 +1,6 @@
 // Package judges makes every judge of the catalogue prove that it can fail: each is given a kept
 // history that passes, spoiled in the ways that its claim rules out. Each folder of experiments
-// has its rows in a file of its name. docs/adding-an-experiment.md says how to add to them.
+// has its rows in a file of its name. docs/reference/steps.md says how to add to them.
 package judges
 
 import (

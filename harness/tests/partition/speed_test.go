@@ -19,7 +19,7 @@ import (
 )
 
 // BenchmarkPartition pipes keys as long as a UUID through the whole program,
-// with the default clients. docs/partition.md has the goal and the figures.
+// with the default clients. docs/measurements.md has the figures.
 func BenchmarkPartition(b *testing.B) {
 	const million = 1_000_000
 	for _, c := range []struct {

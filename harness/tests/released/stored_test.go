@@ -1,4 +1,4 @@
-// Package released holds the program to what users stored with each release. See docs/install.md.
+// Package released holds the program to what users stored with each release. See docs/contributing/releasing.md.
 package released
 
 import (

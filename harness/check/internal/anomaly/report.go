@@ -1,4 +1,4 @@
-// Package anomaly is the machinery behind check.Anomalies; docs/checker.md has
+// Package anomaly is the machinery behind check.Anomalies; docs/reference/checker.md has
 // its rules. A Checker packs a history in one pass. It then rebuilds each
 // partition's log from acknowledgements and reads, and holds every reader,
 // producer and transaction against that.

@@ -1,4 +1,4 @@
-// Package input reads what users give: files within the limits of docs/limits.md, words from a list, and sizes.
+// Package input reads what users give: files within the limits of docs/reference/limits.md, words from a list, and sizes.
 package input
 
 import (

@@ -14,7 +14,7 @@ import (
 	"kafkalab/harness/internal/evidence/fates"
 )
 
-// The limits are in docs/scenarios.md.
+// The limits are in docs/reference/scenarios.md.
 const (
 	longest        = 24 * time.Hour
 	highestRate    = 100_000
@@ -29,7 +29,7 @@ const (
 // DefaultSettle is also how long the log must stand still where there is no app.
 const DefaultSettle = 5 * time.Second
 
-var format = yamlfile.Kind{Wanted: "a scenario is a small YAML file", Doc: "docs/scenarios.md", Quoting: `[./service, --brokers, "{bootstrap}"]`}
+var format = yamlfile.Kind{Wanted: "a scenario is a small YAML file", Doc: "docs/reference/scenarios.md", Quoting: `[./service, --brokers, "{bootstrap}"]`}
 
 // Overrides are what the command line lays over a file.
 type Overrides struct {

@@ -1,5 +1,5 @@
 // Package scenario reads, checks, draws and saves the files that `kafkalab chaos`
-// runs. docs/scenarios.md describes the format.
+// runs. docs/reference/scenarios.md describes the format.
 package scenario
 
 import (

@@ -6,7 +6,7 @@ import (
 	"kafkalab/harness/internal/cluster"
 )
 
-// File is a cluster file. docs/cluster-file.md describes the keys.
+// File is a cluster file. docs/reference/cluster-file.md describes the keys.
 type File struct {
 	source *yamlfile.File
 	// dir is where the commands run.

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	format = yamlfile.Kind{Wanted: "--cluster takes a small YAML file that says how to start a broker", Doc: "docs/cluster-file.md", Quoting: commandExample}
+	format = yamlfile.Kind{Wanted: "--cluster takes a small YAML file that says how to start a broker", Doc: "docs/reference/cluster-file.md", Quoting: commandExample}
 
 	word         = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 	fileName     = regexp.MustCompile(`^\w[\w.-]*$`)

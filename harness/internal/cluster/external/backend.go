@@ -20,7 +20,7 @@ import (
 
 const (
 	inspectTimeout = 40 * time.Second
-	noFaultsFile   = "the lab touches the brokers of someone else's cluster only with your own commands; pass --faults FILE (see docs/faults-file.md)"
+	noFaultsFile   = "the lab touches the brokers of someone else's cluster only with your own commands; pass --faults FILE (see docs/reference/faults-file.md)"
 )
 
 // Options is what the user chose.
@@ -74,7 +74,7 @@ func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 	if target.Actions, err = faults.actionsFor(b.brokers); err != nil {
 		return cluster.Target{}, err
 	}
-	target.NoFaults = "the faults file has no command for that (see docs/faults-file.md)"
+	target.NoFaults = "the faults file has no command for that (see docs/reference/faults-file.md)"
 	if faults.topology != "" {
 		target.Topologies = []cluster.Topology{faults.topology}
 		err = b.checkTopology(ctx)

@@ -20,7 +20,7 @@ const (
 	commandExample = `[docker, kill, "kafka-{id}"]`
 )
 
-var format = yamlfile.Kind{Wanted: "--faults takes a small YAML file of commands", Doc: "docs/faults-file.md", Quoting: commandExample}
+var format = yamlfile.Kind{Wanted: "--faults takes a small YAML file of commands", Doc: "docs/reference/faults-file.md", Quoting: commandExample}
 
 // ReadFaults reads a faults file. What depends on the cluster is checked by Prepare.
 func ReadFaults(path string) (*Faults, error) {

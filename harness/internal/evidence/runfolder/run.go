@@ -1,5 +1,5 @@
 // Package runfolder reads and writes run folders. Reports and comparisons see a run
-// only through it. docs/run-folder.md describes the format.
+// only through it. docs/reference/run-folder.md describes the format.
 package runfolder
 
 import (

@@ -101,9 +101,9 @@ func loginRemedy(login driver.SASL) string {
 	case driver.OAuthBearer:
 		return "the endpoint gave a token, so check that its issuer, audience and scope, and the extensions, are those that the broker expects"
 	case driver.Plain:
-		return "check the user name and password (docs/connecting.md says how a backslash or a # in them is read)"
+		return "check the user name and password (docs/reference/connecting.md says how a backslash or a # in them is read)"
 	default:
-		return "check the user name and password, and that the user was created for this SCRAM mechanism (docs/connecting.md says how a backslash or a # in them is read)"
+		return "check the user name and password, and that the user was created for this SCRAM mechanism (docs/reference/connecting.md says how a backslash or a # in them is read)"
 	}
 }
 

@@ -39,7 +39,7 @@ func (s Settings) With(changes Settings) Settings {
 
 // Resolved is what a library makes of some settings.
 type Resolved struct {
-	// Effective is what is in force, defaults included. docs/drivers.md lists the names that must be there.
+	// Effective is what is in force, defaults included. docs/reference/drivers.md lists the names that must be there.
 	Effective Settings `json:"effective"`
 	// Ignored has, for each setting that has no effect, the reason.
 	Ignored map[string]string `json:"ignored,omitempty"`

@@ -1,6 +1,6 @@
 // Package compare says what changed between two runs, or between two clients of
 // one run: behaviour exactly, and speed with statistics. It reads run.json alone,
-// so a baseline needs no histories. docs/compare.md gives the rules.
+// so a baseline needs no histories. docs/reference/compare.md gives the rules.
 package compare
 
 import (

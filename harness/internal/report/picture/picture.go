@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// mostRecords bounds what is held in memory. docs/report.md has the cost.
+	// mostRecords bounds what is held in memory. At this many, that is about 600 MB.
 	mostRecords = 500_000
 	mostRows    = 32
 	// mostSubjects is how many topics or groups get a picture of one kind.

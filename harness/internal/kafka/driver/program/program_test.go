@@ -23,7 +23,7 @@ func script(text string) Program { return Program{Title: "toy", Args: []string{"
 func TestABadStartNamesItsCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"echo 'no module kafka' >&2; exit 3":       "crashed (exit status 3); its standard error ends: no module kafka",
-		"echo Starting up; cat":                    `logs belong on standard error (see docs/drivers.md): "Starting up"`,
+		"echo Starting up; cat":                    `logs belong on standard error (see docs/reference/drivers.md): "Starting up"`,
 		`echo '{"protocol":2,"name":"a"}'; cat`:    "no hello of version 1",
 		`echo '{"protocol":1,"name":"../a"}'; cat`: "a name that is not",
 	} {

@@ -1,5 +1,5 @@
 // Package program runs a client library as a program that speaks the driver protocol on its standard streams.
-// docs/drivers.md is the protocol's definition, and this file has its messages.
+// docs/reference/drivers.md is the protocol's definition, and this file has its messages.
 package program
 
 import (

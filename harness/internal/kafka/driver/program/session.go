@@ -90,7 +90,7 @@ func startSession(p Program, start func(*exec.Cmd) (*process.Child, error)) (*se
 		return nil, errors.New(s.gone.Text)
 	case <-time.After(helloWithin):
 		s.kill()
-		return nil, fmt.Errorf("%s did not say hello within %v; it must print that line first, and flush it (see docs/drivers.md)", s.title, helloWithin)
+		return nil, fmt.Errorf("%s did not say hello within %v; it must print that line first, and flush it (see docs/reference/drivers.md)", s.title, helloWithin)
 	}
 }
 
@@ -127,7 +127,7 @@ func (s *session) read(stdout io.ReadCloser, greeted chan<- struct{}) {
 	}
 	switch {
 	case flaw != "":
-		s.end(fmt.Sprintf("%s broke the protocol with %s (see docs/drivers.md): %.200q", s.title, flaw, s.scrub(lines.Text())))
+		s.end(fmt.Sprintf("%s broke the protocol with %s (see docs/reference/drivers.md): %.200q", s.title, flaw, s.scrub(lines.Text())))
 	case lines.Err() != nil:
 		s.end(fmt.Sprintf("%s broke the protocol with a line of over %d MiB", s.title, longestLine>>20))
 	default:

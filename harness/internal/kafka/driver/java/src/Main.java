@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The driver for Apache Kafka's own client. docs/drivers.md has the protocol. */
+/** The driver for Apache Kafka's own client. docs/reference/drivers.md has the protocol. */
 public final class Main {
     static final Map<Integer, Client> CLIENTS = new ConcurrentHashMap<>();
 
