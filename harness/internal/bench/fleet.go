@@ -46,6 +46,8 @@ type subscription struct {
 	*traffic.Sink
 	topics traffic.Topics
 	labels []string
+	// atLogEnd counts its topics that are known to have been read to the end of their logs.
+	atLogEnd *int
 	// group is empty unless it commits.
 	group string
 }
@@ -115,7 +117,7 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 			f.writers.add(t, "producers", writer, err)
 		}
 		for i := range min(w.Consumers, 1) * w.Subscriptions {
-			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], numbered.Numbers()), topics: numbered, labels: to.Labels}
+			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], numbered.Numbers()), topics: numbered, labels: to.Labels, atLogEnd: new(int)}
 			if to.Groups != nil {
 				s.group = to.Groups[i]
 			}
@@ -135,7 +137,7 @@ func (f *fleet) plan(r *env.Env, producer int, values traffic.Values) traffic.Pl
 	nth, of := int64(len(f.sources)), int64(len(f.topics)*f.Producers)
 	plan := traffic.Plan{
 		Clock: f.clock, Schedule: &f.schedule, Producer: f.Part.FirstProducer + producer, Seed: r.Seed + nth, Values: values, Keys: f.Keys, FirstKey: f.Part.FirstKey, HeaderBytes: f.Headers * headerBytes,
-		Rate: f.Rate / float64(of), Phase: (float64(nth) + f.Part.Phase) / float64(of), Records: math.MaxInt64, Window: f.window(),
+		Rate: f.Rate / float64(of), Phase: (float64(nth) + f.Part.Phase) / float64(of), Records: math.MaxInt64, Window: f.window(int(of)),
 		Spend: func(bytes int64) bool {
 			if r.Spend(bytes) != nil {
 				f.limitReached.Store(true)

@@ -31,7 +31,7 @@ func (tr *trial) read() (unproven error) {
 	}
 	readBack, unmet := tr.readBack(), errors.New("they are still reading")
 	var lastRead, askedAt time.Duration
-	done := tr.until(attempt.Env(tr.t).Patience(), func(sum totals) int64 { return int64(sum.Last) }, func(now time.Duration, sum totals) bool {
+	done := tr.until(attempt.Env(tr.t).Patience(), func(sum totals) int64 { return int64(sum.Last) + tr.topicsAtLogEnd() }, func(now time.Duration, sum totals) bool {
 		reading := sum.Last != lastRead && tr.backlog(sum) > 0
 		if lastRead = sum.Last; !reading && now >= askedAt+askInterval {
 			ctx, cancel := context.WithTimeout(tr.t.Context(), driver.RequestTimeout)
@@ -117,13 +117,21 @@ func (f *fleet) readToLogEnds(ctx context.Context) error {
 		if s.Missing() == 0 {
 			continue
 		}
-		for topic := range s.topics.Names {
-			if err := f.readToLogEndsOf(ctx, s, topic); err != nil {
+		// With many topics this outlasts one context, so the next call goes on from here.
+		for ; *s.atLogEnd < len(s.topics.Names); *s.atLogEnd++ {
+			if err := f.readToLogEndsOf(ctx, s, *s.atLogEnd); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (f *fleet) topicsAtLogEnd() (sum int64) {
+	for _, s := range f.subscriptions {
+		sum += int64(*s.atLogEnd)
+	}
+	return sum
 }
 
 func (f *fleet) readToLogEndsOf(ctx context.Context, s subscription, topic int) error {

@@ -1,9 +1,11 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -43,9 +45,9 @@ func makeTopics(t *lab.T, w Workload) (sets topics) {
 		noteCaveat(t, fmt.Sprintf("With clients of their own, %d topics would be too many, so each producer and consumer served up to %d of them.", w.Topics, each))
 	}
 	all := createMany(t, spec, w.Topics)
-	for first := 0; first < w.Topics; first += w.topicsEach() {
-		end := min(first+w.topicsEach(), w.Topics)
-		set := topicSet{Names: all.Names[first:end], Labels: all.Labels[first:end]}
+	for nth := range w.topicSets() {
+		first, count := slice(w.Topics, nth, w.topicSets())
+		set := topicSet{Names: all.Names[first:][:count], Labels: all.Labels[first:][:count]}
 		for i := 0; w.Group != "" && i < w.Subscriptions; i++ {
 			group, err := attempt.Env(t).Name(cleanup.Group, attempt.Env(t).Label("group"))
 			t.Must(err)
@@ -84,8 +86,19 @@ func createMany(t *lab.T, spec topic.Spec, count int) (made topicSet) {
 			}
 			return err
 		})
+		t.Must(madeAlike(t.Context(), r, env.TopicPlan(spec), made.Names[0], names[len(names)-1]))
 	}
 	return made
+}
+
+// madeAlike fails if a target has run into a quota, and so took a later topic only with fewer replicas or settings.
+func madeAlike(ctx context.Context, r *env.Env, plan env.TopicPlan, first, later string) error {
+	had, errFirst := r.ReadBack(ctx, first, plan)
+	has, err := r.ReadBack(ctx, later, plan)
+	if err = cmp.Or(errFirst, err); err == nil && !maps.Equal(had, has) {
+		err = env.Lack(fmt.Sprintf("the target made the first topic with %v, and a later one only with %v; use fewer --topics", had, has))
+	}
+	return err
 }
 
 func (list topics) names() (names []string) {

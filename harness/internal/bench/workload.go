@@ -62,6 +62,7 @@ type Workload struct {
 
 const (
 	mostClients, mostTopics   = 4096, 100_000
+	mostTopicsInOrders        = 10_000
 	mostPartitions            = 100_000
 	mostPoolBytes             = 1 << 30
 	largestTransaction        = 64 << 20
@@ -83,6 +84,8 @@ func (w *Workload) check() error {
 		return fmt.Errorf("a topic would have %d producers and consumers, and the limit is %d; use fewer --producers, --subscriptions or --consumers", clients, mostClients)
 	case w.Topics*w.Partitions > mostPartitions:
 		return fmt.Errorf("that takes %d partitions, and the limit is %d; use fewer topics or --partitions", w.Topics*w.Partitions, mostPartitions)
+	case w.Workers > 0 && w.Topics > mostTopicsInOrders:
+		return fmt.Errorf("with --kube the topics' names travel in a Secret, which has room for %d; use fewer --topics", mostTopicsInOrders)
 	case w.Pool*w.Size > mostPoolBytes:
 		return fmt.Errorf("a pool of %d values of %d bytes is over the limit of 1 GiB; lower --pool", w.Pool, w.Size)
 	case w.Payload != nil && len(w.Payload) != w.Size:
@@ -197,10 +200,10 @@ func (w *Workload) pool() int { return cmp.Or(w.Pool, max(w.BatchBytes, driver.B
 
 // window is the records that one producer may have under way. It bounds the lab's memory,
 // and is below either library's own limit, so that all engines wait in the same place.
-func (w *Workload) window() int {
+func (w *Workload) window(producers int) int {
 	const records, bytes, producersAtFull = traffic.WindowRecords, traffic.WindowBytes, 4
 	full := min(records, bytes/w.Size)
-	return max(min(full, full*producersAtFull/(w.topicSets()*w.Producers)), full/16, 4, 2*w.Transaction)
+	return max(min(full, full*producersAtFull/producers), full/16, 4, 2*w.Transaction)
 }
 
 // writes has no bytes where they depend on the cluster's speed.

@@ -27,8 +27,9 @@ func (h *Hunt) shrink() {
 	}
 	first := h.found.First
 	h.Note(fmt.Sprintf("%s has a finding; shrinking its %d faults for up to %v", first.Result.Variant, len(first.Faults), h.Shrink))
+	wanted := func(f check.Finding) bool { return !slices.Contains(h.KeepGoing, f.Kind) }
 	sought := func(again check.Finding) bool {
-		return !slices.Contains(h.KeepGoing, again.Kind) && slices.ContainsFunc(first.Result.Findings, func(f check.Finding) bool { return alike(f.Kind, again.Kind) })
+		return wanted(again) && slices.ContainsFunc(first.Result.Findings, func(f check.Finding) bool { return wanted(f) && alike(f.Kind, again.Kind) })
 	}
 	shrink.Work{
 		Play: h.play, Save: h.save, For: h.Shrink,

@@ -178,4 +178,7 @@ func TestTopicsBeyondTheLimitOnClientsShareThem(t *testing.T) {
 		assert.Contains(t, r.Reason, "served up to 17 of them")
 	}
 	assert.Empty(t, d.Holds())
+
+	results, _ = runBench(usertest.New(t), 1, d.LosingRecords(), "--topics 33 --partitions 2 --subscriptions 127 --records 200 --size 16")
+	assert.Equal(t, 200, results[0].Counts["lost"])
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +53,23 @@ func lastAcked(commits []history.Event, before time.Duration) (last history.Even
 	return last
 }
 
+// positionsAround bounds a partition's position at the time of a commit, which may be another partition's, by its own commits before and after.
+func positionsAround(commits []history.Event, at history.Event) (least, most int64) {
+	least, most = lastAcked(commits, at.Start).Offset, math.MaxInt64
+	passed := least
+	for _, c := range commits {
+		if c.Start <= at.T {
+			passed = max(passed, c.Offset)
+		}
+	}
+	for _, c := range commits {
+		if c.Status == history.Acked && c.Start > at.T && c.Offset > passed {
+			most = min(most, c.Offset-1)
+		}
+	}
+	return least, most
+}
+
 // lostCommits describes each acknowledged commit that a coordinator's offset later fell behind, with no other commit to explain it.
 func lostCommits(e *check.Evidence) (cases []string) {
 	commits, told := commitsIn(e), map[string]bool{}
@@ -74,7 +92,8 @@ func lostCommits(e *check.Evidence) (cases []string) {
 		last := lastAcked(all, seen.Start)
 		// A transaction commits the library's own positions, which the history lacks: they pass markers, and cover every partition that it owns.
 		mayHaveCarried := func(c history.Event) bool {
-			return c.Group == seen.Group && c.Start <= seen.T && max(lastAcked(all, c.Start).Offset, 0) <= seen.Offset
+			least, most := positionsAround(all, c)
+			return c.Group == seen.Group && c.Start <= seen.T && least <= seen.Offset && seen.Offset <= most
 		}
 		explains := func(c history.Event) bool {
 			concurrent := c.Status == history.Acked && c.T >= last.Start

@@ -147,9 +147,9 @@ func TestADelayedTransactionMaySetBackEveryPartitionToItsPositionThen(t *testing
 	commit := func(partition int32, offset int64, at time.Duration) history.Event {
 		return history.Event{Type: history.Commit, Actor: "app-1/p", Group: "g", Txn: "t", Partition: partition, Offset: offset, Status: history.Acked, Start: at, T: at + 1}
 	}
-	for seen, want := range map[int64]int{9: 1, 10: 0, 12: 0} {
+	for seen, want := range map[int64]int{9: 1, 10: 0, 12: 0, 20: 1} {
 		h := events{
-			commit(0, 10, 1), commit(1, 5, 10), {Type: history.Fault, Name: "disconnect", Actor: "link-1, TxnOffsetCommit 1", Start: 10, T: 10}, commit(0, 20, 20),
+			commit(0, 10, 1), commit(1, 5, 10), {Type: history.Fault, Name: "disconnect", Actor: "link-1, TxnOffsetCommit 1", Start: 10, T: 10}, commit(0, 20, 20), commit(0, 30, 25),
 			{Type: history.Committed, Group: "g", Offset: seen, Start: 30, T: 31},
 		}
 		require.Len(t, lostCommits(h.evidence()), want, "offset %d", seen)

@@ -53,10 +53,8 @@ type Writing struct {
 	// Headers are the same in every record.
 	Headers []driver.Header
 
-	turns int64
-	// sticky is where Confine has put the records without a key since stuckAt.
-	sticky  int32
-	stuckAt time.Duration
+	turns  int64
+	sticky []stuck
 }
 
 // Reading is a consumer's job.

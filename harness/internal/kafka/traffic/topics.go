@@ -56,17 +56,29 @@ func (t Topics) Place(number int32) driver.Place {
 // NextTopic is the index of the topic for a producer's next span. They take turns.
 func (w *Writing) NextTopic() int {
 	w.turns++
-	return int(w.turns % int64(len(w.Topics.Names)))
+	return w.topic()
 }
 
-// Confine chooses a Confined producer's partition, for a library that takes no partitioner of ours.
+func (w *Writing) topic() int { return int((w.turns - 1) % int64(len(w.Topics.Names))) }
+
+// Confine chooses a Confined producer's partition of the topic whose turn it is, for a library that takes no partitioner of ours.
 func (w *Writing) Confine(key []byte, due time.Duration) int32 {
 	const stickiness = 10 * time.Millisecond // The default of librdkafka's sticky.partitioning.linger.ms.
 	if key != nil {
 		return w.First + int32(partitioner.Murmur2.Sum(key)%uint32(w.Partitions))
 	}
-	if due-w.stuckAt >= stickiness {
-		w.sticky, w.stuckAt = (w.sticky+1)%int32(w.Partitions), due
+	if w.sticky == nil {
+		w.sticky = make([]stuck, len(w.Topics.Names))
 	}
-	return w.First + w.sticky
+	s := &w.sticky[w.topic()]
+	if due-s.since >= stickiness {
+		*s = stuck{(s.partition + 1) % int32(w.Partitions), due}
+	}
+	return w.First + s.partition
+}
+
+// stuck is where a topic's records without a key have gone since some time.
+type stuck struct {
+	partition int32
+	since     time.Duration
 }

@@ -118,10 +118,15 @@ func (a *actor) failed(err error) bool {
 }
 
 func (a *actor) endIfLacking(err error) {
-	_, lacking := errors.AsType[driver.Lack](err)
-	if fatal, _ := errors.AsType[driver.Fatal](err); lacking || fatal.Unsupported {
+	if isLack(err) {
 		a.end(err)
 	}
+}
+
+func isLack(err error) bool {
+	_, lacking := errors.AsType[driver.Lack](err)
+	fatal, _ := errors.AsType[driver.Fatal](err)
+	return lacking || fatal.Unsupported
 }
 
 // lifetime draws how long an actor stays open. While the result is true, it goes on.

@@ -138,7 +138,7 @@ func (r *consumer) relayOnce(ctx context.Context, p *producer, records []driver.
 	}
 	for at := range after(records) {
 		r.report(history.Event{Type: history.Seek, Group: r.group, Topic: at.Topic, Partition: at.Partition, Offset: kept[at]})
-		if offset, owned := kept[at]; owned && r.failed(r.Rewind(at, offset)) {
+		if offset, owned := kept[at]; owned && !r.rewind(at, offset) {
 			return false
 		}
 	}
@@ -177,8 +177,14 @@ func (r *consumer) maybeGoBack(polled []driver.Record) {
 	if len(polled) > 0 && !r.finishing() && r.chance(0.02) {
 		at, offset := polled[0].Place(), max(polled[0].Offset-r.Int64N(10), 0)
 		r.report(history.Event{Type: history.Seek, Group: r.group, Topic: at.Topic, Partition: at.Partition, Offset: offset})
-		r.failed(r.Rewind(at, offset))
+		r.rewind(at, offset)
 	}
+}
+
+// rewind is false if it failed, or the library cannot seek. A relay then gets back to its last commit by opening a new consumer.
+func (r *consumer) rewind(at driver.Place, offset int64) bool {
+	err := r.Rewind(at, offset)
+	return !isLack(err) && !r.failed(err)
 }
 
 // commit needs mu.
