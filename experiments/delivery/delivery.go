@@ -6,7 +6,7 @@ import "kafkalab/harness/lab"
 // All is the folder's experiments.
 var All = []*lab.Experiment{
 	commitBefore, commitAfter, autoCommit, autoCommitLoss,
-	idempotentProducer, droppedResponses, firstBatch, producerKill, transactions, fencing, exactlyOnce, idempotentSink, outbox, delayedCommit, offlineCommit,
+	idempotentProducer, droppedResponses, firstBatch, producerKill, transactions, nestedAborts, fencing, exactlyOnce, idempotentSink, outbox, delayedCommit, offlineCommit,
 }
 
 var commitAfterProcessing = lab.Remedy{

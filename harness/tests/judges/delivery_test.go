@@ -48,6 +48,7 @@ func TestDelivery(t *testing.T) {
 			dropped(processes.group("committed")), dropped(processes.group("uncommitted")), dropped(reads("open")), dropped(finalRead), doubled(finalRead),
 			followed(processes.group("committed"), "followed by an aborted record", func(e *history.Event) { e.ID = 15 }),
 		},
+		"delivery/nested-aborts": {dropped(processes), followed(processes, "followed by an aborted record", func(e *history.Event) { e.ID = 2 })},
 		"delivery/fencing": {
 			ended(transactionEnds.in("same_id"), history.Acked), ended(transactionEnds.in("different_ids"), history.Rejected),
 			removed(transactionEnds.in("same_id")), dropped(finalRead.in("same_id")), doubled(finalRead.in("same_id")),
