@@ -51,13 +51,13 @@ def hunt(out: Path, *flags: str) -> int:
         return subprocess.run([KAFKALAB, "hunt", "--out", out, *flags], stdout=log, stderr=log, check=False).returncode
 
 
-def measure(name: str, seeds: int, shrink: int, folder: Path) -> str:
+def measure(name: str, seeds: range, shrink: int, folder: Path) -> str:
     case = CASES[name]
     took: list[int] = []
     faults: list[int] = []
     kinds: set[str] = set()
     recurred = unjudged = 0
-    for seed in range(1, seeds + 1):
+    for seed in seeds:
         out = folder / f"{name}-{seed}"
         flags = [*case.flags.split(), "--seed", str(seed), "--duration", f"{case.seconds}s"]
         if others := set(ALL_KINDS.split()) - set(case.kinds.split()):
@@ -78,7 +78,7 @@ def measure(name: str, seeds: int, shrink: int, folder: Path) -> str:
             recurred += hunt(folder / f"{name}-{seed}-replay", "--replay", str(out / "repro.yaml")) == FOUND
     cells = [
         name,
-        f"{sum(seconds <= case.seconds for seconds in took)} of {seeds} in {case.seconds} s",
+        f"{sum(seconds <= case.seconds for seconds in took)} of {len(seeds)} in {case.seconds} s",
         f"{statistics.median(took):.0f} s" if took else "",
         ", ".join(sorted(kinds)),
         f"{sum(left <= 3 for left in faults)} of {len(faults)}" if faults else "",
@@ -92,13 +92,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=CASES, help="may be repeated (default all)")
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--shrink", type=int, default=120, metavar="SECONDS", help="for each finding; 0 only searches")
     parser.add_argument("--out", type=Path, default=Path("results") / time.strftime("hunt-%Y%m%d-%H%M%S"))
     options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
     print("| Case | Found | Median | Kinds | Shrunk to 3 faults | Replays that recurred | Hunts that broke |")
     print("|---|---|---|---|---|---|---|")
     for name in options.case or CASES:
-        print(measure(name, options.seeds, options.shrink, options.out), flush=True)
+        print(measure(name, seeds, options.shrink, options.out), flush=True)
     print(f"\nThe run folders are in {options.out}. Read each hunt.txt: two bugs can give the same kind of finding.")
 
 

@@ -26,12 +26,21 @@ func (r *round) stuck(blame check.Party, what string) {
 
 // getsOn waits for something that must happen once everything has healed.
 func (r *round) getsOn(holds lab.Condition) bool {
+	const briefly = 15 * time.Second
 	patience := r.env.Patience()
-	err := await.Until(r.t.Context(), patience, holds)
-	if (*attempt.Attempt)(r.t).AbortIfCancelled(); err != nil {
-		r.stuck("", fmt.Sprintf("%v after everything had healed, %v", patience, err))
+	if r.impatient {
+		patience = briefly
 	}
-	return err == nil
+	err := await.Until(r.t.Context(), patience, holds)
+	if (*attempt.Attempt)(r.t).AbortIfCancelled(); err == nil {
+		return true
+	}
+	what := fmt.Sprintf("%v after everything had healed, %v", patience, err)
+	if r.impatient {
+		(*attempt.Attempt)(r.t).Abort(attempt.Ending{Status: history.Unreached, Reason: what + "; with --keep-going stuck, the lab waits no longer"})
+	}
+	r.stuck("", what)
+	return false
 }
 
 func (r *round) heal() {

@@ -117,7 +117,7 @@ const roundsOnACluster = 25
 func (h *Hunt) job(variant string, round *scenario.Scenario) *run.Job {
 	const mostBytesASecond = 20_000
 	e := experiment
-	e.Needs, e.Run = h.needs, func(t *lab.T) { perform(t, round) }
+	e.Needs, e.Run = h.needs, func(t *lab.T) { perform(t, round, slices.Contains(h.KeepGoing, check.Stuck)) }
 	e.Needs.Transactions = round.Hunt.Workload == scenario.Transactions
 	e.Writes = lab.Writes{Topics: 1, Partitions: round.Topic.Partitions, Bytes: int64(round.Duration.Seconds() * mostBytesASecond)}
 	at := slices.IndexFunc(h.Clients, func(c Client) bool { return c.Typed == round.Hunt.Client })

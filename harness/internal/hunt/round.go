@@ -33,6 +33,8 @@ type round struct {
 	env   *env.Env
 	topic *topic.Topic
 	group string
+	// impatient means that the user knows of something that gets stuck, and wants to search past it.
+	impatient bool
 
 	producer  client.Producer
 	consumer  client.Consumer
@@ -41,8 +43,8 @@ type round struct {
 	progress  *progress
 }
 
-func perform(t *lab.T, s *scenario.Scenario) {
-	r := &round{Scenario: s, t: t, env: attempt.Env(t), progress: newProgress()}
+func perform(t *lab.T, s *scenario.Scenario, impatient bool) {
+	r := &round{impatient: impatient, Scenario: s, t: t, env: attempt.Env(t), progress: newProgress()}
 	r.chooseSettings()
 
 	t.Step("make the topic, and start the clients")

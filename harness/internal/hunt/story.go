@@ -121,7 +121,7 @@ func operationsOf(e *check.Evidence, findings []check.Finding) (operations []his
 }
 
 var done = map[string]string{
-	"hold": "delayed, with its connection closed, and arrives now", "drop-response": "acted on, and its response dropped",
+	"hold": "delayed, with its connection closed, and has arrived by now", "drop-response": "acted on, and its response dropped",
 	"refuse": "refused by the proxy", "drop-request": "dropped",
 }
 
