@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"kafkalab/harness/internal/bench"
@@ -130,6 +131,8 @@ func (f *benchFlags) takeSamples(request *bench.Request, changed func(string) bo
 	if request.Samples, err = bench.ReadSamples(f.samples); err != nil {
 		return fmt.Errorf("--samples %s: %w", f.samples, err)
 	}
+	sizes := func(a, b []byte) int { return len(a) - len(b) }
+	note(fmt.Sprintf("%s has %s, of %d to %d bytes", f.samples, english.Plural(len(request.Samples), "record", ""), len(slices.MinFunc(request.Samples, sizes)), len(slices.MaxFunc(request.Samples, sizes))))
 	const largestOrders = 700_000 // A Secret holds 1 MiB, and they go there in base64.
 	if request.Payload = nil; f.kube.on && len(slices.Concat(request.Samples...))+4*len(request.Samples) > largestOrders {
 		return errors.New("--samples: with --kube they travel in a Secret, which has room for 700 kB; give fewer")
@@ -147,6 +150,9 @@ func (f *benchFlags) request(cmd *cobra.Command) (bench.Request, error) {
 	request := files.Request
 	if changed("records") {
 		delete(request.Values, "duration")
+	}
+	if changed("acks") && request.Values["idempotence"].Text != "off" && request.Values["idempotence"].Text != "false" {
+		delete(request.Values, "idempotence") // It is then on wherever it can be.
 	}
 	if request.FindMax = request.FindMax || f.findMax; changed("random") || changed("pool") {
 		request.Payload = nil

@@ -76,7 +76,7 @@ func TestASearchEndsOnAConfirmedRateJustBelowTheLimit(t *testing.T) {
 		lasting, trials := limit*[]float64{1, 0.7}[random.IntN(2)], 0
 		var last float64
 		var confirmed bool
-		findRate(firstRate, func(rate float64, confirming bool) outcome {
+		findRate(firstRate, lowestRate, func(rate float64, confirming bool) outcome {
 			trials++
 			last, confirmed = rate, confirming && rate <= lasting
 			if rate > limit || confirming && !confirmed || cold && trials == 1 {
@@ -92,10 +92,10 @@ func TestASearchEndsOnAConfirmedRateJustBelowTheLimit(t *testing.T) {
 
 func TestASearchGivesUp(t *testing.T) {
 	var tried []float64
-	findRate(firstRate, func(rate float64, _ bool) outcome { tried = append(tried, rate); return missed })
+	findRate(firstRate, lowestRate, func(rate float64, _ bool) outcome { tried = append(tried, rate); return missed })
 	require.Equal(t, []float64{4000, 4000, 1000, 250, 62, 16, 10}, tried)
 	tried = nil
-	findRate(firstRate, func(rate float64, _ bool) outcome { tried = append(tried, rate); return final })
+	findRate(firstRate, lowestRate, func(rate float64, _ bool) outcome { tried = append(tried, rate); return final })
 	require.Len(t, tried, 1)
 }
 

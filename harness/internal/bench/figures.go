@@ -17,7 +17,7 @@ type figures struct {
 	// acked is since the warm-up. The other fates count all records, so that the warm-up hides no failure.
 	acked, failed, unknown, unsent, warmUps float64
 	lost, duplicated, reordered, corrupt    float64
-	// recordBytes is a key and a value.
+	// recordBytes is the mean of the acknowledged keys, values and headers.
 	recordBytes float64
 	// These are 0 or 1.
 	read, unproven, backlogged, idempotent, limitReached float64

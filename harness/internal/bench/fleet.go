@@ -213,6 +213,7 @@ var noTotals = totals{Sent: traffic.Sent{Waited: traffic.Never}}
 func (t *totals) add(s totals) {
 	t.Due, t.Total, t.Ended, t.Measured = t.Due+s.Due, t.Total+s.Total, t.Ended+s.Ended, t.Measured+s.Measured
 	t.Acked, t.Rejected, t.Unknown = t.Acked+s.Acked, t.Rejected+s.Rejected, t.Unknown+s.Unknown
+	t.AckedBytes += s.AckedBytes
 	t.LastAck, t.Throttled = max(t.LastAck, s.LastAck), max(t.Throttled, s.Throttled)
 	t.Waited, t.Worked = min(t.Waited, s.Waited), max(t.Worked, s.Worked)
 	t.Distinct, t.Last = t.Distinct+s.Distinct, max(t.Last, s.Last)

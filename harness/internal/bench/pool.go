@@ -140,6 +140,7 @@ func (p *pooled) pool() figures {
 
 // add leaves out the offered rate and the loss, which are worked out for the whole.
 func (f *figures) add(o figures) {
+	f.recordBytes += (o.recordBytes - f.recordBytes) * ratio(o.acked, f.acked+o.acked)
 	for sum, more := range map[*float64]float64{
 		&f.acked: o.acked, &f.failed: o.failed, &f.unknown: o.unknown, &f.unsent: o.unsent, &f.warmUps: o.warmUps,
 		&f.duplicated: o.duplicated, &f.reordered: o.reordered, &f.corrupt: o.corrupt,
@@ -149,7 +150,7 @@ func (f *figures) add(o figures) {
 		*sum += more
 	}
 	for highest, other := range map[*float64]float64{
-		&f.recordBytes: o.recordBytes, &f.read: o.read, &f.unproven: o.unproven, &f.backlogged: o.backlogged, &f.idempotent: o.idempotent,
+		&f.read: o.read, &f.unproven: o.unproven, &f.backlogged: o.backlogged, &f.idempotent: o.idempotent,
 		&f.limitReached: o.limitReached, &f.seconds: o.seconds, &f.generatorBusy: o.generatorBusy, &f.labBusy: o.labBusy,
 		&f.machineBusy: o.machineBusy, &f.throttledSeconds: o.throttledSeconds, &f.drainSeconds: o.drainSeconds, &f.commitP50: o.commitP50, &f.commitP99: o.commitP99,
 	} {

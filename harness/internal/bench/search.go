@@ -32,16 +32,16 @@ const (
 )
 
 // findRate ends on the trial that gives the verdict: the confirmation, or the one that made it give up.
-func findRate(start float64, try func(rate float64, confirming bool) outcome) {
+func findRate(start, lowest float64, try func(rate float64, confirming bool) outcome) {
 	var low, high float64
-	for rate := start; low == 0 || high == 0 || high > precision*low; {
+	for rate := max(start, lowest); low == 0 || high == 0 || high > precision*low; {
 		result := try(rate, false)
 		if result == missed && high == 0 {
 			// The first miss bounds all that follows, and may be a cold broker or one pause.
 			result = try(rate, false)
 		}
 		switch {
-		case result == final, result == missed && rate <= lowestRate:
+		case result == final, result == missed && rate <= lowest:
 			return
 		case result == held:
 			low = rate
@@ -52,7 +52,7 @@ func findRate(start float64, try func(rate float64, confirming bool) outcome) {
 		case high == 0:
 			rate = twoDigits(low * stride)
 		case low == 0:
-			rate = max(twoDigits(high/stride), lowestRate)
+			rate = max(twoDigits(high/stride), lowest)
 		default:
 			rate = twoDigits(math.Sqrt(low * high))
 		}
@@ -60,8 +60,8 @@ func findRate(start float64, try func(rate float64, confirming bool) outcome) {
 			break
 		}
 	}
-	for try(low, true) == missed && low > lowestRate {
-		low = max(twoDigits(low*retreat), lowestRate)
+	for try(low, true) == missed && low > lowest {
+		low = max(twoDigits(low*retreat), lowest)
 	}
 }
 
@@ -81,12 +81,34 @@ func holds(f figures, latencies, limits map[string]time.Duration) bool {
 
 func (f *figures) endsASearch() bool { return !f.intact() || f.limitReached == 1 }
 
+// lowestUsefulRate fills each transaction within half of every latency goal. Below it, a lower rate makes the latency worse.
+func (w *Workload) lowestUsefulRate() float64 {
+	lowest := float64(lowestRate)
+	for _, goal := range w.Goals {
+		lowest = max(lowest, twoDigits(2*float64(w.Transaction*w.topicSets()*w.Producers)/goal.Limit.Seconds()))
+	}
+	return lowest
+}
+
+// whyNot is for a trial that did not hold.
+func whyNot(f figures) string {
+	switch {
+	case !f.intact():
+		return "records failed, or were lost"
+	case f.limitReached == 1:
+		return "it reached --max-bytes"
+	case !f.keptUp():
+		return "the backlog grew"
+	}
+	return "it missed --slo"
+}
+
 func search(t *lab.T, w Workload, runTrial trialRunner) {
 	t.Mark(searchMark)
 	trials, note := 0, attempt.Env(t).Note
 	var last, highestHeld, lowestMissed figures
 	var missedRate float64
-	findRate(cmp.Or(w.Rate, firstRate), func(rate float64, confirming bool) outcome {
+	findRate(cmp.Or(w.Rate, firstRate), w.lowestUsefulRate(), func(rate float64, confirming bool) outcome {
 		trials++
 		t, w, kind := t.Case(fmt.Sprint("trial-", trials)), w, "trial"
 		if w.Rate = rate; confirming {
@@ -97,7 +119,7 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 		t.Measure("trial_rate", f.rate())
 		t.Measure("trial_p99_seconds", max(latencies[publish+"_p99"], latencies[endToEnd+"_p99"]).Seconds())
 		t.Measure("trial_held", flag(ok))
-		outcome := "did not hold"
+		outcome := "did not hold: " + whyNot(f)
 		if ok {
 			outcome = "held"
 		}
@@ -121,6 +143,9 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 	if !last.endsASearch() && lowestMissed.offered > 0 && missedRate <= firstRate && lowestMissed.keptUp() && !attempt.Env(t).Target.Disposable {
 		noteCaveat(t, "Only the latency goal bounded this search, at a low rate. Brokers that have had little load since they started are slow at any rate; "+
 			"if these are such, give them a few minutes of `bench --rate 4k --linger 0`, and search again.")
+	}
+	if lowest := w.lowestUsefulRate(); lowest > lowestRate && highestHeld.offered == 0 && !last.endsASearch() {
+		noteCaveat(t, fmt.Sprintf("Below %s records/s, filling a transaction would take over half of --slo, so no lower rate was tried. Lower --transaction.", rounded(lowest)))
 	}
 	if limit := bottleneck(lowestMissed); limit != "" && lowestMissed.offered > last.offered {
 		noteCaveat(t, fmt.Sprintf("At %s records/s, %s", rounded(lowestMissed.offered), limit))

@@ -47,3 +47,10 @@ func TestColdBrokersAreSuspectedOnlyIfTheGoalKeptTheRateLow(t *testing.T) {
 		})
 	}
 }
+
+func TestASearchTriesNoRateThatFillsATransactionTooSlowly(t *testing.T) {
+	w := Workload{Topics: 1, Producers: 1, Transaction: 100, Goals: []Goal{{Limit: 100 * time.Millisecond}}}
+	var tried []float64
+	findRate(200, w.lowestUsefulRate(), func(rate float64, _ bool) outcome { tried = append(tried, rate); return missed })
+	require.Equal(t, []float64{2000, 2000}, tried)
+}

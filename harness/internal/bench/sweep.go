@@ -83,9 +83,13 @@ func listHint(texts []string) string {
 }
 
 func (r Request) cellsOf(workloads []Workload, swept []Setting) (cells []Cell, _ error) {
+	transacts := slices.ContainsFunc(workloads, func(w Workload) bool { return w.Transaction > 0 })
 	for _, w := range workloads {
-		if _, chosen := r.Values["client"]; !chosen && w.Transaction > 0 {
-			w.Client = driver.Franz
+		if _, chosen := r.Values["client"]; !chosen && transacts {
+			w.Client = driver.Franz // In every cell, or the sweep would compare two engines.
+		}
+		if r.Values["size"].Place == "--size" && len(w.Payload) != w.Size {
+			w.Payload = nil
 		}
 		if w.Consumers == 0 {
 			w.Group = ""

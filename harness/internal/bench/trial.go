@@ -222,6 +222,9 @@ func (tr *trial) addUnsent() {
 func (tr *trial) count() {
 	f, sum := &tr.figures, tr.totals()
 	f.offered, f.recordBytes = tr.Rate, float64(tr.recordBytes())
+	if sum.AckedBytes > 0 {
+		f.recordBytes += float64(sum.AckedBytes)/float64(sum.Acked) - float64(tr.Size)
+	}
 	f.acked, f.failed, f.unknown, f.warmUps = float64(sum.Acked), float64(sum.Rejected), float64(sum.Unknown), float64(sum.Total-sum.Measured)
 	f.lost = float64(tr.missing())
 	f.duplicated = float64(tr.worst(func(s subscription) int64 { return s.Received().Duplicated }))

@@ -171,14 +171,32 @@ func TestJavaSendsAndReadsEveryKindOfLoad(t *testing.T) {
 func TestTopicsBeyondTheLimitOnClientsShareThem(t *testing.T) {
 	t.Parallel()
 	u, d := usertest.New(t), usertest.NewDouble(t, kfake.NumBrokers(2))
-	// 33 topics with 128 clients each are too many, so 17 and 16 of them share.
-	results, _ := runBench(u, 0, d, "--client batch,franz-go --topics 33 --partitions 2 --subscriptions 127 --records 200 --rate 200 --size 16")
+	// 41 topics with 101 clients each are too many, so 20 and 21 of them share.
+	results, _ := runBench(u, 0, d, "--client batch,franz-go --topics 41 --partitions 2 --producers 100 --records 600 --rate 600 --size 16")
 	for _, r := range results {
-		assert.Equal(t, []int{200, 0, 0, 0}, []int{r.Counts["acked"], r.Counts["lost"], r.Counts["duplicated"], r.Counts["corrupt"]}, r.Client)
-		assert.Contains(t, r.Reason, "served up to 17 of them")
+		assert.Equal(t, []int{600, 0, 0, 0}, []int{r.Counts["acked"], r.Counts["lost"], r.Counts["duplicated"], r.Counts["corrupt"]}, r.Client)
+		assert.Contains(t, r.Reason, "served up to 21 of them")
 	}
 	assert.Empty(t, d.Holds())
 
-	results, _ = runBench(usertest.New(t), 1, d.LosingRecords(), "--topics 33 --partitions 2 --subscriptions 127 --records 200 --size 16")
+	results, _ = runBench(usertest.New(t), 1, d.LosingRecords(), "--topics 41 --partitions 2 --producers 100 --records 200 --size 16")
 	assert.Equal(t, 200, results[0].Counts["lost"])
+}
+
+func TestSamplesCountWithTheBytesThatWereSent(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t)
+	u.Write("samples.txt", strings.Repeat(strings.Repeat("x", 9984)+"\n", 50)+strings.Repeat("four\n", 5000))
+	results, run := runBench(u, 0, usertest.NewDouble(t), "--records 10 --samples samples.txt --seed 1")
+	assert.Contains(t, run.Stderr.String(), "5,050 records, of 4 to 9984 bytes")
+	assert.InEpsilon(t, 20, 1e6*results[0].Metrics["throughput"].Value/results[0].Metrics["rate"].Value, 0.01, "the mean of all is 119")
+}
+
+func TestFlagsWinOverAWorkloadsPayloadAndADriversIdempotence(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t)
+	u.Write("payload.data", strings.Repeat("x", 100))
+	u.Write("w.yaml", "topics: 1\npartitionsPerTopic: 1\nmessageSize: 100\npayloadFile: payload.data\nsubscriptionsPerTopic: 1\nconsumerPerSubscription: 1\nproducersPerTopic: 1\nproducerRate: 100\ntestDurationMinutes: 1\n")
+	u.Write("d.yaml", "driverClass: io.openmessaging.benchmark.driver.kafka.KafkaBenchmarkDriver\nproducerConfig: |\n  acks=all\n  enable.idempotence=true\n")
+	u.Run(0, strings.Fields("bench --backend kfake --dry-run --workload w.yaml --driver d.yaml --acks 1,all --size 2KB")...)
 }

@@ -60,10 +60,13 @@ func On[R kmsg.Request](d *Double, key kmsg.Key, see func(R) kmsg.Response) {
 
 // AnswerAll gives every partition of a request one error code, which may be zero.
 func AnswerAll(request *kmsg.ProduceRequest, code int16) kmsg.Response {
-	response, topic := request.ResponseKind().(*kmsg.ProduceResponse), request.Topics[0]
-	response.Topics = []kmsg.ProduceResponseTopic{{Topic: topic.Topic, TopicID: topic.TopicID}}
-	for _, p := range topic.Partitions {
-		response.Topics[0].Partitions = append(response.Topics[0].Partitions, kmsg.ProduceResponseTopicPartition{Partition: p.Partition, ErrorCode: code})
+	response := request.ResponseKind().(*kmsg.ProduceResponse)
+	for _, topic := range request.Topics {
+		answered := kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
+		for _, p := range topic.Partitions {
+			answered.Partitions = append(answered.Partitions, kmsg.ProduceResponseTopicPartition{Partition: p.Partition, ErrorCode: code})
+		}
+		response.Topics = append(response.Topics, answered)
 	}
 	return response
 }

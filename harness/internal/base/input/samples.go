@@ -23,7 +23,7 @@ func Samples(path string, limit int) (samples []Sample, err error) {
 		samples, err = samplesOnLines(path, limit)
 	}
 	if err == nil && samples == nil {
-		err = errors.New("it has no records; give a file with one on each line, or a folder with one in each file")
+		err = errors.New("it has no records; give a file with one on each line, or a folder with one in each file; its subfolders are not read")
 	}
 	return samples, err
 }
@@ -33,13 +33,16 @@ func samplesOnLines(path string, limit int) (samples []Sample, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.ContainsRune(text, 0) {
+		return nil, errors.New("it is not text; unpack it, or give a folder with one binary record in each file")
+	}
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		if line = strings.TrimSpace(line); line != "" {
 			samples = append(samples, Sample{line, fmt.Sprintf("%s, line %d", filepath.Base(path), i+1)})
 		}
 	}
 	if len(samples) > 0 && (samples[0].Value == "{" || samples[0].Value == "[" || strings.HasPrefix(samples[0].Value, "[{") && len(samples) == 1) {
-		return nil, errors.New("it is one JSON document; put each record on a line of its own, as `jq -c` does")
+		return nil, errors.New("its JSON is not one record on each line; convert an array with `jq -c '.[]'`, and other JSON with `jq -c .`")
 	}
 	return samples, nil
 }

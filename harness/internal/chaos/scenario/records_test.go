@@ -86,7 +86,7 @@ func TestSamplesAsPeopleSaveThemMeanTheSame(t *testing.T) {
 		_, again := saved(t, s)
 		assert.Equal(t, s.Load, again.Load, name)
 	}
-	for content, message := range map[string]string{"": "it has no records", "[\n" + first + "\n]": "one JSON document", first + "\n\n{}": "x, line 3: it has no {id}"} {
+	for content, message := range map[string]string{"": "it has no records", "[\n" + first + "\n]": "jq -c '.[]'", "\x1f\x8b\x08\x00": "it is not text", first + "\n\n{}": "x, line 3: it has no {id}"} {
 		_, err := inFolder(t, map[string]string{"s.yaml": "load: {samples: x}", "x": content})
 		assert.ErrorContains(t, err, message)
 	}

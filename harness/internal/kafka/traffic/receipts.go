@@ -19,6 +19,8 @@ type Sent struct {
 	Due, Total, Ended        int64
 	Measured                 int64
 	Acked, Rejected, Unknown int64
+	// AckedBytes is the values of Acked, if their sizes vary.
+	AckedBytes int64
 	// LastAck is when the last record was acknowledged.
 	LastAck time.Duration
 	// Waited is how long the producer had nothing to do, and Throttled how long brokers told it to wait.
@@ -30,6 +32,8 @@ type Sent struct {
 // receipts counts how sends end. It is safe for concurrent use.
 type receipts struct {
 	clock Clock
+	// varyingBytes is nil while all values have one size.
+	varyingBytes func(Span) int64
 
 	mu        sync.Mutex
 	sent      Sent
@@ -54,6 +58,9 @@ func (r *receipts) Acked(spans ...Span) {
 		if r.sent.Ended += int64(span.Count); !span.warmUp() {
 			r.sent.Acked += int64(span.Count)
 			r.latencies.RecordMany(now-span.Due, span.Count)
+			if r.varyingBytes != nil {
+				r.sent.AckedBytes += r.varyingBytes(span)
+			}
 		}
 	}
 	r.sent.LastAck = now

@@ -51,11 +51,13 @@ type Plan struct {
 type Source struct {
 	receipts
 
-	plan                  Plan
-	pace                  pace
-	spanSize, recordBytes int64
-	drawKey               func() uint64
-	alarm                 *alarm
+	plan     Plan
+	pace     pace
+	spanSize int64
+	// besideValue is the bytes of a record's key and headers.
+	besideValue int64
+	drawKey     func() uint64
+	alarm       *alarm
 	// values is the size of the pool, and firstValue where this producer begins in it.
 	values, firstValue int64
 
@@ -77,12 +79,26 @@ func NewSource(plan Plan) (*Source, error) {
 		spanSize = min(spanSize, int(plan.Rate*tick.Seconds()))
 	}
 	values := int64(plan.Values.count())
-	return &Source{
+	s := &Source{
 		receipts: newReceipts(plan.Clock), plan: plan, pace: pace{plan.Schedule, plan.Rate, plan.Phase},
-		spanSize: int64(max(spanSize, 1)), recordBytes: int64(len(plan.Values.pool))/values + int64(plan.HeaderBytes+plan.Keys.LongestFrom(plan.FirstKey)),
+		spanSize: int64(max(spanSize, 1)), besideValue: int64(plan.HeaderBytes + plan.Keys.LongestFrom(plan.FirstKey)),
 		drawKey: plan.Keys.drawer(random), alarm: alarm,
 		values: values, firstValue: random.Int64N(values),
-	}, nil
+	}
+	if s.Varies() {
+		s.varyingBytes = s.valueBytes
+	}
+	return s, nil
+}
+
+func (s *Source) valueBytes(span Span) (bytes int64) {
+	if !s.Varies() {
+		return int64(span.Count * s.plan.Values.size)
+	}
+	for i := range span.Count {
+		bytes += int64(len(s.valueOf(span.At(i))))
+	}
+	return bytes
 }
 
 // Close follows the last Next.
@@ -101,7 +117,7 @@ func (s *Source) Next(ctx context.Context) (Span, bool) {
 	if !span.warmUp() {
 		span.Count = int(min(int64(span.Count), s.plan.Records-s.measured.Load()))
 	}
-	if !ok || !s.plan.Spend(int64(span.Count)*s.recordBytes) {
+	if !ok || !s.plan.Spend(s.valueBytes(span)+int64(span.Count)*s.besideValue) {
 		return Span{}, false
 	}
 	if !span.warmUp() {
