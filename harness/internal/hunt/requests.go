@@ -76,7 +76,12 @@ func (d drawing) aimAtRequest(f *faults.Fault) {
 	}
 	r := pick(d, weighted)
 	f.Request, _ = faults.RequestNamed(r.api.Name())
-	if f.Times = pick(d, []int{1, 1, 2, 4, 8}); f.Do == faults.RefuseRequest {
+	f.At /= 2 // So that it has time to strike again.
+	times := []int{1, 1, 2, 4, 8}
+	if f.Do == faults.DelayRequest {
+		times = []int{1, 8, 32, 32} // The others stop a client for as long as they go on. With this one, its retry gets through.
+	}
+	if f.Times = pick(d, times); f.Do == faults.RefuseRequest {
 		f.Code = pick(d, r.refusals).Code
 	}
 }
