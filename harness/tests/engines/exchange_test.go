@@ -49,9 +49,9 @@ func newTestCluster(t testing.TB, connection driver.Connection, replicas int) te
 	return testCluster{connection, cluster, replicas}
 }
 
-func (s testCluster) newTopic(t testing.TB, partitions int, settings map[string]string) string {
+func (s testCluster) newTopic(t testing.TB, partitions int) string {
 	name := fmt.Sprintf("engines-%d-%d", time.Now().Unix(), topics.Add(1))
-	require.NoError(t, s.admin.CreateTopic(t.Context(), name, partitions, s.replicas, settings))
+	require.NoError(t, s.admin.CreateTopic(t.Context(), name, partitions, s.replicas, nil))
 	require.NoError(t, await.Until(t.Context(), patience, func(ctx context.Context) error { return s.admin.TopicReady(ctx, name, partitions) }))
 	return name
 }
@@ -69,7 +69,7 @@ type exchange struct {
 const partitions = 3
 
 func (s testCluster) newExchange(t *testing.T, settings client.Producer, change func(*traffic.Plan)) *exchange {
-	x := &exchange{testCluster: s, topic: s.newTopic(t, partitions, nil), schedule: new(traffic.Schedule)}
+	x := &exchange{testCluster: s, topic: s.newTopic(t, partitions), schedule: new(traffic.Schedule)}
 	x.job = traffic.Writing{Topics: traffic.NewTopics(partitions, x.topic), Partitions: partitions, Producer: driver.Resolve(settings), BatchBytes: 20_000, RequestBytes: 50_000}
 	x.schedule.EndAt(traffic.Never)
 	plan := traffic.Plan{
@@ -149,7 +149,7 @@ func eachReadsWhatEachWrote(t *testing.T, s testCluster) {
 				t.Parallel()
 				x := s.newExchange(t, client.Producer{Compression: codec, Linger: time.Millisecond}, func(p *traffic.Plan) { p.Keys.Count = uint64(i % 2 * 50) })
 				if i < 2 {
-					x.job.Topics = traffic.NewTopics(partitions, x.topic, s.newTopic(t, partitions, nil), s.newTopic(t, partitions, nil))
+					x.job.Topics = traffic.NewTopics(partitions, x.topic, s.newTopic(t, partitions), s.newTopic(t, partitions))
 				}
 				var readers []func() *traffic.Sink
 				for _, reader := range names {

@@ -89,7 +89,7 @@ func BenchmarkPeers(b *testing.B) {
 				if !regexp.MustCompile(os.Getenv("ONLY")).MatchString(c.name) || c.name == "rdkafka_performance" && !hasRdkafkaPerformance() {
 					continue
 				}
-				l := load{testCluster: s, topic: s.newTopic(b, peerPartitions, nil), size: size, records: bytes / size}
+				l := load{testCluster: s, topic: s.newTopic(b, peerPartitions), size: size, records: bytes / size}
 				scores[c.name] = append(scores[c.name], c.run(b, l))
 				require.NoError(b, s.admin.DeleteTopic(b.Context(), l.topic))
 			}
