@@ -20,10 +20,11 @@ var huntFinds = map[string]struct {
 	// quick means that any round shows it.
 	quick bool
 }{
-	"confirms a zombie's commit":     {"two_owners lost_commit", "queue", false},
-	"gives a partition two owners":   {"two_owners", "queue", false},
-	"forgets commits":                {"lost_commit", "queue", false},
-	"commits one record too far":     {"lost", "queue", false},
+	"confirms a zombie's commit":   {"two_owners lost_commit", "queue", false},
+	"gives a partition two owners": {"two_owners", "queue", false},
+	"forgets commits":              {"lost_commit", "queue", false},
+	// One more than a delayed commit is an offset that no commit explains.
+	"commits one record too far":     {"lost lost_commit", "queue", false},
 	"acknowledges and drops":         {"lost", "queue", false},
 	"duplicates":                     {"duplicate", "queue", false},
 	"reorders":                       {"conflicting_offset", "queue", false},
