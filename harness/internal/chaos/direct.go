@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -67,12 +68,16 @@ func (f *feed) poster() func(scenario.Record, app.Setting) (history.Status, erro
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	f.t.Cleanup(func(context.Context) error { client.CloseIdleConnections(); return nil })
-	urls := map[int]string{}
-	for _, instance := range f.instances {
-		urls[instance.Setting().Instance] = instance.Setting().Filler().Replace(f.Load.URL)
-	}
+	// The instances start after the feed is made.
+	urls := sync.OnceValue(func() map[int]string {
+		filled := map[int]string{}
+		for _, instance := range f.instances {
+			filled[instance.Setting().Instance] = instance.Setting().Filler().Replace(f.Load.URL)
+		}
+		return filled
+	})
 	return func(r scenario.Record, to app.Setting) (history.Status, error) {
-		request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, f.records.Fill(urls[to.Instance], r.ID), bytes.NewReader(r.Value))
+		request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, f.records.Fill(urls()[to.Instance], r.ID), bytes.NewReader(r.Value))
 		var answer *http.Response
 		if err == nil {
 			request.Header.Set("Content-Type", "application/octet-stream")
