@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
+	"kafkalab/harness/internal/base/await"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/cluster/local"
 )
@@ -70,9 +72,18 @@ func (c *Cluster) finalize(ctx context.Context) (levels map[string]string, _ err
 		}
 	}
 	minor := strings.Join(strings.SplitN(release.jars.version, ".", 3)[:2], ".")
-	output, err := c.RunTool(ctx, func(dir string) local.Command {
-		return release.command(dir, cluster.JavaFlags, "org.apache.kafka.tools.FeatureCommand",
-			"--bootstrap-server", strings.Join(c.Connection().Bootstrap, ","), "upgrade", "--release-version", minor)
+	var output string
+	// A controller that has just restarted tells the quorum's leader what it supports only after a while. No API shows
+	// when it has, but for this refusal, which changes nothing.
+	_ = await.Until(ctx, votersKnownWithin, func(context.Context) error {
+		output, err = c.RunTool(ctx, func(dir string) local.Command {
+			return release.command(dir, cluster.JavaFlags, "org.apache.kafka.tools.FeatureCommand",
+				"--bootstrap-server", strings.Join(c.Connection().Bootstrap, ","), "upgrade", "--release-version", minor)
+		})
+		if strings.Contains(output, "not all of the voters support it") {
+			return err
+		}
+		return nil
 	})
 	if err != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("%w: Kafka does not finalize %s. The end of what it says:%s", cluster.ErrMissed, minor, cluster.EndOfLog([]byte(output)))
@@ -83,5 +94,7 @@ func (c *Cluster) finalize(ctx context.Context) (levels map[string]string, _ err
 	}
 	return levels, err
 }
+
+const votersKnownWithin = 30 * time.Second
 
 var raised = regexp.MustCompile(`(?m)^(\S+) was upgraded to ([1-9]\d*)\.`)
