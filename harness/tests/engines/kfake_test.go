@@ -114,11 +114,13 @@ func distant(t testing.TB, s testCluster, roundTrip time.Duration) (testCluster,
 // survivesFaultsWithFiveInFlight strikes requests that have others behind them.
 func survivesFaultsWithFiveInFlight(t *testing.T, s testCluster) {
 	s, front := distant(t, s, 20*time.Millisecond)
-	x := s.newExchange(t, client.Producer{}, func(p *traffic.Plan) { endless(p); p.Keys.Count = 100 }).start(t, batch.Name)
+	// After a failure, a partition's first request goes alone. With one partition, more acknowledgements than five requests hold show that this is over.
+	const moreThanInFlight = 1000
+	x := s.newExchange(t, client.Producer{}, func(p *traffic.Plan) { endless(p); p.Keys.Count = 1 }).start(t, batch.Name)
 	for _, strike := range slices.Repeat([]func(*proxy.Trap) error{
 		(*proxy.Trap).DropResponse, (*proxy.Trap).Drop, func(trap *proxy.Trap) error { return trap.Refuse(kerr.NotEnoughReplicas.Code) },
 	}, 3) {
-		x.awaitMoreAcked(t, 500)
+		x.awaitMoreAcked(t, moreThanInFlight)
 		trap := front.Catch(kmsg.Produce, 1)
 		require.Eventually(t, func() bool { behind, _ := trap.Behind(); return behind > 0 }, patience, time.Millisecond)
 		require.NoError(t, strike(trap))
