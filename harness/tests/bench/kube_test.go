@@ -76,6 +76,16 @@ func TestKubeWorkersAddUpWithEveryEngine(t *testing.T) {
 	}
 }
 
+func TestKubeWorkersSendSamplesInTransactions(t *testing.T) {
+	k := newNamespace(t)
+	k.Write("samples.txt", "short\n"+strings.Repeat("long ", 100))
+	k.Run(0, k.args("--workers 2 --topics 2 --records 2000 --transaction 100 --samples samples.txt --compression zstd")...)
+	r := k.results(0)[0]
+	require.Equal(t, []int{2000, 0, 0}, []int{r.Counts["acked"], r.Counts["lost"], r.Counts["corrupt"]})
+	require.Greater(t, r.Counts["log_offsets"], 2000, "each transaction leaves a marker")
+	require.Greater(t, r.Metrics["compression_ratio"].Value, 5.0)
+}
+
 func TestKubeResultsOutliveRotatedLogs(t *testing.T) {
 	k := newNamespace(t)
 	api := k.newRelay("kubeconfig")
