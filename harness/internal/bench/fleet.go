@@ -47,7 +47,7 @@ type subscription struct {
 	topics traffic.Topics
 	labels []string
 	// atLogEnd counts its topics that are known to have been read to the end of their logs.
-	atLogEnd *int
+	atLogEnd int
 	// group is empty unless it commits.
 	group string
 }
@@ -117,7 +117,7 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 			f.writers.add(t, "producers", writer, err)
 		}
 		for i := range min(w.Consumers, 1) * w.Subscriptions {
-			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], numbered.Numbers()), topics: numbered, labels: to.Labels, atLogEnd: new(int)}
+			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], numbered.Numbers()), topics: numbered, labels: to.Labels}
 			if to.Groups != nil {
 				s.group = to.Groups[i]
 			}

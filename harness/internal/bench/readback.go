@@ -113,13 +113,14 @@ func (f *fleet) readToHighWatermarks(ctx context.Context) (sum int64, _ error) {
 
 // readToLogEnds comes before any record is called lost: a slow follower keeps records above the high watermark, and a target may list a wrong one.
 func (f *fleet) readToLogEnds(ctx context.Context) error {
-	for _, s := range f.subscriptions {
+	for i := range f.subscriptions {
+		s := &f.subscriptions[i]
 		if s.Missing() == 0 {
 			continue
 		}
 		// With many topics this outlasts one context, so the next call goes on from here.
-		for ; *s.atLogEnd < len(s.topics.Names); *s.atLogEnd++ {
-			if err := f.readToLogEndsOf(ctx, s, *s.atLogEnd); err != nil {
+		for ; s.atLogEnd < len(s.topics.Names); s.atLogEnd++ {
+			if err := f.readToLogEndsOf(ctx, s, s.atLogEnd); err != nil {
 				return err
 			}
 		}
@@ -129,12 +130,12 @@ func (f *fleet) readToLogEnds(ctx context.Context) error {
 
 func (f *fleet) topicsAtLogEnd() (sum int64) {
 	for _, s := range f.subscriptions {
-		sum += int64(*s.atLogEnd)
+		sum += int64(s.atLogEnd)
 	}
 	return sum
 }
 
-func (f *fleet) readToLogEndsOf(ctx context.Context, s subscription, topic int) error {
+func (f *fleet) readToLogEndsOf(ctx context.Context, s *subscription, topic int) error {
 	cluster := attempt.Env(f.t).Admin
 	partitions, err := cluster.Partitions(ctx, s.topics.Names[topic])
 	for _, p := range partitions {

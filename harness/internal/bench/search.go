@@ -108,7 +108,8 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 	trials, note := 0, attempt.Env(t).Note
 	var last, highestHeld, lowestMissed figures
 	var missedRate float64
-	findRate(cmp.Or(w.Rate, firstRate), w.lowestUsefulRate(), func(rate float64, confirming bool) outcome {
+	lowest := w.lowestUsefulRate()
+	findRate(cmp.Or(w.Rate, firstRate), lowest, func(rate float64, confirming bool) outcome {
 		trials++
 		t, w, kind := t.Case(fmt.Sprint("trial-", trials)), w, "trial"
 		if w.Rate = rate; confirming {
@@ -119,11 +120,11 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 		t.Measure("trial_rate", f.rate())
 		t.Measure("trial_p99_seconds", max(latencies[publish+"_p99"], latencies[endToEnd+"_p99"]).Seconds())
 		t.Measure("trial_held", flag(ok))
-		outcome := "did not hold: " + whyNot(f)
+		said := "did not hold: " + whyNot(f)
 		if ok {
-			outcome = "held"
+			said = "held"
 		}
-		note(fmt.Sprintf("%s at %s records/s: %s", kind, rounded(rate), outcome))
+		note(fmt.Sprintf("%s at %s records/s: %s", kind, rounded(rate), said))
 		switch last = f; {
 		case f.endsASearch():
 			return final
@@ -144,7 +145,7 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 		noteCaveat(t, "Only the latency goal bounded this search, at a low rate. Brokers that have had little load since they started are slow at any rate; "+
 			"if these are such, give them a few minutes of `bench --rate 4k --linger 0`, and search again.")
 	}
-	if lowest := w.lowestUsefulRate(); lowest > lowestRate && highestHeld.offered == 0 && !last.endsASearch() {
+	if lowest > lowestRate && highestHeld.offered == 0 && !last.endsASearch() {
 		noteCaveat(t, fmt.Sprintf("Below %s records/s, filling a transaction would take over half of --slo, so no lower rate was tried. Lower --transaction.", rounded(lowest)))
 	}
 	if limit := bottleneck(lowestMissed); limit != "" && lowestMissed.offered > last.offered {

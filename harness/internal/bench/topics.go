@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +66,12 @@ func createMany(t *lab.T, spec topic.Spec, count int) (made topicSet) {
 		one := topic.Create(t, spec)
 		made.Names, made.Labels = append(made.Names, one.Name()), append(made.Labels, one.Label())
 	}
-	first := len(made.Names)
+	first, plan := len(made.Names), env.TopicPlan(spec)
+	if first == count {
+		return made
+	}
+	settings, err := r.ReadBack(t.Context(), made.Names[0], plan)
+	t.Must(err)
 	for len(made.Names) < count {
 		label := r.Label("topic")
 		name, err := r.Name(cleanup.Topic, label)
@@ -76,7 +80,7 @@ func createMany(t *lab.T, spec topic.Spec, count int) (made topicSet) {
 	}
 	for names := range slices.Chunk(made.Names[first:], max(partitionsInARequest/spec.Partitions, 1)) {
 		t.Cleanup(func(ctx context.Context) error { return r.DeleteTopic(ctx, names...) })
-		t.Must(r.CreateTopics(t.Context(), names, env.TopicPlan(spec)))
+		t.Must(r.CreateTopics(t.Context(), names, plan))
 		r.Topics.Add(int64(len(names)))
 		r.Partitions.Add(int64(len(names) * spec.Partitions))
 		t.Reach("the leaders serve the new topics", func(ctx context.Context) error {
@@ -86,16 +90,15 @@ func createMany(t *lab.T, spec topic.Spec, count int) (made topicSet) {
 			}
 			return err
 		})
-		t.Must(madeAlike(t.Context(), r, env.TopicPlan(spec), made.Names[0], names[len(names)-1]))
+		t.Must(madeAlike(t.Context(), r, plan, settings, names[len(names)-1]))
 	}
 	return made
 }
 
 // madeAlike fails if a target has run into a quota, and so took a later topic only with fewer replicas or settings.
-func madeAlike(ctx context.Context, r *env.Env, plan env.TopicPlan, first, later string) error {
-	had, errFirst := r.ReadBack(ctx, first, plan)
+func madeAlike(ctx context.Context, r *env.Env, plan env.TopicPlan, had map[string]string, later string) error {
 	has, err := r.ReadBack(ctx, later, plan)
-	if err = cmp.Or(errFirst, err); err == nil && !maps.Equal(had, has) {
+	if err == nil && !maps.Equal(had, has) {
 		err = env.Lack(fmt.Sprintf("the target made the first topic with %v, and a later one only with %v; use fewer --topics", had, has))
 	}
 	return err

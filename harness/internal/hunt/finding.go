@@ -27,9 +27,8 @@ func (h *Hunt) shrink() {
 	}
 	first := h.found.First
 	h.Note(fmt.Sprintf("%s has a finding; shrinking its %d faults for up to %v", first.Result.Variant, len(first.Faults), h.Shrink))
-	wanted := func(f check.Finding) bool { return !slices.Contains(h.KeepGoing, f.Kind) }
 	sought := func(again check.Finding) bool {
-		return wanted(again) && slices.ContainsFunc(first.Result.Findings, func(f check.Finding) bool { return wanted(f) && alike(f.Kind, again.Kind) })
+		return h.endsTheSearch(again) && slices.ContainsFunc(first.Result.Findings, func(f check.Finding) bool { return h.endsTheSearch(f) && alike(f.Kind, again.Kind) })
 	}
 	shrink.Work{
 		Play: h.play, Save: h.save, For: h.Shrink,
@@ -37,6 +36,8 @@ func (h *Hunt) shrink() {
 		Examine: func(p played) ([]shrink.Strike, time.Duration) { return h.strikesIn(p), h.storyOf(p).moment },
 	}.On(&h.found.Finding)
 }
+
+func (h *Hunt) endsTheSearch(f check.Finding) bool { return !slices.Contains(h.KeepGoing, f.Kind) }
 
 // alike is also true for the kinds that one transaction with the wrong outcome shows: which of them appears depends on what its producer does next.
 func alike(a, b check.Anomaly) bool {

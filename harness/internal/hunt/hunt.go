@@ -189,7 +189,7 @@ func (h *Hunt) search() {
 		default:
 			unjudged = 0
 			h.tried.add(p, h.strikesIn(p))
-			ends := slices.ContainsFunc(p.Result.Findings, func(f check.Finding) bool { return !slices.Contains(h.KeepGoing, f.Kind) })
+			ends := slices.ContainsFunc(p.Result.Findings, h.endsTheSearch)
 			if p.Result.Outcome == check.Fail && (ends || h.found == nil) {
 				h.keep(p, time.Since(began))
 			}

@@ -10,12 +10,12 @@ import (
 	"net"
 	"time"
 
-	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/traffic"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/traffic"
 )
 
 // Name is the engine's name, as --client spells it.

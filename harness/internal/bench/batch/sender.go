@@ -178,10 +178,11 @@ func (s *sender) send(ctx context.Context, r *request) {
 		err = errUnanswered
 		for _, answered := range response.(*kmsg.ProduceResponse).Topics {
 			topic, asked := r.route.index[topicRef{answered.Topic, answered.TopicID}]
+			if !asked {
+				continue
+			}
 			for _, p := range answered.Partitions {
-				if asked {
-					r.answers[place{topic, p.Partition}] = kerr.ErrorForCode(p.ErrorCode)
-				}
+				r.answers[place{topic, p.Partition}] = kerr.ErrorForCode(p.ErrorCode)
 			}
 		}
 	}

@@ -92,8 +92,11 @@ func lostCommits(e *check.Evidence) (cases []string) {
 		last := lastAcked(all, seen.Start)
 		// A transaction commits the library's own positions, which the history lacks: they pass markers, and cover every partition that it owns.
 		mayHaveCarried := func(c history.Event) bool {
+			if c.Group != seen.Group || c.Start > seen.T {
+				return false
+			}
 			least, most := positionsAround(all, c)
-			return c.Group == seen.Group && c.Start <= seen.T && least <= seen.Offset && seen.Offset <= most
+			return least <= seen.Offset && seen.Offset <= most
 		}
 		explains := func(c history.Event) bool {
 			concurrent := c.Status == history.Acked && c.T >= last.Start

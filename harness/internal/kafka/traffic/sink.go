@@ -20,8 +20,7 @@ type Received struct {
 }
 
 // Sink checks one subscription to some Topics, and takes their numbers for partitions.
-// Its consumers share it: each brackets
-// the records of a fetch with Begin and End.
+// Its consumers share it: each brackets the records of a fetch with Begin and End.
 type Sink struct {
 	clock Clock
 	// sources are the topic's producers, in the order of their numbers.
