@@ -35,15 +35,6 @@ type stateRule struct {
 	subtracts bool
 }
 
-type keyTotal struct {
-	fates.Bounds
-	last    float64
-	outputs int64
-	// fell is when the total took its longest step down, from peak to trough.
-	fell         time.Duration
-	peak, trough float64
-}
-
 func (s *stateRule) of(key string) *keyTotal {
 	if s.keys[key] == nil {
 		if len(s.keys) == mostTotals {
@@ -83,11 +74,7 @@ func (s *stateRule) received(record *kgo.Record) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	total := s.of(string(record.Key))
-	if step := total.last - value; total.outputs > 0 && step > total.peak-total.trough {
-		total.fell, total.peak, total.trough = s.t.Now(), total.last, value
-	}
-	total.last, total.outputs = value, total.outputs+1
+	s.of(string(record.Key)).output(value, record.ProducerID, s.t.Now())
 }
 
 // numberIn takes a tombstone for nothing.
@@ -146,29 +133,30 @@ func (s *stateRule) conclude() error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var first *keyTotal
+	var first time.Duration
 	lost := history.Event{Type: history.Cause, Name: fates.StateLost}
 	for _, key := range slices.Sorted(maps.Keys(s.keys)) {
 		total, shown := s.keys[key], s.program.Scrub(key)
 		s.t.Record(history.Event{Type: history.Total, Key: &shown, Value: total.last, Count: total.outputs, Settings: total.Settings()})
-		if instance, _ := s.lastEnded(total.fell); instance == nil || total.Compare(total.last) >= 0 || s.subtracts {
+		at, how := total.fellBack()
+		if instance, _ := s.lastEnded(at); how == "" || instance == nil || s.subtracts {
 			continue
 		}
-		if lost.Count++; first == nil || total.fell < first.fell {
-			first, lost.Key = total, new(fmt.Sprintf("the key %q went from %s to %s", shown, fates.Number(total.peak), fates.Number(total.trough)))
+		if lost.Count++; lost.Key == nil || at < first {
+			first, lost.Key = at, new(fmt.Sprintf("the key %q %s", shown, how))
 		}
 	}
-	if first == nil {
+	if lost.Key == nil {
 		return nil
 	}
 	// The lab does not know whose key it was, so it names each instance that had ended.
 	var ended []string
 	for _, i := range s.instances {
-		if slices.ContainsFunc(i.Ends(), func(end time.Duration) bool { return end <= first.fell }) {
+		if slices.ContainsFunc(i.Ends(), func(end time.Duration) bool { return end <= first }) {
 			ended = append(ended, i.Name())
 		}
 	}
-	instance, end := s.lastEnded(first.fell)
+	instance, end := s.lastEnded(first)
 	lost.Actor, lost.Start, lost.Text = english.WordSeries(ended, "and"), end, instance.LogAt(end)
 	s.t.Record(lost)
 	return nil
