@@ -24,7 +24,8 @@ type Stream struct {
 	values   *payload.Maker
 	txn      string
 
-	goOn         atomic.Bool
+	// endless keeps it sending beyond its count, until Stop.
+	endless      atomic.Bool
 	begun, ended atomic.Int64
 	progress     chan struct{}
 	finished     chan struct{}
@@ -33,12 +34,12 @@ type Stream struct {
 	ranges historyfile.Ranges
 }
 
-func (p *Producer) start(t *lab.T, spec Spec, goOn bool) *Stream {
+func (p *Producer) start(t *lab.T, spec Spec, endless bool) *Stream {
 	s := &Stream{
 		t: t, producer: p, spec: spec, values: payload.NewMaker(attempt.Env(t).Seed, spec.Size, payload.Kind(spec.Payload)), txn: p.txn,
 		progress: make(chan struct{}, 1), finished: make(chan struct{}), ranges: historyfile.Ranges{Emit: t.Record},
 	}
-	s.goOn.Store(goOn)
+	s.endless.Store(endless)
 	p.sender.Background.Go(s.run)
 	return s
 }
@@ -47,7 +48,7 @@ func (s *Stream) run() {
 	defer close(s.finished)
 	ctx, begin := s.t.Context(), s.t.Now()
 	sent := 0
-	for ; (sent < s.spec.Count || s.goOn.Load()) && ctx.Err() == nil && !s.producer.killed.Load(); sent++ {
+	for ; (sent < s.spec.Count || s.endless.Load()) && ctx.Err() == nil && !s.producer.killed.Load(); sent++ {
 		if s.spec.Window > 0 && sent%s.spec.Window == 0 {
 			s.awaitEnded(ctx, sent)
 		}
@@ -125,20 +126,15 @@ func (s *Stream) record(e history.Event, receipt driver.Receipt) {
 }
 
 // Begun holds once that many records have been handed to the producer.
-func (s *Stream) Begun(n int) lab.Condition {
-	return func(context.Context) error {
-		if begun := s.begun.Load(); begun < int64(n) {
-			return fmt.Errorf("%d of %d sends have begun", begun, n)
-		}
-		return nil
-	}
-}
+func (s *Stream) Begun(n int) lab.Condition { return sendsHave("begun", &s.begun, n) }
 
 // Ended holds once that many sends have ended.
-func (s *Stream) Ended(n int) lab.Condition {
+func (s *Stream) Ended(n int) lab.Condition { return sendsHave("ended", &s.ended, n) }
+
+func sendsHave(done string, counter *atomic.Int64, n int) lab.Condition {
 	return func(context.Context) error {
-		if ended := s.ended.Load(); ended < int64(n) {
-			return fmt.Errorf("%d of %d sends have ended", ended, n)
+		if count := counter.Load(); count < int64(n) {
+			return fmt.Errorf("%d of %d sends have %s", count, n, done)
 		}
 		return nil
 	}
@@ -150,7 +146,7 @@ func (s *Stream) MoreEnded(n int) lab.Condition { return s.Ended(int(s.ended.Loa
 // Stop ends the stream once it has sent its count, and waits for every send to
 // end. It does not poll, because it may be waiting beside a measurement.
 func (s *Stream) Stop() {
-	s.goOn.Store(false)
+	s.endless.Store(false)
 	a := (*attempt.Attempt)(s.t)
 	patience := s.producer.sender.Resolved.DeliveryTimeout + s.spec.Every + driver.RequestTimeout
 	for {

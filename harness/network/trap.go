@@ -73,7 +73,7 @@ func (p *Trap) AwaitFollower(atMost time.Duration) {
 func (p *Trap) Disconnect() {
 	p.awaitCatch()
 	p.t.Must(p.trap.Disconnect())
-	p.t.Record(history.Event{Type: history.Fault, Name: "disconnect", Actor: p.victim, Start: p.caught, Count: 1})
+	p.record("disconnect", 0)
 }
 
 // AwaitSuccessor waits until another request of the same API has passed the caught one, but for no longer than that.
@@ -102,7 +102,7 @@ func (p *Trap) Drop(after time.Duration) {
 	p.awaitCatch()
 	p.t.Elapse(after)
 	p.t.Must(p.trap.Drop())
-	p.t.Record(history.Event{Type: history.Fault, Name: "drop-request", Actor: p.victim, Start: p.caught, Count: 1})
+	p.record("drop-request", 0)
 }
 
 // Refuse answers with one of Kafka's error codes, and the broker never sees the
@@ -150,7 +150,11 @@ func (p *Trap) tryRelease(name string, how func() error) (answered bool) {
 		return nil
 	})
 	if answered {
-		p.t.Record(history.Event{Type: history.Fault, Name: name, Actor: p.victim, Start: p.caught, Count: 1, Code: code})
+		p.record(name, code)
 	}
 	return answered
+}
+
+func (p *Trap) record(fault string, code int16) {
+	p.t.Record(history.Event{Type: history.Fault, Name: fault, Actor: p.victim, Start: p.caught, Count: 1, Code: code})
 }

@@ -28,6 +28,7 @@ func (u unreadable) Error() string {
 	return fmt.Sprintf("it ends at %d, and can be read up to %d", u.to, u.from)
 }
 
+// replicated holds when consumers can read each partition to its end: under read_committed, if that is asked for.
 func (topic *Topic) replicated(committed bool) lab.Condition {
 	return topic.eachPartition(func(ctx context.Context, p admin.Partition) error {
 		end, err := topic.admin.End(ctx, p)

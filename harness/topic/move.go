@@ -42,15 +42,15 @@ func MoveLeaders(t *lab.T, topic *Topic) {
 // it takes that replica away and gives it back, so that it is copied all the same.
 func Reassign(t *lab.T, topic *Topic) {
 	var without, with [][]int32
-	placed, crowded := map[int32]int{}, false
+	placed, noSpareBroker := map[int32]int{}, false
 	for _, p := range topic.describe(t) {
 		moved := admin.Replaced(p.Replicas, p.Replicas[0], attempt.Env(t).BrokerIDs(), placed)
 		if moved == nil {
-			moved, crowded = slices.Concat(p.Replicas[1:], p.Replicas[:1]), true
+			moved, noSpareBroker = slices.Concat(p.Replicas[1:], p.Replicas[:1]), true
 		}
 		without, with = append(without, p.Replicas[1:]), append(with, moved)
 	}
-	if crowded {
+	if noSpareBroker {
 		place(t, topic, without)
 	}
 	place(t, topic, with)
@@ -59,14 +59,6 @@ func Reassign(t *lab.T, topic *Topic) {
 // ReplicasOn counts the topic's partitions that have a replica on a broker.
 func ReplicasOn(t *lab.T, topic *Topic, broker int32) int {
 	return len(slices.DeleteFunc(topic.describe(t), func(p admin.Partition) bool { return !slices.Contains(p.Replicas, broker) }))
-}
-
-func (topic *Topic) describe(t *lab.T) (partitions []admin.Partition) {
-	t.Reach(topic.label+" is described", func(ctx context.Context) (err error) {
-		partitions, err = topic.admin.Partitions(ctx, topic.name)
-		return err
-	})
-	return partitions
 }
 
 func place(t *lab.T, topic *Topic, replicas [][]int32) {
@@ -93,26 +85,32 @@ func place(t *lab.T, topic *Topic, replicas [][]int32) {
 			return err
 		}
 		for _, id := range unfenced {
-			partitions, err := topic.admin.PartitionsFrom(ctx, id, topic.name)
-			if err != nil {
+			if err := topic.confirmPlacement(ctx, id, replicas); err != nil {
 				return err
-			}
-			var misled error
-			for i, wanted := range replicas {
-				p := partitions[i]
-				if !slices.Equal(p.Replicas, wanted) || len(p.ISR) < len(wanted) && p.Leader >= 0 {
-					return fmt.Errorf("broker %d has partition %d on %v, with the ISR %v", id, i, p.Replicas, p.ISR)
-				}
-				if p.Leader != wanted[0] {
-					misled = errors.Join(fmt.Errorf("broker %d has partition %d led by %d", id, i, p.Leader), topic.admin.Elect(ctx, topic.name, p.Number, false))
-				}
-			}
-			if misled != nil {
-				return misled
 			}
 		}
 		return topic.admin.TopicReady(ctx, topic.name, topic.partitions)
 	})
+}
+
+// confirmPlacement asks one broker whether each partition is on its replicas, in sync, and led by the first.
+// Where only the leader is wrong, it also asks for an election.
+func (topic *Topic) confirmPlacement(ctx context.Context, broker int32, replicas [][]int32) error {
+	partitions, err := topic.admin.PartitionsFrom(ctx, broker, topic.name)
+	if err != nil {
+		return err
+	}
+	var wrongLeader error
+	for i, wanted := range replicas {
+		p := partitions[i]
+		if !slices.Equal(p.Replicas, wanted) || len(p.ISR) < len(wanted) && p.Leader >= 0 {
+			return fmt.Errorf("broker %d has partition %d on %v, with the ISR %v", broker, i, p.Replicas, p.ISR)
+		}
+		if p.Leader != wanted[0] {
+			wrongLeader = errors.Join(fmt.Errorf("broker %d has partition %d led by %d", broker, i, p.Leader), topic.admin.Elect(ctx, topic.name, p.Number, false))
+		}
+	}
+	return wrongLeader
 }
 
 // moveShowsWithin is how long a finished move may take to get from the controller into the brokers' metadata.
@@ -122,9 +120,9 @@ const moveShowsWithin = 10 * time.Second
 // Any other trouble is left to the wait for the move's end.
 func (topic *Topic) skipUnlessMoved(t *lab.T, replicas [][]int32) {
 	ignored := await.Until(t.Context(), moveShowsWithin, func(ctx context.Context) error {
-		moving, unlisted := topic.admin.Moving(ctx, topic.name, len(replicas))
-		partitions, undescribed := topic.admin.Partitions(ctx, topic.name)
-		if answered := unlisted == nil && undescribed == nil; answered && !moving {
+		moving, listErr := topic.admin.Moving(ctx, topic.name, len(replicas))
+		partitions, describeErr := topic.admin.Partitions(ctx, topic.name)
+		if answered := listErr == nil && describeErr == nil; answered && !moving {
 			for i, p := range partitions[:min(len(partitions), len(replicas))] {
 				if !slices.Equal(p.Replicas, replicas[i]) {
 					return fmt.Errorf("partition %d is on %v and not %v, and no move is under way", i, p.Replicas, replicas[i])

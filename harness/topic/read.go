@@ -22,18 +22,16 @@ import (
 // name. It first waits for replication to finish, or a record that was
 // acknowledged with acks=1 could look lost.
 func Read(t *lab.T, topic *Topic, pass string) {
-	topic.awaitAcknowledged(t)
-	t.Reach(topic.label+" is replicated to its end", topic.replicated(false))
+	topic.awaitReplication(t)
 	Peek(t, topic, pass)
 }
 
 // Peek is Read without the wait: it records what a consumer would see now.
-func Peek(t *lab.T, topic *Topic, pass string) { record(t, topic, pass, false) }
+func Peek(t *lab.T, topic *Topic, pass string) { topic.recordPass(t, pass, false) }
 
 // ReadCommitted is Read under read_committed. It also waits until no transaction is open. One that hangs fails the attempt.
 func ReadCommitted(t *lab.T, topic *Topic, pass string) {
-	topic.awaitAcknowledged(t)
-	t.Reach(topic.label+" is replicated to its end", topic.replicated(false))
+	topic.awaitReplication(t)
 	topic.awaitTransactions(t)
 	PeekCommitted(t, topic, pass)
 }
@@ -54,7 +52,12 @@ func (topic *Topic) awaitTransactions(t *lab.T) {
 }
 
 // PeekCommitted is Peek under read_committed, which ends at the first open transaction.
-func PeekCommitted(t *lab.T, topic *Topic, pass string) { record(t, topic, pass, true) }
+func PeekCommitted(t *lab.T, topic *Topic, pass string) { topic.recordPass(t, pass, true) }
+
+func (topic *Topic) awaitReplication(t *lab.T) {
+	topic.awaitAcknowledged(t)
+	t.Reach(topic.label+" is replicated to its end", topic.replicated(false))
+}
 
 // showsWithin is how long a target may take to show a record that it has acknowledged. Kafka takes no time.
 const showsWithin = 3 * time.Second
@@ -71,7 +74,7 @@ func (topic *Topic) awaitAcknowledged(t *lab.T) {
 	}))
 }
 
-func record(t *lab.T, topic *Topic, pass string, committed bool) {
+func (topic *Topic) recordPass(t *lab.T, pass string, committed bool) {
 	var events []history.Event
 	t.Reach(topic.label+" is read to its end", func(ctx context.Context) (err error) {
 		events, err = topic.scan(ctx, committed)
@@ -114,7 +117,7 @@ func Weigh(t *lab.T, topic *Topic) {
 	var batches, stored, values int64
 	var checksum uint32
 	t.Reach(topic.label+" is read to its end", topic.eachPartition(func(ctx context.Context, p admin.Partition) error {
-		if p.Number == 0 {
+		if p.Number == 0 { // Each try starts over.
 			batches, stored, values, checksum = 0, 0, 0, 0
 		}
 		read, err := topic.admin.Read(ctx, p, func(r driver.Record) {

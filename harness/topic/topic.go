@@ -97,3 +97,11 @@ func (topic *Topic) Partitions() int { return topic.partitions }
 
 // NextID numbers the topic's next record, from zero.
 func (topic *Topic) NextID() int64 { return topic.lastID.Add(1) - 1 }
+
+func (topic *Topic) describe(t *lab.T) (partitions []admin.Partition) {
+	t.Reach(topic.label+" is described", func(ctx context.Context) (err error) {
+		partitions, err = topic.admin.Partitions(ctx, topic.name)
+		return err
+	})
+	return partitions
+}

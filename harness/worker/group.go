@@ -20,13 +20,14 @@ import (
 // Group is a consumer group. Its methods are for the goroutine
 // that runs the experiment.
 type Group struct {
-	t       *lab.T
-	env     *env.Env
-	label   string
-	topics  []*topic.Topic
-	job     workerproc.Job
-	options []Option
-	workers []*Worker
+	t   *lab.T
+	env *env.Env
+	// name is the group's on the cluster, and label its name in the history.
+	name, label string
+	topics      []*topic.Topic
+	job         workerproc.Job
+	options     []Option
+	workers     []*Worker
 	// ends is the high watermarks of each topic's partitions, when CaughtUp last asked.
 	ends map[*topic.Topic][]int64
 }
@@ -42,12 +43,10 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 	if r.Rehearsal {
 		(*attempt.Attempt)(t).EndRehearsal()
 	}
-	g := &Group{t: t, env: r, label: cmp.Or(spec.Name, r.Label("group")), topics: append([]*topic.Topic{from}, spec.Also...), ends: map[*topic.Topic][]int64{}}
-	name, err := r.Name(cleanup.Group, g.label)
-	t.Must(err)
-	g.job, g.options = g.jobFor(name, spec), spec.Options
+	g := claimGroup(t, cmp.Or(spec.Name, r.Label("group")), append([]*topic.Topic{from}, spec.Also...))
+	g.job, g.options = g.jobFor(spec), spec.Options
 	if spec.Consumer.Assignor == client.Share {
-		t.Must(r.Admin.SetGroupSetting(t.Context(), name, "share.auto.offset.reset", driver.ResetPolicy(spec.Consumer)))
+		t.Must(r.Admin.SetGroupSetting(t.Context(), g.name, "share.auto.offset.reset", driver.ResetPolicy(spec.Consumer)))
 	}
 
 	if timers := g.job.Membership; g.job.Connection.Given == nil {
@@ -59,14 +58,23 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 	return g
 }
 
-func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
+// claimGroup gives a group its name on the cluster, under which the run deletes it afterwards.
+func claimGroup(t *lab.T, label string, topics []*topic.Topic) *Group {
+	r := attempt.Env(t)
+	name, err := r.Name(cleanup.Group, label)
+	t.Must(err)
+	return &Group{t: t, env: r, name: name, label: label, topics: topics, ends: map[*topic.Topic][]int64{}}
+}
+
+func (g *Group) jobFor(spec Spec) workerproc.Job {
 	consumer := g.env.Decided(spec.Consumer)
 	job := workerproc.NewJob(g.t)
-	job.Membership = driver.Membership{Group: name, Consumer: consumer, LibraryCommits: spec.Commit.batch == 0}
+	job.Membership = driver.Membership{Group: g.name, Consumer: consumer, LibraryCommits: spec.Commit.batch == 0}
 	job.Work, job.Handler, job.Queue, job.Pause = spec.Work, spec.Handler, spec.Handoff != "", spec.Handoff == Paused
 	job.Batch, job.CommitFirst = spec.Commit.batch, spec.Commit.first
 	for _, from := range g.topics {
-		job.Membership.Topics, job.Labels[from.Name()] = append(job.Membership.Topics, from.Name()), from.Label()
+		job.Membership.Topics = append(job.Membership.Topics, from.Name())
+		job.Labels[from.Name()] = from.Label()
 	}
 	if spec.Output != nil {
 		job.Output, job.Labels[spec.Output.Name()] = spec.Output.Name(), spec.Output.Label()
@@ -76,8 +84,6 @@ func (g *Group) jobFor(name string, spec Spec) workerproc.Job {
 	}
 	return job
 }
-
-func (g *Group) name() string { return g.job.Membership.Group }
 
 // Consumer is the members' settings, with the timers that are in force.
 func (g *Group) Consumer() client.Consumer { return g.job.Membership.Consumer }

@@ -27,14 +27,14 @@ func (g *Group) Stable(ctx context.Context) error {
 	if g.env.LacksAPIs(kmsg.DescribeGroups) != "" && admin.ProtocolOf(g.Consumer().Assignor) == admin.Classic {
 		return nil // The workers' word must do.
 	}
-	group, err := g.env.Admin.Group(ctx, g.name())
+	group, err := g.env.Admin.Group(ctx, g.name)
 	if err != nil {
 		return err
 	}
 	if members := g.members(); group.State != "Stable" || len(group.Members) != members {
 		return fmt.Errorf("the group is %s with %d of %d members", group.State, len(group.Members), members)
 	}
-	if err := g.confirm(ctx, group); err != nil {
+	if err := g.confirmAssignor(ctx, group); err != nil {
 		(*attempt.Attempt)(g.t).Break(err)
 		return err
 	}
@@ -47,7 +47,7 @@ func (g *Group) Stable(ctx context.Context) error {
 
 // Joined holds when the coordinator knows every worker, whether or not it has given them partitions.
 func (g *Group) Joined(ctx context.Context) error {
-	group, err := g.env.Admin.Group(ctx, g.name())
+	group, err := g.env.Admin.Group(ctx, g.name)
 	if err == nil && len(group.Members) < g.members() {
 		err = fmt.Errorf("the group has %d of %d members", len(group.Members), g.members())
 	}
@@ -64,7 +64,8 @@ func (g *Group) members() int {
 	return members
 }
 
-func (g *Group) confirm(ctx context.Context, group admin.Group) error {
+// confirmAssignor holds the coordinator's protocol and assignor against those that the members asked for.
+func (g *Group) confirmAssignor(ctx context.Context, group admin.Group) error {
 	assignor := g.Consumer().Assignor
 	protocol := admin.ProtocolOf(assignor)
 	switch {
@@ -79,6 +80,7 @@ func (g *Group) confirm(ctx context.Context, group admin.Group) error {
 	}
 }
 
+// sharedOut says, by the workers' own reports, whether every partition has an owner and every member that can has a partition.
 func (g *Group) sharedOut() error {
 	if g.Consumer().Assignor == client.Share {
 		return nil // Its members are not told of their partitions.
@@ -112,7 +114,7 @@ func (g *Group) sharedOut() error {
 func (g *Group) RecordMembership() {
 	var group admin.Group
 	g.t.Reach("the coordinator describes "+g.label, func(ctx context.Context) (err error) {
-		group, err = g.env.Admin.Group(ctx, g.name())
+		group, err = g.env.Admin.Group(ctx, g.name)
 		return err
 	})
 	e := history.Event{
@@ -146,13 +148,13 @@ func (g *Group) CoordinatedByOtherThan(broker int32) lab.Condition {
 }
 
 func (g *Group) coordinator(ctx context.Context) (int32, error) {
-	if _, err := g.env.Admin.Committed(ctx, g.name(), g.topics[0].Name()); err != nil {
+	if _, err := g.committed(ctx); err != nil {
 		return -1, err
 	}
-	return g.env.Admin.Coordinator(ctx, g.name())
+	return g.env.Admin.Coordinator(ctx, g.name)
 }
 
 // RemoveMembers has the coordinator drop the members that it knows, so that a successor need not wait out a killed one's session.
 func (g *Group) RemoveMembers() {
-	g.t.Reach(g.label+" has no members", func(ctx context.Context) error { return g.env.Admin.EvictMembers(ctx, g.name()) })
+	g.t.Reach(g.label+" has no members", func(ctx context.Context) error { return g.env.Admin.EvictMembers(ctx, g.name) })
 }

@@ -26,7 +26,7 @@ func (g *Group) BehindOn(partitions int) lab.Condition {
 }
 
 func (g *Group) caughtUpOn(ctx context.Context, from *topic.Topic, excused int) error {
-	committed, err := g.env.Admin.Committed(ctx, g.name(), from.Name())
+	committed, err := g.env.Admin.Committed(ctx, g.name, from.Name())
 	if err != nil {
 		return err
 	}
@@ -48,6 +48,7 @@ func (g *Group) caughtUpOn(ctx context.Context, from *topic.Topic, excused int) 
 	return behind(committed, ends, excused)
 }
 
+// behind names a partition that is not committed to its end, if more than the excused number are not.
 func behind(committed map[int32]int64, ends []int64, excused int) error {
 	for partition, end := range ends {
 		if at := committed[int32(partition)]; at < end {
@@ -59,10 +60,15 @@ func behind(committed map[int32]int64, ends []int64, excused int) error {
 	return nil
 }
 
+// committed is the group's offsets for its first topic.
+func (g *Group) committed(ctx context.Context) (map[int32]int64, error) {
+	return g.env.Admin.Committed(ctx, g.name, g.topics[0].Name())
+}
+
 // CommittedUpTo holds when the broker has at least that offset for the first topic's first partition.
 func (g *Group) CommittedUpTo(offset int64) lab.Condition {
 	return func(ctx context.Context) error {
-		committed, err := g.env.Admin.Committed(ctx, g.name(), g.topics[0].Name())
+		committed, err := g.committed(ctx)
 		if err != nil {
 			return err
 		}
@@ -72,7 +78,7 @@ func (g *Group) CommittedUpTo(offset int64) lab.Condition {
 
 // Forgotten holds when the broker has no offset of the group's for its first topic.
 func (g *Group) Forgotten(ctx context.Context) error {
-	committed, err := g.env.Admin.Committed(ctx, g.name(), g.topics[0].Name())
+	committed, err := g.committed(ctx)
 	if len(committed) > 0 {
 		return fmt.Errorf("%s has the offsets %v", g.label, committed)
 	}
@@ -84,7 +90,7 @@ func (g *Group) RecordCommitted(name string) {
 	for _, from := range g.topics {
 		var committed map[int32]int64
 		g.t.Reach("the coordinator tells the group's offsets", func(ctx context.Context) (err error) {
-			committed, err = g.env.Admin.Settled(ctx, g.name(), from.Name())
+			committed, err = g.env.Admin.Settled(ctx, g.name, from.Name())
 			return err
 		})
 		for partition := range int32(from.Partitions()) {
@@ -115,7 +121,7 @@ func (g *Group) Rewind(since time.Time) {
 				offsets[p.Number] = offset
 			}
 		}
-		return g.env.Admin.SetCommitted(ctx, g.name(), from.Name(), offsets)
+		return g.env.Admin.SetCommitted(ctx, g.name, from.Name(), offsets)
 	})
 	for partition, offset := range offsets {
 		g.t.Record(history.Event{Type: history.Seek, Group: g.label, Topic: from.Label(), Partition: partition, Offset: offset})

@@ -5,7 +5,6 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt"
-	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/kafka/payload"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
@@ -18,16 +17,11 @@ type Own struct {
 
 // NewOwn names a group on a topic, which the run deletes afterwards. It needs lab.Needs.Groups.
 func NewOwn(t *lab.T, from *topic.Topic) *Own {
-	r := attempt.Env(t)
-	g := &Group{t: t, env: r, label: r.Label("group"), topics: []*topic.Topic{from}, ends: map[*topic.Topic][]int64{}}
-	var err error
-	g.job.Membership.Group, err = r.Name(cleanup.Group, g.label)
-	t.Must(err)
-	return &Own{g}
+	return &Own{claimGroup(t, attempt.Env(t).Label("group"), []*topic.Topic{from})}
 }
 
 // Name is the group.id for your consumers.
-func (o *Own) Name() string { return o.group.name() }
+func (o *Own) Name() string { return o.group.name }
 
 // Process records that your code has finished with a value that package load sent, for check.Delivery
 // to follow. It is safe for concurrent use.

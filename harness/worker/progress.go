@@ -65,12 +65,18 @@ func (w *Worker) Partitions() []int32 {
 
 // Reported holds once the worker has reported n events of a type.
 func (w *Worker) Reported(n int, kind history.Type) lab.Condition {
-	return func(context.Context) error {
-		if seen := w.tally.count(kind); seen < n {
-			return fmt.Errorf("%s has reported %d of %d %s events", w.name, seen, n, kind)
-		}
-		return nil
+	return func(context.Context) error { return reported(w.name, n, kind, w) }
+}
+
+func reported(who string, n int, kind history.Type, workers ...*Worker) error {
+	seen := 0
+	for _, w := range workers {
+		seen += w.tally.count(kind)
 	}
+	if seen < n {
+		return fmt.Errorf("%s has reported %d of %d %s events", who, seen, n, kind)
+	}
+	return nil
 }
 
 // Holding holds once the worker has reached its HoldAfter, or its handler has called Hold.
@@ -91,51 +97,8 @@ func (w *Worker) Owns(n int) lab.Condition {
 
 // Reported holds once the group's workers, dead or alive, have reported n events of a type between them.
 func (g *Group) Reported(n int, kind history.Type) lab.Condition {
-	return func(context.Context) error {
-		seen := 0
-		for _, w := range g.workers {
-			seen += w.tally.count(kind)
-		}
-		if seen < n {
-			return fmt.Errorf("%s has reported %d of %d %s events", g.label, seen, n, kind)
-		}
-		return nil
-	}
+	return func(context.Context) error { return reported(g.label, n, kind, g.workers...) }
 }
 
 // Processed holds once the group's workers have processed n records between them.
 func (g *Group) Processed(n int) lab.Condition { return g.Reported(n, history.Process) }
-
-// Over returns a worker whose resident size is above a limit, or nil. It records
-// each new peak of a worker's as the measure "resident_bytes".
-func (g *Group) Over(ctx context.Context, limit uint64) (*Worker, error) {
-	for _, w := range g.live() {
-		resident, err := w.resident(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if resident > w.peak {
-			w.peak = resident
-			g.t.Record(history.Event{Type: history.Measure, Name: "resident_bytes", Actor: w.name, Group: g.label, Value: float64(w.peak)})
-		}
-		if resident > limit {
-			return w, nil
-		}
-	}
-	return nil, nil
-}
-
-// resident is the size of the process that has the library. Beside a driver, the worker holds only copies.
-func (w *Worker) resident(ctx context.Context) (bytes uint64, _ error) {
-	for _, p := range w.process.Processes() {
-		if w.group.job.Program != nil && int(p.Pid) == w.process.PID() {
-			continue
-		}
-		memory, err := p.MemoryInfoWithContext(ctx)
-		if err != nil {
-			return 0, err
-		}
-		bytes += memory.RSS
-	}
-	return bytes, nil
-}

@@ -35,7 +35,7 @@ func (g *Group) Start(name string, options ...Option) *Worker {
 		option.apply(&job)
 	}
 	w := &Worker{name: name, group: g, members: max(job.Members, 1)}
-	if err := w.process.Start(job, g.env.Workers, w.hear, (*attempt.Attempt)(g.t).Break); err != nil {
+	if err := w.process.Start(job, g.env.Workers, w.record, (*attempt.Attempt)(g.t).Break); err != nil {
 		g.t.Must(fmt.Errorf("starting worker %s: %w", name, err))
 	}
 	g.workers = append(g.workers, w)
@@ -67,16 +67,17 @@ func (g *Group) StartStable(prefix string, n int) []*Worker {
 	return workers
 }
 
-// hear moves one of the worker's events into the history.
-func (w *Worker) hear(e history.Event) {
+// record moves one of the worker's events into the history, and ends the attempt if it tells of a fatal error.
+// Under faults, or once the worker is ending, giving up may be what the experiment shows.
+func (w *Worker) record(e history.Event) {
 	t := w.group.t
 	e.Group = w.group.label
 	t.Record(e)
 	w.tally.note(e)
-	fatal, is := workerproc.FatalIn(e)
+	fatal, isFatal := workerproc.FatalIn(e)
 	if lack, lacking := errors.AsType[driver.Lack](fatal.Err); lacking {
 		(*attempt.Attempt)(t).Break(lack)
-	} else if is && (fatal.Unsupported || !w.group.env.Disturbed() && !w.process.Ending.Load()) {
+	} else if isFatal && (fatal.Unsupported || !w.group.env.Disturbed() && !w.process.Ending.Load()) {
 		(*attempt.Attempt)(t).Break(fmt.Errorf("%s: %w", w.name, fatal))
 	}
 }
