@@ -16,7 +16,8 @@ var classicGroups = []protocolCheck{{
 	method: "Send JoinGroup, SyncGroup and Heartbeat for one member.",
 	play: func(s *script) {
 		m := s.group().member(s.partition())
-		s.must("is the leader", m.join().LeaderID == m.id, true)
+		leader := m.join().LeaderID
+		s.must("is the leader", leader == m.id, true)
 		s.must("gets its assignment", bytes.Equal(m.sync(m), m.assignment()), true)
 		s.must("error of a heartbeat", m.heartbeat(), none)
 	},
@@ -26,7 +27,7 @@ var classicGroups = []protocolCheck{{
 	method: "Send JoinGroup, SyncGroup, Heartbeat and LeaveGroup for one member, each in its newest version.",
 	play: func(s *script) {
 		for _, key := range []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup} {
-			s.use(key, slices.Max(s.versions(key, spoken[key].oldest, spoken[key].newest)))
+			s.use(key, slices.Max(s.spokenVersions(key)))
 		}
 		m := s.group().member(s.partition()).settled()
 		s.must("error of a heartbeat", m.heartbeat(), none)
@@ -183,22 +184,25 @@ func (m *member) joinRequest() *kmsg.JoinGroupRequest {
 
 // askToJoin sends JoinGroup, and again if the coordinator wants a longer session, or first hands out a member id.
 func (m *member) askToJoin() *kmsg.JoinGroupResponse {
-	answer := ask[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
+	send := func() *kmsg.JoinGroupResponse {
+		return ask[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
+	}
+	answer := send()
 	if m.s.code == is(kerr.InvalidSessionTimeout) {
 		m.session = defaultSession
-		answer = ask[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
+		answer = send()
 	}
 	// A coordinator forgets an id that it has just handed out if it moves, or clears away the group while that is still empty.
 	// A consumer then asks for another.
 	const mostIDs = 3
 	for ids := 1; m.s.code == is(kerr.MemberIDRequired); ids++ {
 		m.id = answer.MemberID
-		answer = ask[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
+		answer = send()
 		if m.s.code != is(kerr.UnknownMemberID) || ids == mostIDs {
 			break
 		}
 		m.id = ""
-		answer = ask[*kmsg.JoinGroupResponse](m.s, m.coordinator, m.joinRequest())
+		answer = send()
 	}
 	return answer
 }
@@ -233,8 +237,7 @@ func (m *member) sync(members ...*member) []byte {
 	for _, other := range members {
 		request.GroupAssignment = append(request.GroupAssignment, kmsg.SyncGroupRequestGroupAssignment{MemberID: other.id, MemberAssignment: other.assignment()})
 	}
-	answer := ask[*kmsg.SyncGroupResponse](m.s, m.coordinator, request)
-	m.s.succeeded()
+	answer := accepted[*kmsg.SyncGroupResponse](m.s, m.coordinator, request)
 	return answer.MemberAssignment
 }
 
@@ -250,6 +253,5 @@ func (m *member) heartbeat() code {
 }
 
 func (m *member) leave() {
-	m.s.tell(m.coordinator, &kmsg.LeaveGroupRequest{Group: m.group, MemberID: m.id, Members: []kmsg.LeaveGroupRequestMember{{MemberID: m.id}}})
-	m.s.succeeded()
+	m.s.do(m.coordinator, &kmsg.LeaveGroupRequest{Group: m.group, MemberID: m.id, Members: []kmsg.LeaveGroupRequestMember{{MemberID: m.id}}})
 }

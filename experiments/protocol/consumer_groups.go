@@ -113,7 +113,8 @@ func (c *consumer) beat() []int32 {
 		s.skip("the consumer group protocol is off")
 	}
 	s.succeeded()
-	if c.epoch = answer.MemberEpoch; answer.MemberID != nil {
+	c.epoch = answer.MemberEpoch
+	if answer.MemberID != nil {
 		c.id = *answer.MemberID
 	}
 	if answer.Assignment != nil {
@@ -132,6 +133,5 @@ func (c *consumer) acknowledge() {
 }
 
 func (c *consumer) leave() {
-	c.group.s.tell(c.group.coordinator, c.heartbeatRequest(leaving))
-	c.group.s.succeeded()
+	c.group.s.do(c.group.coordinator, c.heartbeatRequest(leaving))
 }

@@ -76,8 +76,7 @@ var fetch = []protocolCheck{{
 		request := p.fetchRequest(0)
 		request.MaxBytes, request.Topics[0].Partitions[0].PartitionMaxBytes = 500, 500
 		n := len(p.fetch(request).records)
-		s.mustHold("records", n > 0, n, 1)
-		s.usually("records", n, 1)
+		s.allows("records", n > 0, n, 1)
 	},
 }, {
 	name:   "fetch-unknown-partition",
@@ -112,8 +111,7 @@ var fetch = []protocolCheck{{
 		p := s.partition()
 		first, second := p.fetchRequest(0), p.fetchRequest(0)
 		first.SessionEpoch, first.MaxWaitMillis = 0, 0
-		session := ask[*kmsg.FetchResponse](s, p.leader, first).SessionID
-		s.succeeded()
+		session := accepted[*kmsg.FetchResponse](s, p.leader, first).SessionID
 		p.write(values("a"))
 		if session != 0 {
 			second.SessionID, second.SessionEpoch, second.Topics = session, 1, []kmsg.FetchRequestTopic{}
@@ -139,7 +137,8 @@ var fetch = []protocolCheck{{
 		versions := s.versions(kmsg.Fetch, 13, 18)
 		s.since(kmsg.Metadata, 10)
 		p := s.partition()
-		if p.write(values("a", "b")); p.topicID == [16]byte{} {
+		p.write(values("a", "b"))
+		if p.topicID == [16]byte{} {
 			s.skip("the target gives topics no ids, so clients stay with older versions")
 		}
 		for _, version := range versions {

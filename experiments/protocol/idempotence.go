@@ -102,8 +102,7 @@ func (s *script) producer() *producer { return producer{s: s, coordinator: &s.an
 func (p producer) restarted() *producer {
 	request := kmsg.NewPtrInitProducerIDRequest()
 	request.TransactionalID, request.TransactionTimeoutMillis = p.transactionalID, 60_000
-	answer := ask[*kmsg.InitProducerIDResponse](p.s, p.coordinator, request)
-	p.s.succeeded()
+	answer := accepted[*kmsg.InitProducerIDResponse](p.s, p.coordinator, request)
 	if p.id, p.epoch = answer.ProducerID, answer.ProducerEpoch; p.id < 0 {
 		p.s.fail("producer id", p.id, "0 or more")
 	}
@@ -114,8 +113,8 @@ func (p producer) restarted() *producer {
 func (p *partition) repeat(b batch) {
 	s := p.s
 	answer := ask[*kmsg.ProduceResponse](s, p.leader, p.produceRequest(b))
-	s.mustHold("error of the repeat", s.code == none || s.code == is(kerr.DuplicateSequenceNumber), s.code, none)
-	if s.usually("error of the repeat", s.code, none); s.code == none {
+	s.allows("error of the repeat", s.code == none || s.code == is(kerr.DuplicateSequenceNumber), s.code, none)
+	if s.code == none {
 		s.must("offset of the repeat", one(s, one(s, answer.Topics).Partitions).BaseOffset, 1)
 	}
 }

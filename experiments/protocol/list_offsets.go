@@ -47,8 +47,7 @@ var listOffsets = []protocolCheck{{
 		p := s.partition()
 		p.write(numbered(3))
 		offset := p.offsetAt(p.began + 10_000)
-		s.mustHold("offset", offset == -1 || offset == 3, offset, -1)
-		s.usually("offset", offset, -1)
+		s.allows("offset", offset == -1 || offset == 3, offset, -1)
 	},
 }, {
 	name:   "list-offsets-max-timestamp",
@@ -72,10 +71,9 @@ var listOffsets = []protocolCheck{{
 		p := s.partition()
 		p.write(numbered(3))
 		p.write(numbered(3))
-		s.tell(p.leader, &kmsg.DeleteRecordsRequest{TimeoutMillis: 25_000, Topics: []kmsg.DeleteRecordsRequestTopic{{
+		s.do(p.leader, &kmsg.DeleteRecordsRequest{TimeoutMillis: brokerTimeout, Topics: []kmsg.DeleteRecordsRequestTopic{{
 			Topic: p.topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 3}},
 		}}})
-		s.succeeded()
 		s.must("earliest offset", p.offsetAt(earliest), 3)
 		s.must("error of a Fetch at 0", s.tell(p.leader, p.fetchRequest(0)), is(kerr.OffsetOutOfRange))
 	},

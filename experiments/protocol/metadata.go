@@ -33,7 +33,7 @@ var metadata = []protocolCheck{{
 		answer := s.metadata(s.topic(topic.Spec{Partitions: 2}).topic)
 		partitions, led, inSync := one(s, answer.Topics).Partitions, map[int32]bool{}, true
 		for _, p := range partitions {
-			if slices.ContainsFunc(answer.Brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == p.Leader }) {
+			if _, listed := findBroker(answer.Brokers, p.Leader); listed {
 				led[p.Partition] = true
 			}
 			inSync = inSync && slices.Contains(p.Replicas, p.Leader) && slices.Contains(p.ISR, p.Leader)
@@ -67,4 +67,25 @@ var metadata = []protocolCheck{{
 
 func (s *script) newTopicName(label string) string {
 	return note(s, "name", func(t *lab.T) string { return wire.TopicName(t, label) })
+}
+
+func (s *script) metadata(topics ...string) *kmsg.MetadataResponse {
+	return ask[*kmsg.MetadataResponse](s, &s.anyBroker, metadataRequest(topics...))
+}
+
+func metadataRequest(topics ...string) *kmsg.MetadataRequest {
+	request := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}} // Nil would mean every topic.
+	for _, name := range topics {
+		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+	}
+	return request
+}
+
+func findBroker(brokers []kmsg.MetadataResponseBroker, id int32) (address string, listed bool) {
+	for _, b := range brokers {
+		if b.NodeID == id {
+			return addressOf(b.Host, b.Port), true
+		}
+	}
+	return "", false
 }

@@ -14,10 +14,9 @@ var negotiation = []protocolCheck{{
 	claim:  "ApiVersions lists the requests that every client needs, in each version of its own.",
 	method: "Send each version of ApiVersions that the target lists.",
 	play: func(s *script) {
-		for _, version := range s.versions(kmsg.ApiVersions, 0, spoken[kmsg.ApiVersions].newest) {
+		for _, version := range s.spokenVersions(kmsg.ApiVersions) {
 			s.use(kmsg.ApiVersions, version)
-			listed := ask[*kmsg.ApiVersionsResponse](s, &route{}, apiVersionsRequest()).ApiKeys
-			s.succeeded()
+			listed := accepted[*kmsg.ApiVersionsResponse](s, &route{}, apiVersionsRequest()).ApiKeys
 			usable := slices.DeleteFunc(slices.Clone(listed), func(api kmsg.ApiVersionsResponseApiKey) bool {
 				return api.MinVersion < 0 || api.MinVersion > api.MaxVersion
 			})
@@ -60,12 +59,4 @@ func apiVersionsRequest() *kmsg.ApiVersionsRequest {
 	request := kmsg.NewPtrApiVersionsRequest()
 	request.ClientSoftwareName, request.ClientSoftwareVersion = "kafkalab", "1"
 	return request
-}
-
-// inEachVersion plays a part once for each version of a request that both sides have.
-func (s *script) inEachVersion(key kmsg.Key, part func(in string)) {
-	for _, version := range s.versions(key, spoken[key].oldest, spoken[key].newest) {
-		s.use(key, version)
-		part(fmt.Sprint(" in v", version))
-	}
 }

@@ -47,8 +47,7 @@ var offsets = []protocolCheck{{
 		p, g := s.partition(), s.group()
 		p.write(numbered(3))
 		g.set(p, 2)
-		all := ask[*kmsg.OffsetFetchResponse](s, g.coordinator, &kmsg.OffsetFetchRequest{Group: g.name}).Topics
-		s.succeeded()
+		all := accepted[*kmsg.OffsetFetchResponse](s, g.coordinator, &kmsg.OffsetFetchRequest{Group: g.name}).Topics
 		s.must("topics", len(all), 1)
 		s.must("offset", one(s, all[0].Partitions).Offset, 2)
 	},
@@ -95,8 +94,7 @@ const ofGroup, ofTransactions int8 = 0, 1
 
 func (s *script) coordinator(kind int8, key string) *route {
 	return &route{find: func() string {
-		found := ask[*kmsg.FindCoordinatorResponse](s, &s.anyBroker, &kmsg.FindCoordinatorRequest{CoordinatorType: kind, CoordinatorKey: key})
-		s.succeeded()
+		found := accepted[*kmsg.FindCoordinatorResponse](s, &s.anyBroker, &kmsg.FindCoordinatorRequest{CoordinatorType: kind, CoordinatorKey: key})
 		if found.Host == "" || found.Port <= 0 {
 			s.fail("coordinator", fmt.Sprintf("%q", addressOf(found.Host, found.Port)), "a broker's address")
 		}
@@ -127,15 +125,6 @@ func (g *group) offsetFetchRequest(p *partition) *kmsg.OffsetFetchRequest {
 }
 
 func (g *group) committed(p *partition) kmsg.OffsetFetchResponseTopicPartition {
-	answer := ask[*kmsg.OffsetFetchResponse](g.s, g.coordinator, g.offsetFetchRequest(p))
-	g.s.succeeded()
+	answer := accepted[*kmsg.OffsetFetchResponse](g.s, g.coordinator, g.offsetFetchRequest(p))
 	return one(g.s, one(g.s, answer.Topics).Partitions)
-}
-
-// quoted keeps a broker's text from being taken for the lab's.
-func quoted(text *string) string {
-	if text == nil {
-		return "null"
-	}
-	return fmt.Sprintf("%.100q", *text)
 }

@@ -47,11 +47,11 @@ func (p partition) sibling(number int32) *partition {
 	p.number = number
 	p.leader = &route{find: func() string {
 		brokers, described := p.describe()
-		at := slices.IndexFunc(brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == described.Leader })
-		if at < 0 {
+		address, listed := findBroker(brokers, described.Leader)
+		if !listed {
 			p.s.fail("leader", described.Leader, "one of the brokers")
 		}
-		return addressOf(brokers[at].Host, brokers[at].Port)
+		return address
 	}}
 	return &p
 }
@@ -60,18 +60,6 @@ func (p partition) sibling(number int32) *partition {
 func (p partition) missing() *partition {
 	p.leader, p.number = &route{address: p.leader.find()}, 99
 	return &p
-}
-
-func (s *script) metadata(topics ...string) *kmsg.MetadataResponse {
-	return ask[*kmsg.MetadataResponse](s, &s.anyBroker, metadataRequest(topics...))
-}
-
-func metadataRequest(topics ...string) *kmsg.MetadataRequest {
-	request := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}} // Nil would mean every topic.
-	for _, name := range topics {
-		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
-	return request
 }
 
 // describe asks for the partition's metadata, and so learns the topic's id if the version has it.
@@ -84,7 +72,7 @@ func (p *partition) describe() ([]kmsg.MetadataResponseBroker, kmsg.MetadataResp
 }
 
 func (p *partition) produceRequest(b batch) *kmsg.ProduceRequest {
-	request := &kmsg.ProduceRequest{Acks: -1, TimeoutMillis: 25_000, Topics: []kmsg.ProduceRequestTopic{{
+	request := &kmsg.ProduceRequest{Acks: -1, TimeoutMillis: brokerTimeout, Topics: []kmsg.ProduceRequestTopic{{
 		Topic: p.topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: p.number, Records: b.encode(p.began)}},
 	}}}
 	if b.from != nil {
@@ -98,8 +86,7 @@ func (p *partition) produce(b batch) code { return p.s.tell(p.leader, p.produceR
 
 // write sends a batch that must be taken.
 func (p *partition) write(b batch) kmsg.ProduceResponseTopicPartition {
-	answer := ask[*kmsg.ProduceResponse](p.s, p.leader, p.produceRequest(b))
-	p.s.succeeded()
+	answer := accepted[*kmsg.ProduceResponse](p.s, p.leader, p.produceRequest(b))
 	return one(p.s, one(p.s, answer.Topics).Partitions)
 }
 
@@ -189,8 +176,7 @@ func (p *partition) listOffset(timestamp int64, isolation int8) kmsg.ListOffsets
 	wanted.Partition, wanted.Timestamp = p.number, timestamp
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.IsolationLevel, request.Topics = isolation, []kmsg.ListOffsetsRequestTopic{{Topic: p.topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{wanted}}}
-	answer := ask[*kmsg.ListOffsetsResponse](p.s, p.leader, request)
-	p.s.succeeded()
+	answer := accepted[*kmsg.ListOffsetsResponse](p.s, p.leader, request)
 	return one(p.s, one(p.s, answer.Topics).Partitions)
 }
 

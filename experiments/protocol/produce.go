@@ -76,8 +76,8 @@ var produce = []protocolCheck{{
 	play: func(s *script) {
 		p, bad := s.partition(), values("damaged")
 		bad.damaged = true
-		s.mustHold("error", p.produce(bad) != none, s.code, is(kerr.CorruptMessage))
-		s.usually("error", s.code, is(kerr.CorruptMessage))
+		refusal := p.produce(bad)
+		s.allows("error", refusal != none, refusal, is(kerr.CorruptMessage))
 		p.write(values("sound"))
 		p.holds("sound")
 	},
@@ -111,7 +111,7 @@ var produce = []protocolCheck{{
 		p := s.partition()
 		request := p.produceRequest(values("doubtful"))
 		request.Acks = 2
-		p.keepsItsWord(s.tell(p.leader, request), kerr.InvalidRequiredAcks)
+		p.writtenOnlyIfAcked(s.tell(p.leader, request), kerr.InvalidRequiredAcks)
 	},
 }, {
 	name:   "produce-null-key",
@@ -120,7 +120,7 @@ var produce = []protocolCheck{{
 	play: func(s *script) {
 		p := s.partitionWith("cleanup.policy", "compact")
 		s.since(kmsg.Produce, 8) // Before it, there is no INVALID_RECORD.
-		p.keepsItsWord(p.produce(values("doubtful")), kerr.InvalidRecord)
+		p.writtenOnlyIfAcked(p.produce(values("doubtful")), kerr.InvalidRecord)
 	},
 }, {
 	name: "produce-to-follower", needs: func(n *lab.Needs) { n.Replicas = 2 },
@@ -135,7 +135,7 @@ var produce = []protocolCheck{{
 		}
 		refusal := s.tell(&route{address: addressOf(others[0].Host, others[0].Port)}, p.produceRequest(values("doubtful")))
 		s.mustHold("error", refusal == none || refusal.isRetriable(), refusal, is(kerr.NotLeaderForPartition))
-		p.keepsItsWord(refusal, kerr.NotLeaderForPartition)
+		p.writtenOnlyIfAcked(refusal, kerr.NotLeaderForPartition)
 	},
 }, {
 	name:   "produce-unknown-partition",
@@ -158,8 +158,8 @@ var produce = []protocolCheck{{
 	},
 }}
 
-// keepsItsWord is for the record "doubtful", which Kafka refuses. A target may take it, as long as it says which it did.
-func (p *partition) keepsItsWord(answer code, kafka *kerr.Error) {
+// writtenOnlyIfAcked is the rule for the record "doubtful", which Kafka refuses. A target may take it, as long as its answer says so.
+func (p *partition) writtenOnlyIfAcked(answer code, kafka *kerr.Error) {
 	p.s.usually("error", answer, is(kafka))
 	p.write(batch{records: []kmsg.Record{{Key: []byte("k"), Value: []byte("sound")}}})
 	if answer == none {

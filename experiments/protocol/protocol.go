@@ -42,7 +42,8 @@ var (
 func experiments(shared lab.Needs, files ...[]protocolCheck) (all []*lab.Experiment) {
 	for _, c := range slices.Concat(files...) {
 		needs := shared
-		if needs.NoClient = true; c.needs != nil {
+		needs.NoClient = true
+		if c.needs != nil {
 			c.needs(&needs)
 		}
 		all = append(all, &lab.Experiment{

@@ -1,8 +1,6 @@
 package protocol
 
 import (
-	"slices"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -66,7 +64,7 @@ var topics = []protocolCheck{{
 	play: func(s *script) {
 		s.needs(kmsg.CreatePartitions)
 		p := s.topic(topic.Spec{Partitions: 2})
-		request := &kmsg.CreatePartitionsRequest{TimeoutMillis: adminTimeout, Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: p.topic, Count: 1}}}
+		request := &kmsg.CreatePartitionsRequest{TimeoutMillis: brokerTimeout, Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: p.topic, Count: 1}}}
 		s.refuses("error", s.tell(s.controller(), request), kerr.InvalidPartitions)
 	},
 }, {
@@ -97,24 +95,22 @@ var topics = []protocolCheck{{
 	},
 }}
 
-const adminTimeout = 25_000
-
 // controller is the broker that Metadata names as such, or else any. Under ZooKeeper, no other makes topics.
 func (s *script) controller() *route {
 	answer := s.metadata()
-	if at := slices.IndexFunc(answer.Brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == answer.ControllerID }); at >= 0 {
-		return &route{address: addressOf(answer.Brokers[at].Host, answer.Brokers[at].Port)}
+	if address, listed := findBroker(answer.Brokers, answer.ControllerID); listed {
+		return &route{address: address}
 	}
 	return &s.anyBroker
 }
 
 // createRequest is for one partition, and the broker's default number of replicas.
 func createRequest(name string) *kmsg.CreateTopicsRequest {
-	return &kmsg.CreateTopicsRequest{TimeoutMillis: adminTimeout, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: 1, ReplicationFactor: -1}}}
+	return &kmsg.CreateTopicsRequest{TimeoutMillis: brokerTimeout, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: 1, ReplicationFactor: -1}}}
 }
 
 func deleteRequest(name string) *kmsg.DeleteTopicsRequest {
-	return &kmsg.DeleteTopicsRequest{TimeoutMillis: adminTimeout, TopicNames: []string{name}}
+	return &kmsg.DeleteTopicsRequest{TimeoutMillis: brokerTimeout, TopicNames: []string{name}}
 }
 
 // set changes a setting of the partition's topic.
@@ -127,10 +123,9 @@ func (p *partition) set(name, value string) code {
 
 // setting has no value if the target does not list it.
 func (p *partition) setting(name string) (found kmsg.DescribeConfigsResponseResourceConfig) {
-	answer := ask[*kmsg.DescribeConfigsResponse](p.s, &p.s.anyBroker, &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{{
+	answer := accepted[*kmsg.DescribeConfigsResponse](p.s, &p.s.anyBroker, &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{{
 		ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: p.topic, ConfigNames: []string{name},
 	}}})
-	p.s.succeeded()
 	for _, config := range one(p.s, answer.Resources).Configs {
 		if config.Name == name {
 			found = config

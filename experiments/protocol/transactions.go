@@ -143,25 +143,22 @@ func (s *script) transactional() *producer {
 
 // begin opens a transaction that holds one record.
 func (p *producer) begin(in *partition, value string, sequence int32) {
-	p.s.tell(p.coordinator, &kmsg.AddPartitionsToTxnRequest{
+	p.s.do(p.coordinator, &kmsg.AddPartitionsToTxnRequest{
 		TransactionalID: *p.transactionalID, ProducerID: p.id, ProducerEpoch: p.epoch,
 		Topics: []kmsg.AddPartitionsToTxnRequestTopic{{Topic: in.topic, Partitions: []int32{in.number}}},
 	})
-	p.s.succeeded()
 	in.write(values(value).by(p, sequence))
 }
 
 // sendOffset opens a transaction that holds a group's offset.
 func (p *producer) sendOffset(g *group, of *partition, offset int64) {
-	p.s.tell(p.coordinator, &kmsg.AddOffsetsToTxnRequest{TransactionalID: *p.transactionalID, ProducerID: p.id, ProducerEpoch: p.epoch, Group: g.name})
-	p.s.succeeded()
-	p.s.tell(g.coordinator, &kmsg.TxnOffsetCommitRequest{
+	p.s.do(p.coordinator, &kmsg.AddOffsetsToTxnRequest{TransactionalID: *p.transactionalID, ProducerID: p.id, ProducerEpoch: p.epoch, Group: g.name})
+	p.s.do(g.coordinator, &kmsg.TxnOffsetCommitRequest{
 		TransactionalID: *p.transactionalID, ProducerID: p.id, ProducerEpoch: p.epoch, Group: g.name, Generation: -1,
 		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: of.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{
 			{Partition: of.number, Offset: offset, LeaderEpoch: -1},
 		}}},
 	})
-	p.s.succeeded()
 }
 
 // How a transaction ends.
