@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"fmt"
 	"time"
 
 	"kafkalab/harness/check"
@@ -75,6 +76,10 @@ func judgeTombstoneExpiry(e *check.Evidence, v *check.Verdict) {
 	}
 	keys := map[string]bool{}
 	for _, r := range after.Records {
+		if r.Key == nil {
+			v.ExpectThat(fmt.Sprint("record ", r.ID), false, "a key", "none")
+			continue
+		}
 		keys[*r.Key] = true
 	}
 	v.Expect("k9_in_the_log", keys["k9"], false)
