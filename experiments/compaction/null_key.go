@@ -1,6 +1,8 @@
 package compaction
 
 import (
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
@@ -21,8 +23,6 @@ var nullKey = &lab.Experiment{
 	Labels:   map[string]string{"controls_acked": "records with a key that were acknowledged"},
 }
 
-const invalidRecord = 87
-
 func runNullKey(t *lab.T) {
 	t.Step("send with a key, an empty key and none")
 	table := topic.Create(t, topic.Spec{Partitions: 1, Config: map[string]string{"cleanup.policy": "compact"}})
@@ -37,7 +37,7 @@ func judgeNullKey(e *check.Evidence, v *check.Verdict) {
 	v.Given("sends that ended", check.Sends(e).Total(), 3)
 
 	v.Expect("controls_acked", check.Sends(e.Case("controls")).Acked, 2)
-	v.Expect("error_code", check.Sends(e.Case("null")).Code, invalidRecord)
+	v.Expect("error_code", check.Sends(e.Case("null")).Code, kerr.InvalidRecord.Code)
 	v.Expect("refused_but_written", len(log.Present(history.Rejected)), 0)
 	v.Expect("remaining", len(log.Records), 2)
 }

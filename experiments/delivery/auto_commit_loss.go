@@ -26,7 +26,7 @@ var autoCommitLoss = &lab.Experiment{
 	Needs:    lab.Needs{Groups: true},
 	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 200},
 	Run:      runAutoCommitLoss,
-	Handlers: map[string]lab.Handler{"block": holdAtTheCrash},
+	Handlers: map[string]lab.Handler{"block": blockOnRecord},
 	Judge:    judgeAutoCommitLoss,
 	Revision: 1,
 }
@@ -55,6 +55,14 @@ func commitModes(has func(client.Trait) bool) []commitMode {
 	return modes
 }
 
+// blockOnRecord holds the worker on the record that its argument "crash at" names, before that counts as processed.
+func blockOnRecord(call *lab.Call) error {
+	if call.Args["crash at"] == fmt.Sprint(call.ID) {
+		call.Hold()
+	}
+	return nil
+}
+
 func runAutoCommitLoss(t *lab.T) {
 	t.Step("block a handler in each mode")
 	orders := topic.Create(t, topic.Spec{Partitions: 1})
@@ -69,7 +77,7 @@ func runAutoCommitLoss(t *lab.T) {
 			Name: mode.name, Handler: "block", Handoff: mode.handoff, Work: recordWork,
 			Consumer: client.Consumer{SessionTimeout: session, AutoCommit: mode.auto, PollRecords: perPoll},
 		})
-		blocked[mode.name] = groups[mode.name].Start(mode.name+"-first", crashAt(crashAfter))
+		blocked[mode.name] = groups[mode.name].Start(mode.name+"-first", worker.Arg("crash at", crashAfter))
 	}
 	for _, first := range blocked {
 		t.Reach(first.Name()+" is blocked", first.Holding)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/url"
 
+	"kafkalab/harness/check"
+
 	_ "modernc.org/sqlite" // In plain Go, so that a build without cgo has it too.
 
 	"kafkalab/harness/history"
@@ -66,4 +68,13 @@ func (d database) recordOrders(t *lab.T) {
 		}
 		return err
 	}))
+}
+
+// storedOrders is the ids that recordOrders found.
+func storedOrders(e *check.Evidence) check.Numbers {
+	var ids check.Numbers
+	for row := range e.Events(history.Row) {
+		ids = append(ids, row.ID)
+	}
+	return ids
 }

@@ -62,7 +62,8 @@ func delayCommit(t *lab.T, replace bool) (accepted bool) {
 	}
 	producer.Begin(t)
 	producer.Send(t, one)
-	if delayed.Forward(); delayed.Accepted() {
+	delayed.Forward()
+	if delayed.Accepted() {
 		// The coordinator answers before it writes the marker, and the next record could slip in ahead of that.
 		t.Reach("the late commit has taken effect", ledger.Settled)
 	}

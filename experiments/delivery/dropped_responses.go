@@ -3,6 +3,8 @@ package delivery
 import (
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"kafkalab/harness/broker"
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
@@ -31,19 +33,17 @@ const drops = 3
 
 func runDroppedResponses(t *lab.T) {
 	dropUnderLoad(t.Case("one_in_flight"), client.Producer{NoIdempotence: true, OneInFlight: true})
-	if t.ClientHas(client.Idempotence) && broker.APIVersion(t, initProducerID) >= 0 {
+	if t.ClientHas(client.Idempotence) && broker.APIVersion(t, kmsg.InitProducerID.Int16()) >= 0 {
 		dropUnderLoad(t.Case("idempotent"), client.Producer{})
 	}
 }
-
-const initProducerID = 22
 
 func dropUnderLoad(t *lab.T, settings client.Producer) {
 	t.Step("lose three responses under load")
 	account := load.Spec{Count: 1, Key: load.Cycle("account")}
 	orders, link := topic.Create(t, topic.Spec{Partitions: 1}), network.NewLink(t)
 	producer := load.NewProducer(link.Through(t), orders, settings)
-	producer.Send(t, account) // delivery/first-batch is about a producer's first.
+	producer.Send(t, account) // A producer's very first batch is left to delivery/first-batch.
 	stream := producer.Start(t, load.Spec{Key: account.Key, Every: 5 * time.Millisecond})
 	for range drops {
 		trap := network.Catch(t, link, network.Produce, 1)
@@ -61,7 +61,7 @@ func judgeDroppedResponses(e *check.Evidence, v *check.Verdict) {
 	for _, name := range []string{"one_in_flight", "idempotent"} {
 		e := e.Case(name)
 		if name == "idempotent" && e.Count(history.Step) == 0 {
-			continue
+			continue // The library or the target has no idempotence.
 		}
 		v.Given("responses dropped: "+name, e.Count(history.Fault), drops)
 		v.Expect(name+"_last_acked", check.Sends(e.Between(e.Marked("last"), check.Forever)).Acked, 1)

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/client"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -38,10 +37,9 @@ func runExactlyOnce(t *lab.T) {
 		input := topic.Create(t, topic.Spec{Partitions: 1})
 		outputs[name] = topic.Create(t, topic.Spec{Partitions: 1})
 		load.Send(t, input, load.Spec{Count: records})
-		relays[name] = worker.NewGroup(t, input, worker.Spec{
-			Handler: "relay", Output: outputs[name], Transactional: name == "transactional",
-			Work: recordWork, Commit: worker.After(10), Consumer: client.Consumer{SessionTimeout: session, ReadCommitted: true},
-		})
+		spec := crashable("relay")
+		spec.Output, spec.Transactional, spec.Consumer.ReadCommitted = outputs[name], name == "transactional", true
+		relays[name] = worker.NewGroup(t, input, spec)
 	}
 	crashThrice(t, relays)
 
@@ -53,7 +51,7 @@ func runExactlyOnce(t *lab.T) {
 }
 
 func judgeExactlyOnce(e *check.Evidence, v *check.Verdict) {
-	givenThreeCrashes(e, v, 2)
+	givenThreeCrashes(e, v)
 	plain, transactional := check.Log(e.Case("plain"), "final").Numbers(), check.Log(e.Case("transactional"), "final").Numbers()
 
 	v.Expect("plain_outputs", check.Numbers(plain), "0-99")

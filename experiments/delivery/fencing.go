@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
@@ -32,8 +34,6 @@ var fencing = &lab.Experiment{
 		"zombie_committed": "with another id, the older could commit",
 	},
 }
-
-const invalidProducerEpoch, producerFenced = 47, 90
 
 func runFencing(t *lab.T) {
 	five := load.Spec{Count: 5}
@@ -71,7 +71,7 @@ func judgeFencing(e *check.Evidence, v *check.Verdict) {
 	older := slices.DeleteFunc(slices.Clone(visible), func(id int64) bool { return id >= 5 })
 	v.Found(check.AbortedRead, len(older), check.BlameBroker, "After a producer was replaced in mid-transaction, read_committed shows its records %v.", older)
 	// A library that has already been told refuses the commit itself, and then there is no code.
-	told := fenced.Code == invalidProducerEpoch || fenced.Code == producerFenced || strings.Contains(strings.ToLower(fenced.Error), "fenced")
+	told := fenced.Code == kerr.InvalidProducerEpoch.Code || fenced.Code == kerr.ProducerFenced.Code || strings.Contains(strings.ToLower(fenced.Error), "fenced")
 	v.ExpectThat("older_is_told", told, "that it is fenced", fenced.Error)
 	v.Fact("older_is_told", fenced.Error)
 

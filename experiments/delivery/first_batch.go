@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kafkalab/harness/broker"
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
@@ -31,7 +33,8 @@ var firstBatch = &lab.Experiment{
 	Revision: 1,
 }
 
-const notLeaderOrFollower = 6
+// kerr has NOT_LEADER_OR_FOLLOWER under its older name.
+var notLeaderOrFollower = kerr.NotLeaderForPartition.Code
 
 var firstBatchCases = []string{"warm", "proxy_error", "broker_error"}
 
@@ -86,25 +89,25 @@ func judgeFirstBatch(e *check.Evidence, v *check.Verdict) {
 		for answered := range e.Case(name).Events(history.Fault) {
 			codes = append(codes, answered.Code)
 		}
-		log := check.Log(e.Case(name), "final")
+		log, sends := check.Log(e.Case(name), "final"), check.Sends(e.Case(name))
 		v.GivenThat("the first answer: "+name, len(codes) == 2 && codes[0] == notLeaderOrFollower, "error 6", codes)
-		v.GivenAtLeast("records sent: "+name, check.Sends(e.Case(name)).Total(), 2)
+		v.GivenAtLeast("records sent: "+name, sends.Total(), 2)
 		v.Fact(name+"_log", log.Numbers())
-		v.Fact(name+"_errors", check.Sends(e.Case(name)).Failed())
+		v.Fact(name+"_errors", sends.Failed())
 		v.Fact(name+"_lost", len(log.Lost()))
 		v.Expect(name+"_duplicated", len(log.Duplicated()), 0)
 
-		// A broker's acknowledgement has an offset. One that has none was made up by the library.
 		lost, blame, refuser := log.Lost(), check.BlameClient, "proxy"
 		if name == "broker_error" {
 			refuser = "broker"
 		}
+		// A broker's acknowledgement has an offset. One that has none was made up by the library.
 		for send := range e.Case(name).Events(history.Send) {
 			if slices.Contains(lost, send.ID) && send.Offset >= 0 {
 				blame = check.BlameUnknown
 			}
 		}
-		if sends := check.Sends(e.Case(name)); log.Complete && len(log.Present(history.Acked)) > 0 {
+		if log.Complete && len(log.Present(history.Acked)) > 0 {
 			v.Found(check.Stuck, max(sends.TimedOut-len(log.Present(history.Unknown)), 0), check.BlameUnknown,
 				"After a Produce got NOT_LEADER_OR_FOLLOWER from the %s, %s could never write that record, though it wrote the next. It reported a timeout.", refuser, e.Client())
 		}

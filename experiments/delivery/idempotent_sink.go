@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/client"
-	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -50,10 +48,9 @@ func runIdempotentSink(t *lab.T) {
 	}
 	sinks := map[string]*worker.Group{}
 	for name, d := range databases {
-		sinks[name] = worker.NewGroup(t.Case(name), orders, worker.Spec{
-			Name: name, Handler: name, Options: []worker.Option{d.arg()},
-			Work: recordWork, Commit: worker.After(10), Consumer: client.Consumer{SessionTimeout: session},
-		})
+		spec := crashable(name)
+		spec.Name, spec.Options = name, []worker.Option{d.arg()}
+		sinks[name] = worker.NewGroup(t.Case(name), orders, spec)
 	}
 	crashThrice(t, sinks)
 
@@ -64,8 +61,8 @@ func runIdempotentSink(t *lab.T) {
 }
 
 func judgeIdempotentSink(e *check.Evidence, v *check.Verdict) {
-	givenThreeCrashes(e, v, 2)
-	inserted, upserted := rows(e.Case("insert")), rows(e.Case("upsert"))
+	givenThreeCrashes(e, v)
+	inserted, upserted := storedOrders(e.Case("insert")), storedOrders(e.Case("upsert"))
 
 	v.Expect("insert_ids", inserted, "0-99")
 	v.Expect("insert_duplicated", len(inserted)-records, repeatedInThreeCrashes)
@@ -74,12 +71,4 @@ func judgeIdempotentSink(e *check.Evidence, v *check.Verdict) {
 	v.Expect("upsert_ids", upserted, "0-99")
 	v.Expect("upsert_duplicated", len(upserted)-records, 0)
 	v.ExpectAnomalies(check.Anomalies(e), nil, nil)
-}
-
-func rows(e *check.Evidence) check.Numbers {
-	var ids check.Numbers
-	for row := range e.Events(history.Row) {
-		ids = append(ids, row.ID)
-	}
-	return ids
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"kafkalab/harness/check"
-	"kafkalab/harness/client"
 	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
@@ -110,10 +109,9 @@ func runOutbox(t *lab.T) {
 	for _, name := range []string{"dual", "outbox"} {
 		t := t.Case(name)
 		databases[name], announcements[name] = createDatabase(t, name, outboxSchema), topic.Create(t, topic.Spec{Partitions: 1})
-		services[name] = worker.NewGroup(t, requests, worker.Spec{
-			Name: name, Handler: name, Output: announcements[name], Options: []worker.Option{databases[name].arg()},
-			Work: recordWork, Commit: worker.After(10), Consumer: client.Consumer{SessionTimeout: session},
-		})
+		spec := crashable(name)
+		spec.Name, spec.Output, spec.Options = name, announcements[name], []worker.Option{databases[name].arg()}
+		services[name] = worker.NewGroup(t, requests, spec)
 	}
 	crashInTurn(t, services, worker.Arg("die before", dieBefore), worker.Arg("die after", dieAfter))
 
@@ -128,7 +126,7 @@ func judgeOutbox(e *check.Evidence, v *check.Verdict) {
 	v.Given("kills", e.Count(history.Fault), 4)
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)
 	compare := func(name string) (unannounced check.Numbers, repeated int) {
-		orders, log := rows(e.Case(name)), check.Log(e.Case(name), "final")
+		orders, log := storedOrders(e.Case(name)), check.Log(e.Case(name), "final")
 		announced := log.Numbers()
 		v.Expect(name+"_orders", orders, "0-99")
 		v.Count(name+"_requests_repeated", len(check.Delivery(e.Group(name)).Duplicated()))

@@ -82,7 +82,10 @@ func assignByRack(t *lab.T, racks map[int32]string) {
 		t := t.Case(name)
 		group, members := worker.NewGroup(t, queue, worker.Spec{}), map[string]*worker.Worker{}
 		for _, rack := range names {
-			told := map[string]string{"rack_aware": rack}[name]
+			told := ""
+			if name == "rack_aware" {
+				told = rack
+			}
 			members[rack] = group.Start(name+"-"+rack, worker.Rack(told))
 		}
 		t.Reach("the group is stable", group.Stable)

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"slices"
 	"time"
 
 	"kafkalab/harness/check"
@@ -23,7 +24,7 @@ func loseMember(t *lab.T, session time.Duration, signal func(*lab.T, fault.Victi
 	spec := atLeastOnce()
 	spec.Consumer.SessionTimeout = session
 	group := worker.NewGroup(t, queue, spec)
-	victim := busiest(group.StartStable("consumer", t.Param("consumers")))
+	victim := withMostPartitions(group.StartStable("consumer", t.Param("consumers")))
 
 	t.Step("send 50 records a second")
 	stream := load.NewProducer(t, queue, client.Producer{}).Start(t, orders(20*time.Millisecond))
@@ -38,6 +39,11 @@ func loseMember(t *lab.T, session time.Duration, signal func(*lab.T, fault.Victi
 	t.Step("finish the load")
 	stream.Stop()
 	drain(t, group)
+}
+
+// withMostPartitions is the first of the workers with the most partitions.
+func withMostPartitions(workers []*worker.Worker) *worker.Worker {
+	return slices.MaxFunc(workers, func(a, b *worker.Worker) int { return len(a.Partitions()) - len(b.Partitions()) })
 }
 
 // judgeDeparture states what holds for either signal. It returns the longest time

@@ -3,7 +3,6 @@ package group
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"kafkalab/harness/check"
@@ -36,11 +35,6 @@ func consumersParam(meaning string, usual int) lab.Param {
 	return lab.Param{Name: "consumers", Meaning: meaning, Default: usual, Min: 2, Max: 64}
 }
 
-// largestShare is what the busiest consumer has, when partitions are shared out evenly.
-func largestShare(partitions, consumers int) int {
-	return (partitions + consumers - 1) / max(consumers, 1)
-}
-
 // margin is what a rebalance may take beyond its timers: joining, syncing,
 // fetching offsets and the first fetch, on a loaded machine.
 const margin = 3 * time.Second
@@ -68,11 +62,6 @@ func orders(every time.Duration) load.Spec {
 
 // atLeastOnce commits after processing, so that no experiment here should lose a record.
 func atLeastOnce() worker.Spec { return worker.Spec{Work: work, Commit: worker.After(100)} }
-
-// busiest is the first of the workers with the most partitions.
-func busiest(workers []*worker.Worker) *worker.Worker {
-	return slices.MaxFunc(workers, func(a, b *worker.Worker) int { return len(a.Partitions()) - len(b.Partitions()) })
-}
 
 // trickle sends keyed records at a rate, until it is stopped.
 func trickle(t *lab.T, to *topic.Topic, every time.Duration) *load.Stream {

@@ -84,7 +84,7 @@ func judgeLag(e *check.Evidence, v *check.Verdict) {
 	v.ExpectBetween("drained_after", drained, soonest, latest)
 }
 
-// draining is how long after the scaling the last partition first had no lag, and the bounds that the sum gives.
+// draining is how long after the scaling the last partition first had no lag, and the bounds that its backlog and arrivals predict.
 func draining(e *check.Evidence, delivered *check.Deliveries) (drained, soonest, latest time.Duration) {
 	scaled, work := e.Marked("scaled"), time.Duration(float64(time.Second)/consumerSpeed(e))
 	var predicted time.Duration
@@ -103,7 +103,8 @@ func consumerSpeed(e *check.Evidence) float64 { return 1000 / float64(max(e.Para
 func fromAcknowledgement(e *check.Evidence) *check.Evidence {
 	return check.NewEvidence(func(yield func(history.Event, error) bool) {
 		for event := range e.Events(history.Send, history.Process) {
-			if event.Start = event.T; !yield(event, nil) {
+			event.Start = event.T
+			if !yield(event, nil) {
 				return
 			}
 		}

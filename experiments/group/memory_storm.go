@@ -110,6 +110,6 @@ func judgeMemoryStorm(e *check.Evidence, v *check.Verdict) {
 	kills, unread = measure("cured", "modest")
 	v.Expect("cured_kills", kills, 0)
 	v.Expect("cured_unprocessed", unread, 0)
-	stormy, calm := v.Counts["storm_assignments"], v.Counts["cured_assignments"]
-	v.ExpectThat("storm_assignments", stormy > calm, fmt.Sprint("more than with the cure: ", calm), stormy)
+	inStorm, withCure := v.Counts["storm_assignments"], v.Counts["cured_assignments"]
+	v.ExpectThat("storm_assignments", inStorm > withCure, fmt.Sprint("more than with the cure: ", withCure), inStorm)
 }

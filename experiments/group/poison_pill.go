@@ -85,13 +85,13 @@ func judgePoisonPill(e *check.Evidence, v *check.Verdict) {
 	v.Given("the failing record", pill.ID, poison)
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)
 
-	lagAtHalf := behind(stuck.Between(0, e.Marked("first half")))
+	lagAtHalf, lagAtEnd := behind(stuck.Between(0, e.Marked("first half"))), behind(stuck)
 	committed := stuck.Where(func(c history.Event) bool { return c.Partition == pill.Partition }).Require(history.Committed, "in the end")
-	v.Expect("stuck_unprocessed", len(check.Delivery(stuck).Lost()), behind(stuck))
+	v.Expect("stuck_unprocessed", len(check.Delivery(stuck).Lost()), lagAtEnd)
 	v.Expect("stuck_committed", max(committed.Offset, 0), pill.Offset)
-	v.ExpectThat("stuck_lag", behind(stuck) > lagAtHalf, fmt.Sprint("more than at the half: ", lagAtHalf), behind(stuck))
+	v.ExpectThat("stuck_lag", lagAtEnd > lagAtHalf, fmt.Sprint("more than at the half: ", lagAtHalf), lagAtEnd)
 	v.Count("stuck_tries", stuck.Count(history.Stumble))
-	v.Shown(check.Stuck, behind(stuck), check.BlameApp, "A record that always fails holds up %d records of its partition, itself included.", behind(stuck))
+	v.Shown(check.Stuck, lagAtEnd, check.BlameApp, "A record that always fails holds up %d records of its partition, itself included.", lagAtEnd)
 
 	input := cured.Where(func(event history.Event) bool { return event.Topic == pill.Topic })
 	v.Expect("cured_unprocessed", len(check.Delivery(input).Lost()), 0)

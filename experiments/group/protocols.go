@@ -101,11 +101,11 @@ func judgeProtocols(e *check.Evidence, v *check.Verdict) {
 		e.Require(history.Membership, r.protocol)
 
 		var revoked, moved int
-		var bystanding time.Duration
+		var unmovedUnowned time.Duration
 		for i := 1; i < len(stable); i++ {
 			revoked += len(owners.Interrupted(stable[i-1], stable[i]))
 			moved += owners.Moved(stable[i-1], stable[i])
-			bystanding = max(bystanding, stayedPut(owners, stable[i-1], stable[i]).LongestUnowned(stable[i-1], stable[i]))
+			unmovedUnowned = max(unmovedUnowned, stayedPut(owners, stable[i-1], stable[i]).LongestUnowned(stable[i-1], stable[i]))
 		}
 		if r.assignor == client.Range {
 			v.Expect(r.name+"_revoked", revoked, rebalances*n)
@@ -123,7 +123,7 @@ func judgeProtocols(e *check.Evidence, v *check.Verdict) {
 			v.Count(fmt.Sprintf("%s_partition_%d_pause_ms", r.name, p), int(delivered.LongestPause(p).Milliseconds()))
 		}
 		v.Duration(r.name+"_partition_pause", longest)
-		v.Count(r.name+"_unmoved_unowned_ms", int(bystanding.Milliseconds()))
+		v.Count(r.name+"_unmoved_unowned_ms", int(unmovedUnowned.Milliseconds()))
 		v.Duration(r.name+"_group_pause", delivered.LongestPause())
 	}
 }

@@ -37,15 +37,6 @@ func groupSizes(partitions, consumers int) []int {
 	return slices.Compact(slices.Sorted(slices.Values([]int{1, max(partitions/2, 1), partitions, max(consumers, 1)})))
 }
 
-// evenShares is how many partitions each consumer that has any should get, in order.
-func evenShares(partitions, consumers int) []int {
-	var shares []int
-	for i := range min(partitions, consumers) {
-		shares = append(shares, (partitions+i)/min(partitions, consumers))
-	}
-	return shares
-}
-
 func sized(consumers int) string { return fmt.Sprint("group-of-", consumers) }
 
 func runScaling(t *lab.T) {
@@ -66,7 +57,7 @@ func runScaling(t *lab.T) {
 func judgeScaling(e *check.Evidence, v *check.Verdict) {
 	v.Never("two_owners", check.Ownership(e).TwoOwners())
 
-	var lost, duplicated, idle, most int
+	var lost, duplicated, idle, busiest int
 	var alone time.Duration
 	for _, n := range groupSizes(e.Param("partitions"), e.Param("consumers")) {
 		e := e.Case(sized(n))
@@ -84,10 +75,10 @@ func judgeScaling(e *check.Evidence, v *check.Verdict) {
 			v.ExpectThat(elapsed, delivered.Elapsed() < alone, "less than one consumer's", delivered.Elapsed())
 		}
 		// The busiest consumer's share is exact, where times on a shared machine are not.
-		before := most
-		most = delivered.Busiest()
+		inSmallerGroup := busiest
+		busiest = delivered.Busiest()
 		if n > 1 && n == e.Param("partitions") && e.Param("consumers") >= n {
-			v.ExpectThat(fmt.Sprint("busiest_of_", n), most < before, fmt.Sprintf("fewer than %d records", before), most)
+			v.ExpectThat(fmt.Sprint("busiest_of_", n), busiest < inSmallerGroup, fmt.Sprintf("fewer than %d records", inSmallerGroup), busiest)
 		}
 		lost += len(delivered.Lost())
 		duplicated += len(delivered.Duplicated())
@@ -96,13 +87,4 @@ func judgeScaling(e *check.Evidence, v *check.Verdict) {
 	v.Expect("idle_consumers", idle, max(e.Param("consumers")-e.Param("partitions"), 0))
 	v.Expect("lost", lost, 0)
 	v.Expect("duplicated", duplicated, 0)
-}
-
-func shares(owned map[string][]int32) []int {
-	var shares []int
-	for _, partitions := range owned {
-		shares = append(shares, len(partitions))
-	}
-	slices.Sort(shares)
-	return shares
 }

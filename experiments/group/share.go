@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"kafkalab/harness/broker"
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
@@ -37,18 +39,14 @@ var share = &lab.Experiment{
 	},
 }
 
-const (
-	sharers = 8
-	// shareFetch is the API's key. Its version 2 brought the strict limit.
-	shareFetch = 78
-)
+const sharers = 8
 
 func runShare(t *lab.T) {
 	if !t.ClientHas(client.ShareGroups) {
 		t.Skip("%s has no share groups", t.Client())
 	}
 	if broker.Feature(t, "share.version") == 0 {
-		if broker.APIVersion(t, shareFetch) < 1 {
+		if broker.APIVersion(t, kmsg.ShareFetch.Int16()) < 1 {
 			t.Skip("the target has no share groups; Kafka has them from 4.1")
 		}
 		t.Step("boot a broker with share.version=1")
@@ -58,7 +56,7 @@ func runShare(t *lab.T) {
 		}})
 	}
 	consumer := client.Consumer{Assignor: client.Share}
-	if broker.APIVersion(t, shareFetch) >= 2 {
+	if broker.APIVersion(t, kmsg.ShareFetch.Int16()) >= 2 { // That version brought the strict limit.
 		consumer.ShareLimit = 2
 		t.Mark("strict")
 	}
@@ -113,7 +111,8 @@ func acknowledged(e *check.Evidence) (records int) {
 func withSeveralReaders(e *check.Evidence) int {
 	first, shared := map[int32]string{}, map[int32]bool{}
 	for processed := range e.Events(history.Process) {
-		if first[processed.Partition] = cmp.Or(first[processed.Partition], processed.Actor); first[processed.Partition] != processed.Actor {
+		first[processed.Partition] = cmp.Or(first[processed.Partition], processed.Actor)
+		if first[processed.Partition] != processed.Actor {
 			shared[processed.Partition] = true
 		}
 	}

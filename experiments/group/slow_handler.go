@@ -129,12 +129,13 @@ func judgeSlowHandler(e *check.Evidence, v *check.Verdict) {
 		repeated, committed = slowBatch, -1
 	}
 	v.Fact("alone_commit_refused", evictsItself)
-	v.Expect("alone_repeated", len(check.Delivery(alone).Duplicated()), repeated)
+	aloneRepeated, rebalancedRepeated := len(check.Delivery(alone).Duplicated()), len(check.Delivery(e.Group("rebalanced")).Duplicated())
+	v.Expect("alone_repeated", aloneRepeated, repeated)
 	v.Expect("alone_committed", check.Numbers(check.Offsets(alone, "in the end")), committed)
 
 	v.Expect("rebalanced_commit_refused", firstCommitRefused("rebalanced"), true)
-	v.ExpectAtLeast("rebalanced_repeated", len(check.Delivery(e.Group("rebalanced")).Duplicated()), 1)
-	again := len(check.Delivery(alone).Duplicated()) + len(check.Delivery(e.Group("rebalanced")).Duplicated())
+	v.ExpectAtLeast("rebalanced_repeated", rebalancedRepeated, 1)
+	again := aloneRepeated + rebalancedRepeated
 	v.Shown(check.Duplicate, again, check.BlameSettings, "After batches outlasted max.poll.interval.ms, %d records were processed twice.", again)
 
 	for _, cure := range []string{"small_polls", "paused"} {

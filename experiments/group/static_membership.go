@@ -43,7 +43,10 @@ func runStaticMembership(t *lab.T) {
 		group := worker.NewGroup(t, queue, spec)
 		start := func(i int, suffix string) *worker.Worker {
 			name := fmt.Sprintf("%s-%d", kind, i+1)
-			return group.Start(name+suffix, worker.Static(map[string]string{"static": name}[kind]))
+			if kind == "static" {
+				return group.Start(name+suffix, worker.Static(name))
+			}
+			return group.Start(name + suffix)
 		}
 		var members []*worker.Worker
 		for i := range t.Param("consumers") {

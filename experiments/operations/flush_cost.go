@@ -32,7 +32,10 @@ func runFlushCost(t *lab.T) {
 	t.Step("send to each topic in turn")
 	var sends []func()
 	for _, name := range []string{"unflushed", "flushed"} {
-		t, config := t.Case(name), map[string]map[string]string{"flushed": {"flush.messages": "1"}}[name]
+		t, config := t.Case(name), map[string]string{}
+		if name == "flushed" {
+			config["flush.messages"] = "1"
+		}
 		producer := load.NewProducer(t, placed(t, config, broker.IDs(t)[:replicas]...), client.Producer{})
 		sends = append(sends, func() { producer.Send(t, load.Spec{Count: atRisk, Size: recordSize, Window: 1, Histogram: name}) })
 	}

@@ -47,12 +47,13 @@ func steadily(t *lab.T, to *topic.Topic) *load.Stream {
 
 // expectUnharmed states that every send of a case was acknowledged, and is in the final read once.
 func expectUnharmed(e *check.Evidence, v *check.Verdict, name string) {
-	log := check.Log(e.Case(name), "final")
-	v.GivenAtLeast("records acknowledged: "+name, check.Sends(e.Case(name)).Acked, 1)
-	v.Expect(name+"_errors", check.Sends(e.Case(name)).Failed(), 0)
+	e = e.Case(name)
+	log, sends := check.Log(e, "final"), check.Sends(e)
+	v.GivenAtLeast("records acknowledged: "+name, sends.Acked, 1)
+	v.Expect(name+"_errors", sends.Failed(), 0)
 	v.Expect(name+"_lost", len(log.Lost()), 0)
 	v.Expect(name+"_duplicated", len(log.Duplicated()), 0)
-	v.ExpectAnomalies(check.Anomalies(e.Case(name)), nil, nil)
+	v.ExpectAnomalies(check.Anomalies(e), nil, nil)
 }
 
 var threeReplicas = lab.Remedy{What: "Give topics 3 replicas and min.insync.replicas=2, and produce with acks=all."}

@@ -46,7 +46,11 @@ func runReassign(t *lab.T) {
 	for _, name := range []string{"unthrottled", "throttled"} {
 		t.Step("move a partition, %s", name)
 		t := t.Case(name)
-		orders := placed(t, map[string]map[string]string{"throttled": {"follower.replication.throttled.replicas": fmt.Sprint("0:", added)}}[name], ids...)
+		config := map[string]string{}
+		if name == "throttled" {
+			config["follower.replication.throttled.replicas"] = fmt.Sprint("0:", added)
+		}
+		orders := placed(t, config, ids...)
 		load.Send(t, orders, load.Spec{Count: backlogBytes / 100_000, Size: 100_000, Window: 1})
 		stream := steadily(t, orders)
 		t.Mark("moving")
@@ -62,9 +66,10 @@ func judgeReassign(e *check.Evidence, v *check.Verdict) {
 	e.Require(history.Fault, "add-broker")
 	took := func(name string) time.Duration {
 		expectUnharmed(e, v, name)
-		move := e.Case(name).Marked("moved") - e.Case(name).Marked("moving")
+		e := e.Case(name)
+		move := e.Marked("moved") - e.Marked("moving")
 		v.Duration(name+"_move", move)
-		v.Duration(name+"_slowest_send", check.Sends(e.Case(name).Between(e.Case(name).Marked("moving"), check.Forever)).Slowest)
+		v.Duration(name+"_slowest_send", check.Sends(e.Between(e.Marked("moving"), check.Forever)).Slowest)
 		return move
 	}
 	free, throttled := took("unthrottled"), took("throttled")

@@ -90,8 +90,9 @@ func transact(t *lab.T, to *topic.Topic) (moreEnded func() lab.Condition, stop f
 			for _, end := range []func(*load.Producer, *lab.T){(*load.Producer).Commit, (*load.Producer).Abort} {
 				producer.Begin(t)
 				producer.Send(t, load.Spec{Count: 5, Size: recordSize, Every: 20 * time.Millisecond})
-				// franz-go gives up on an end while the brokers still name a coordinator that has just gone.
-				if end(producer, t); producer.InDoubt() {
+				end(producer, t)
+				// franz-go gives up on a commit or an abort while the brokers still name a coordinator that has just gone.
+				if producer.InDoubt() {
 					producer = load.NewProducer(t, to, settings)
 				}
 				ended.Add(1)
@@ -133,7 +134,7 @@ func judgeUpgrade(e *check.Evidence, v *check.Verdict) {
 	v.Expect("metadata_version_raised", raised(e, "metadata.version") > 0, true)
 	v.Expect("transaction_version_raised", raised(e, "transaction.version") > 0, true)
 	v.Expect("exits_before_finalizing", e.Between(0, finalized.Start).Count(history.Exit), 0)
-	e.Marked("refused")
+	e.Require(history.Mark, "refused")
 
 	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, 1)
 	v.Given("the final read is whole", check.Log(e, "final").Complete, true)

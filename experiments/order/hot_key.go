@@ -72,7 +72,7 @@ func judgeHotKey(e *check.Evidence, v *check.Verdict) {
 	}
 	floor := time.Duration(hottest) * work
 	v.ExpectThat("zipf_6_elapsed", elapsed["zipf_6"] >= floor, fmt.Sprintf("at least %v, the hot partition's work", floor), elapsed["zipf_6"])
-	relief := func(keys string) float64 { return 100 - 100*float64(busiest[keys+"_6"])/float64(busiest[keys+"_3"]) }
-	v.ExpectThat("% less for the busiest of 6, zipf", relief("zipf") < 25, "under 25", relief("zipf"))
-	v.ExpectThat("% less for the busiest of 6, distinct", relief("distinct") > 40, "over 40", relief("distinct"))
+	percentLess := func(keys string) float64 { return 100 - 100*float64(busiest[keys+"_6"])/float64(busiest[keys+"_3"]) }
+	v.ExpectThat("% less for the busiest of 6, zipf", percentLess("zipf") < 25, "under 25", percentLess("zipf"))
+	v.ExpectThat("% less for the busiest of 6, distinct", percentLess("distinct") > 40, "over 40", percentLess("distinct"))
 }

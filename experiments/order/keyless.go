@@ -77,11 +77,3 @@ func partitionChanges(e *check.Evidence) int {
 	}
 	return changes
 }
-
-func recordsByPartition(e *check.Evidence) map[int32]int {
-	records := map[int32]int{}
-	for send := range e.Events(history.Send) {
-		records[send.Partition]++
-	}
-	return records
-}

@@ -1,6 +1,8 @@
 package order
 
 import (
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
@@ -23,8 +25,6 @@ var noShrink = &lab.Experiment{
 	},
 }
 
-const invalidPartitions = 37
-
 func runNoShrink(t *lab.T) {
 	t.Step("ask for 2, 3 and 4 partitions")
 	events := topic.Create(t, topic.Spec{Partitions: 3})
@@ -35,7 +35,7 @@ func runNoShrink(t *lab.T) {
 
 func judgeNoShrink(e *check.Evidence, v *check.Verdict) {
 	code := func(name string) int16 { return e.Case(name).Require(history.Request, "create-partitions").Code }
-	v.Expect("error_code", code("fewer"), invalidPartitions)
-	v.Expect("same_count_error_code", code("same"), invalidPartitions)
+	v.Expect("error_code", code("fewer"), kerr.InvalidPartitions.Code)
+	v.Expect("same_count_error_code", code("same"), kerr.InvalidPartitions.Code)
 	v.Expect("growth_error_code", code("more"), 0)
 }

@@ -4,6 +4,9 @@ package order
 import (
 	"time"
 
+	"kafkalab/harness/check"
+	"kafkalab/harness/history"
+
 	"kafkalab/harness/lab"
 )
 
@@ -23,3 +26,11 @@ var (
 
 // work is what one record takes, where consumers are involved.
 const work = 10 * time.Millisecond
+
+func recordsByPartition(e *check.Evidence) map[int32]int {
+	records := map[int32]int{}
+	for send := range e.Events(history.Send) {
+		records[send.Partition]++
+	}
+	return records
+}

@@ -32,7 +32,7 @@ const (
 	oddRecords   = 100
 )
 
-type contender struct {
+type partitionerCase struct {
 	name, library string
 	partitioner   client.Partitioner
 	// hashesEmptyKey is whether an empty key counts as a key, as it does in Java.
@@ -40,15 +40,15 @@ type contender struct {
 }
 
 var (
-	franzDefault      = contender{"franz_go", "franz-go", client.LibraryDefault, true}
-	librdkafkaDefault = contender{"librdkafka", "librdkafka", client.LibraryDefault, false}
-	librdkafkaMurmur2 = contender{"librdkafka_murmur2", "librdkafka", client.Murmur2, true}
-	contenders        = []contender{franzDefault, librdkafkaDefault, librdkafkaMurmur2}
+	franzDefault      = partitionerCase{"franz_go", "franz-go", client.LibraryDefault, true}
+	librdkafkaDefault = partitionerCase{"librdkafka", "librdkafka", client.LibraryDefault, false}
+	librdkafkaMurmur2 = partitionerCase{"librdkafka_murmur2", "librdkafka", client.Murmur2, true}
+	partitionerCases  = []partitionerCase{franzDefault, librdkafkaDefault, librdkafkaMurmur2}
 )
 
 func runPartitioners(t *lab.T) {
 	shared := topic.Create(t, topic.Spec{Partitions: 12})
-	for _, c := range contenders {
+	for _, c := range partitionerCases {
 		t.Step("send through %s, partitioner %s", c.library, c.partitioner)
 		keyed, odd := t.Case(c.name), t.Case(c.name+"_odd")
 		producer := load.NewProducerOf(keyed, c.library, shared, client.Producer{Partitioner: c.partitioner, Linger: 5 * time.Millisecond})
@@ -62,13 +62,13 @@ func runPartitioners(t *lab.T) {
 }
 
 func judgePartitioners(e *check.Evidence, v *check.Verdict) {
-	v.Given("records acknowledged", check.Sends(e).Acked, len(contenders)*(comparedKeys+2*oddRecords))
+	v.Given("records acknowledged", check.Sends(e).Acked, len(partitionerCases)*(comparedKeys+2*oddRecords))
 
 	franz := check.Placement(e.Case(franzDefault.name))
 	v.Expect("default_mismatches", franz.Mismatches(check.Placement(e.Case(librdkafkaDefault.name))), 9144)
 	v.Expect("murmur2_mismatches", franz.Mismatches(check.Placement(e.Case(librdkafkaMurmur2.name))), 0)
 
-	for _, c := range contenders {
+	for _, c := range partitionerCases {
 		odd := check.Placement(e.Case(c.name + "_odd"))
 		v.Expect(c.name+"_nil_key", fixedOrSpread(odd.OfKeyless()), "spread")
 		if c.hashesEmptyKey {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/history"
@@ -28,8 +30,6 @@ var retryReorders = &lab.Experiment{
 	Judge:    judgeRetryReorders,
 	Revision: 1,
 }
-
-const notEnoughReplicas = 19
 
 var retriers = []struct {
 	name     string
@@ -61,7 +61,7 @@ func runRetryReorders(t *lab.T) {
 		} else {
 			t.Reach("the second is in flight behind it", trap.Followed)
 		}
-		trap.Refuse(notEnoughReplicas)
+		trap.Refuse(kerr.NotEnoughReplicas.Code)
 		first.Stop()
 		second.Stop()
 		topic.Read(t, events, "final")

@@ -29,23 +29,25 @@ var compression = &lab.Experiment{
 	},
 }
 
-const compressedRecords = 10_000
+const compressedRecords, compressedSize = 10_000, 1000
 
 var (
 	codecs   = []client.Codec{client.Uncompressed, client.Gzip, client.Snappy, client.LZ4, client.Zstd}
 	payloads = []load.Payload{load.Text, load.Random}
 )
 
-func packed(payload load.Payload, codec client.Codec) string { return fmt.Sprint(payload, "_", codec) }
+func codecCase(payload load.Payload, codec client.Codec) string {
+	return fmt.Sprint(payload, "_", codec)
+}
 
 func runCompression(t *lab.T) {
 	for _, payload := range payloads {
 		for _, codec := range codecs {
-			t := t.Case(packed(payload, codec))
+			t := t.Case(codecCase(payload, codec))
 			t.Step("send %s with %s", payload, codec)
 			events := topic.Create(t, topic.Spec{Partitions: 1, Wishes: map[string]string{"compression.type": "producer"}})
 			producer := load.NewProducer(t, events, client.Producer{Linger: linger, Compression: codec})
-			records := load.Spec{Count: compressedRecords, Size: 1000, Payload: payload, Ranges: true}
+			records := load.Spec{Count: compressedRecords, Size: compressedSize, Payload: payload, Ranges: true}
 			t.Measure("sent_checksum", float64(load.Checksum(t, records)))
 			before := producer.CPU(t)
 			producer.Send(t, records)
@@ -58,13 +60,13 @@ func runCompression(t *lab.T) {
 func judgeCompression(e *check.Evidence, v *check.Verdict) {
 	differing, corrupt := 0, 0
 	for _, payload := range payloads {
-		plain := e.Case(packed(payload, client.Uncompressed))
+		plain := e.Case(codecCase(payload, client.Uncompressed))
 		for _, codec := range codecs {
-			name := packed(payload, codec)
+			name := codecCase(payload, codec)
 			e := e.Case(name)
 			sends, values := check.Sends(e), e.Measure("value_bytes")
 			v.Given("records acknowledged: "+name, sends.Acked, compressedRecords)
-			if values != compressedRecords*1000 || e.Measure("checksum") != plain.Measure("checksum") {
+			if values != compressedRecords*compressedSize || e.Measure("checksum") != plain.Measure("checksum") {
 				differing++
 			}
 			// A target may change every codec's records alike. Older histories lack the measure.

@@ -111,7 +111,8 @@ func judgeCrashRecovery(e *check.Evidence, v *check.Verdict) {
 	}
 	retry := e.Case("retry")
 	v.Given("the code in the dropped response", retry.Require(history.Fault, "drop-response").Code, 0)
-	v.Given("sends that were open during the crash", check.Sends(retry.Between(crashed, check.Forever)).Total(), 1)
-	v.Expect("retry_acked", check.Sends(retry.Between(crashed, check.Forever)).Acked, 1)
+	open := check.Sends(retry.Between(crashed, check.Forever))
+	v.Given("sends that were open during the crash", open.Total(), 1)
+	v.Expect("retry_acked", open.Acked, 1)
 	v.Found(check.Duplicate, len(log.Duplicated()), check.BlameUnknown, "After kill -9 of every broker, the log has an idempotent producer's records %v twice.", log.Duplicated())
 }

@@ -40,9 +40,9 @@ func loseFollower(t *lab.T, signal func(*lab.T, fault.Victim)) {
 	topic.Read(t, payments, "final")
 }
 
-// judgeFollowerLoss states what holds for either signal, and returns how long
-// the ISR took to shrink and the slowest send. The signal arrived somewhere in the
-// time that its command took, so an upper bound on the first must allow for that.
+// judgeFollowerLoss states what holds for either signal. It returns how long the ISR took to shrink,
+// how long the signal's command took, and the slowest send. The signal arrived at some moment
+// of that command, so an upper bound on shrink must allow for signalling.
 func judgeFollowerLoss(e *check.Evidence, v *check.Verdict, signal lab.Fault) (shrink, signalling, slowest time.Duration) {
 	signalled := e.Require(history.Fault, string(signal))
 	states := check.Replication(e).Between(signalled.Start, check.Forever)

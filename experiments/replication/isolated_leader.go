@@ -42,7 +42,7 @@ func runIsolatedLeader(t *lab.T) {
 	cut := network.Cut(t, network.Around(fault.Broker(leader)))
 	one.Send(t.Case("acks_1"), hundred)
 	t.Mark("acks=1 has ended")
-	all.Send(t.Case("acks_all"), load.Spec{Count: 1, Size: recordSize})
+	all.Send(t.Case("acks_all"), onePayment)
 	t.Within("another broker leads", partition.LedByOtherThan(leader))
 
 	t.Step("heal")
@@ -58,8 +58,9 @@ func judgeIsolatedLeader(e *check.Evidence, v *check.Verdict) {
 	v.Given("leaders while acks=1 was sent", check.Replication(e).Between(0, e.Marked("acks=1 has ended")).Leaders(), 1)
 
 	v.Expect("acks_1_acked", check.Sends(e.Case("acks_1")).Acked, atRisk)
-	v.Expect("acks_1_lost", lostOf(e, "acks_1"), atRisk)
-	v.Shown(check.Lost, lostOf(e, "acks_1"), check.BlameSettings, "After the leader was cut off from its peers, the log lacks %d records that it acknowledged with acks=1.", lostOf(e, "acks_1"))
+	lost := lostOf(e, "acks_1")
+	v.Expect("acks_1_lost", lost, atRisk)
+	v.Shown(check.Lost, lost, check.BlameSettings, "After the leader was cut off from its peers, the log lacks %d records that it acknowledged with acks=1.", lost)
 	v.Expect("acks_all_acked", check.Sends(e.Case("acks_all")).Acked, 0)
 	expectTruncation(e, v)
 }

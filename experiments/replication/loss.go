@@ -33,7 +33,7 @@ var waitForAllReplicas = lab.Remedy{
 func warmProducer(t *lab.T, to *topic.Topic, settings client.Producer) *load.Producer {
 	settings.Linger = linger
 	producer := load.NewProducer(t, to, settings)
-	producer.Send(t.Case("warm-up"), load.Spec{Count: 1, Size: recordSize})
+	producer.Send(t.Case("warm-up"), onePayment)
 	return producer
 }
 

@@ -3,6 +3,8 @@ package replication
 import (
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
@@ -34,7 +36,7 @@ func runMinISR(t *lab.T) {
 	partition := topic.Watch(t, payments)
 	sendOne := func(name string, settings client.Producer) {
 		t := t.Case(name)
-		load.NewProducer(t, payments, settings).Send(t, load.Spec{Count: 1, Size: recordSize})
+		load.NewProducer(t, payments, settings).Send(t, onePayment)
 	}
 	sendOne("control", client.Producer{})
 
@@ -63,12 +65,12 @@ func judgeMinISR(e *check.Evidence, v *check.Verdict) {
 	v.Given("leaders", check.Replication(e).Leaders(), 1)
 
 	timedOut := retrying.TimedOut
-	if retrying.Code == notEnoughReplicas {
+	if retrying.Code == kerr.NotEnoughReplicas.Code {
 		timedOut = retrying.Failed() // A library that counts its retries ends with the last refusal.
 	}
 	v.Expect("acks_all_timed_out", timedOut, 1)
 	v.ExpectBetween("timeout_after", retrying.Slowest, deliveryTimeout-timeoutSlack, deliveryTimeout+margin)
-	v.Expect("error_code", refused.Code, notEnoughReplicas)
+	v.Expect("error_code", refused.Code, kerr.NotEnoughReplicas.Code)
 	v.Duration("refused_after", refused.Slowest)
 	v.Expect("acks_1_acked", check.Sends(e.Case("acks=1")).Acked, 1)
 	v.Expect("acked_but_unreadable", len(degraded.Lost()), 1)

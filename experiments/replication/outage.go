@@ -4,7 +4,6 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
-	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -18,8 +17,6 @@ type outage struct {
 	producer  *load.Producer
 	followers []int32
 }
-
-var onePayment = load.Spec{Count: 1, Size: recordSize}
 
 func prepareOutage(t *lab.T) *outage {
 	t.Step("send with every node alive")
@@ -55,5 +52,5 @@ func (o *outage) sendAgainAndRead(t *lab.T) {
 func givenOutage(e *check.Evidence, v *check.Verdict) {
 	v.Given("sends acknowledged with every node alive", check.Sends(e.Case("control")).Acked, 1)
 	givenFullISR(e, v, "kill")
-	v.Given("followers killed", e.Where(func(f history.Event) bool { return f.Name == "kill" }).Count(history.Fault), 2)
+	v.Given("followers killed", countFaults(e, lab.Kill), 2)
 }

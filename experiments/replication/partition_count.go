@@ -8,7 +8,6 @@ import (
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
-	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
 	"kafkalab/harness/topic"
@@ -84,7 +83,7 @@ func judgePartitionCount(e *check.Evidence, v *check.Verdict) {
 	for _, n := range counts {
 		sends, latency := check.Sends(e.Case(phase("rate", n))), e.Latency(phase("send", n))
 		v.Given(fmt.Sprintf("records sent at once to %d", n), sends.Total(), burst)
-		perBatch[n] = 2 * burst / max(e.Case(phase("rate", n)).Measure("batches"), 1)
+		perBatch[n] = 2 * burst / max(e.Case(phase("rate", n)).Measure("batches"), 1) // The log has the warm-up too.
 		v.Metric(phase("batch", n), check.Metric{Value: perBatch[n], Unit: "records", Better: "higher"})
 		v.Rate(phase("rate", n), sends.Rate())
 		v.Duration(phase("p50", n), latency.Percentile(50))
@@ -95,7 +94,7 @@ func judgePartitionCount(e *check.Evidence, v *check.Verdict) {
 		v.ExpectThat(phase("batch", n), perBatch[n] < fewer, fmt.Sprintf("fewer than the %.0f records on %d", fewer, counts[i]), perBatch[n])
 	}
 	most := counts[len(counts)-1]
-	v.Given("leaders stopped", e.Where(func(f history.Event) bool { return f.Name == string(lab.Stop) }).Count(history.Fault), 2)
+	v.Given("leaders stopped", countFaults(e, lab.Stop), 2)
 	for _, n := range []int{counts[0], most} {
 		failover := check.Sends(e.Case(phase("failover", n)))
 		v.GivenAtLeast(fmt.Sprintf("sends while a leader of %d stopped", n), failover.Total(), afterStop)

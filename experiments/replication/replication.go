@@ -30,12 +30,6 @@ const (
 	timeoutSlack = 200 * time.Millisecond
 )
 
-// Kafka's error codes.
-const (
-	notEnoughReplicas            = 19
-	notEnoughReplicasAfterAppend = 20
-)
-
 // margin is what Kafka may take beyond a timer, on a loaded machine: a round of
 // the controller quorum, its spread to the brokers, and a client's retry.
 const margin = 3 * time.Second
@@ -51,6 +45,8 @@ func replicatedForSpeed(t *lab.T) *topic.Topic {
 	return topic.Create(t, topic.Spec{Partitions: 1, Replicas: replicas, Wishes: map[string]string{"min.insync.replicas": "2"}})
 }
 
+var onePayment = load.Spec{Count: 1, Size: recordSize}
+
 // steadily is 100 keyed records a second.
 func steadily(histogram string) load.Spec {
 	return load.Spec{Every: 10 * time.Millisecond, Size: recordSize, Key: load.Numbered("k"), Histogram: histogram}
@@ -61,6 +57,10 @@ func steadily(histogram string) load.Spec {
 func givenFullISR(e *check.Evidence, v *check.Verdict, fault string) {
 	first := e.Require(history.Fault, fault)
 	v.Given("the smallest ISR before the "+fault, check.Replication(e).Between(0, first.Start).SmallestISR(), replicas)
+}
+
+func countFaults(e *check.Evidence, fault lab.Fault) int {
+	return e.Where(func(event history.Event) bool { return event.Name == string(fault) }).Count(history.Fault)
 }
 
 // expectIntact states that the final read has each acknowledged record, once.

@@ -34,10 +34,10 @@ func runRollingRestart(t *lab.T) {
 	payments := replicated(safe, 2)
 	partition := topic.Watch(safe, payments)
 	brokers := append(partition.Followers(), partition.Leader())
-	fragile := topic.Create(lone, topic.Spec{Partitions: 1, Replicas: 1, Wishes: map[string]string{"min.insync.replicas": "1"}})
-	topic.Place(lone, fragile, brokers[0])
+	single := topic.Create(lone, topic.Spec{Partitions: 1, Replicas: 1, Wishes: map[string]string{"min.insync.replicas": "1"}})
+	topic.Place(lone, single, brokers[0])
 	stream := load.NewProducer(safe, payments, client.Producer{Linger: linger}).Start(safe, steadily("send"))
-	control := load.NewProducer(lone, fragile, client.Producer{Linger: linger, DeliveryTimeout: 5 * time.Minute}).Start(lone, steadily(""))
+	control := load.NewProducer(lone, single, client.Producer{Linger: linger, DeliveryTimeout: 5 * time.Minute}).Start(lone, steadily(""))
 	t.Reach("the control is running", control.Ended(10))
 
 	for i, id := range brokers {
@@ -72,7 +72,7 @@ func judgeRollingRestart(e *check.Evidence, v *check.Verdict) {
 		start := e.Case(restart(i)).Require(history.Fault, "start")
 		v.ExpectAtLeast(restart(i)+"_acked_while_down", check.Sends(safe.Between(stop.T, start.Start)).Acked, 1)
 		v.Duration(restart(i)+"_slowest_send", check.Sends(safe.Between(stop.Start, e.Case(restart(i)).Marked("restarted"))).Slowest)
-		if i == 0 {
+		if i == 0 { // That broker has the single replica.
 			due := e.Case("single").Where(func(send history.Event) bool { return stop.T < send.Start && send.Start < start.Start })
 			due.Require(history.Send, "")
 			v.Expect("single_acked_while_down", check.Sends(due.Between(0, start.Start-1)).Acked, 0)

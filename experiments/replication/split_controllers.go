@@ -3,6 +3,8 @@ package replication
 import (
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/history"
 	"kafkalab/harness/lab"
@@ -43,12 +45,12 @@ func judgeSplitControllers(e *check.Evidence, v *check.Verdict) {
 	givenOutage(e, v)
 	v.Given("leaders", states.Leaders(), 1)
 	// A broker tells of a new ISR a moment before its partition acts on it.
-	v.Given("the leader had applied the new ISR", outage.Code != notEnoughReplicasAfterAppend, true)
+	v.Given("the leader had applied the new ISR", outage.Code != kerr.NotEnoughReplicasAfterAppend.Code, true)
 
 	_, latest := detection(e)
 	v.Expect("smallest_isr", states.SmallestISR(), 1)
 	v.ExpectBetween("isr_shrink", shrunk-e.Marked("killed"), 0, latest+margin)
-	v.Expect("error_code", outage.Code, notEnoughReplicas)
+	v.Expect("error_code", outage.Code, kerr.NotEnoughReplicas.Code)
 	v.ExpectBetween("refused_after", outage.Slowest, 0, margin)
 	v.Expect("acked_after_recovery", check.Sends(e.Case("recovered")).Acked, 1)
 	v.Expect("refused_but_written", len(expectIntact(e, v).Present(history.Rejected)), 0)

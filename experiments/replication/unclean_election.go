@@ -28,14 +28,14 @@ var uncleanElection = &lab.Experiment{
 
 func runUncleanElection(t *lab.T) {
 	t.Step("stop the follower, and write to the leader alone")
-	hasty, patient := t.Case("unclean"), t.Case("clean")
-	elected, waiting := newPair(hasty, 1), newPair(patient, 1)
+	unclean, clean := t.Case("unclean"), t.Case("clean")
+	elected, waiting := newPair(unclean, 1), newPair(clean, 1)
 	leader, follower := elected.leader, elected.follower
 	fault.Stop(t, follower)
 	t.Reach("the ISR is 1", elected.ISR(1))
 	t.Reach("the other ISR is 1", waiting.ISR(1))
-	load.Send(hasty, elected.Topic, hundred)
-	load.Send(patient, waiting.Topic, hundred)
+	load.Send(unclean, elected.Topic, hundred)
+	load.Send(clean, waiting.Topic, hundred)
 
 	t.Step("kill -9 the leader, and start the follower")
 	fault.Kill(t, leader)
@@ -45,31 +45,31 @@ func runUncleanElection(t *lab.T) {
 	t.Within("the other partition is offline", waiting.Offline)
 
 	t.Step("elect the follower for one partition")
-	topic.ElectUncleanly(hasty, elected.Topic)
+	topic.ElectUncleanly(unclean, elected.Topic)
 	t.Within("the follower leads", elected.LedByOtherThan(int32(leader)))
-	load.Send(hasty, elected.Topic, hundred)
+	load.Send(unclean, elected.Topic, hundred)
 
 	t.Step("start the old leader")
 	t.Mark("old leader starts")
 	fault.Start(t, leader)
 	t.Within("both replicas are in sync", elected.ISR(2))
 	t.Within("both replicas of the other are in sync", waiting.ISR(2))
-	topic.Read(hasty, elected.Topic, "final")
-	topic.Read(patient, waiting.Topic, "final")
+	topic.Read(unclean, elected.Topic, "final")
+	topic.Read(clean, waiting.Topic, "final")
 }
 
 func judgeUncleanElection(e *check.Evidence, v *check.Verdict) {
-	hasty, patient := e.Case("unclean"), e.Case("clean")
-	election := hasty.Require(history.Request, "elect-leaders")
+	unclean, clean := e.Case("unclean"), e.Case("clean")
+	election := unclean.Require(history.Request, "elect-leaders")
 	e.Require(history.Fault, "stop")
 	e.Require(history.Fault, "kill")
 	v.Given("records acknowledged", check.Sends(e).Acked, 3*atRisk)
 	v.Given("the election's error code", election.Code, 0)
 
-	v.Expect("clean_offline_until_leader_returns", check.Replication(patient).Between(0, e.Marked("old leader starts")).Last().Leader < 0, true)
-	v.Expect("clean_lost", len(check.Log(patient, "final").Lost()), 0)
-	v.Expect("unclean_lost", len(check.Log(hasty, "final").Lost()), atRisk)
-	lost := check.Log(hasty, "final").Lost()
+	v.Expect("clean_offline_until_leader_returns", check.Replication(clean).Between(0, e.Marked("old leader starts")).Last().Leader < 0, true)
+	v.Expect("clean_lost", len(check.Log(clean, "final").Lost()), 0)
+	lost := check.Log(unclean, "final").Lost()
+	v.Expect("unclean_lost", len(lost), atRisk)
 	v.Shown(check.Lost, len(lost), check.BlameSettings, "After an unclean election, the log lacks the records %v, which acks=all had confirmed.", lost)
 	v.ExpectAnomalies(check.Anomalies(e), truncation, nil)
 }

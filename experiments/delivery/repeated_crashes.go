@@ -3,6 +3,8 @@ package delivery
 import (
 	"fmt"
 
+	"kafkalab/harness/client"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/fault"
 	"kafkalab/harness/history"
@@ -15,6 +17,11 @@ const (
 	// Each crash leaves five records processed and not committed.
 	repeatedInThreeCrashes = 15
 )
+
+// crashable is the members of a group for crashInTurn: they run a handler, and commit after each 10 records.
+func crashable(handler string) worker.Spec {
+	return worker.Spec{Handler: handler, Work: recordWork, Commit: worker.After(10), Consumer: client.Consumer{SessionTimeout: session}}
+}
 
 // crashInTurn gives every group one member for each crash, kills it where it
 // holds, and lets a last one finish. The groups go side by side, to share the waits.
@@ -44,21 +51,12 @@ func crashThrice(t *lab.T, groups map[string]*worker.Group) {
 	crashInTurn(t, groups, worker.HoldAfter(35), worker.HoldAfter(25), worker.HoldAfter(25))
 }
 
-func givenThreeCrashes(e *check.Evidence, v *check.Verdict, groups int) {
+// givenThreeCrashes states that each of two groups had its three kills, and that nothing else went wrong.
+func givenThreeCrashes(e *check.Evidence, v *check.Verdict) {
 	_, refused := check.Commits(e)
-	v.Given("kills", e.Count(history.Fault), 3*groups)
+	v.Given("kills", e.Count(history.Fault), 2*3)
 	v.GivenAtLeast("records acknowledged", check.Sends(e).Acked, records)
 	v.Given("sends that failed", check.Sends(e).Failed(), 0)
 	v.Given("commits refused", refused, 0)
 	v.Given("evictions", check.Ownership(e).Evictions(), 0)
-}
-
-// crashAt makes holdAtTheCrash block on a record, before it counts as processed.
-func crashAt(id int) worker.Option { return worker.Arg("crash at", id) }
-
-func holdAtTheCrash(call *lab.Call) error {
-	if call.Args["crash at"] == fmt.Sprint(call.ID) {
-		call.Hold()
-	}
-	return nil
 }
