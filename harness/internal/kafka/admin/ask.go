@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
@@ -31,7 +32,7 @@ func ask[Answer any](c *Client, api kmsg.Key, send func() (Answer, error)) (answ
 			return answer, defect(api, "%s", franz.HangsUp)
 		case hangUps > before:
 			continue // Only asking again tells a broker that was going down from one that always does this.
-		case Code(err) != 0:
+		case driver.ErrorCode(err) != 0:
 			return answer, err
 		default:
 			return answer, fmt.Errorf("%s: %w", api.Name(), err)
@@ -52,5 +53,5 @@ func (r requestor) Request(ctx context.Context, request kmsg.Request) (kmsg.Resp
 // cluster sends each request to a broker that can answer it, and tries others if need be.
 func (c *Client) cluster() kmsg.Requestor { return requestor{c, c.kafka} }
 
-// broker asks one broker, once.
+// broker sends each request to one broker, and again only if that hangs up on it.
 func (c *Client) broker(id int32) kmsg.Requestor { return requestor{c, c.kafka.Broker(int(id))} }

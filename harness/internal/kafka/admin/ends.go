@@ -20,7 +20,7 @@ func (c *Client) Start(ctx context.Context, p Partition) (int64, error) {
 	if err != nil || listed == 0 {
 		return listed, err
 	}
-	below, err := c.glance(ctx, p, max(listed-1, 0))
+	below, err := c.fetchOffsets(ctx, p, max(listed-1, 0))
 	start := max(listed, 0)
 	if err == nil && below.LogStartOffset >= 0 && (below.LogStartOffset < listed || listed < 0) {
 		start = below.LogStartOffset
@@ -63,7 +63,7 @@ func (c *Client) highWatermark(ctx context.Context, p Partition) (end int64, lis
 	}
 	if before > fetched {
 		// Of two answers that disagree, the lower could make records look lost.
-		switch last, err := c.glance(ctx, p, before-1); {
+		switch last, err := c.fetchOffsets(ctx, p, before-1); {
 		case err == nil && endOfRecords(p, last, before-1) >= before:
 			Note(ctx, defect(kmsg.Fetch, "says that %s %d ends at %d, and brings records up to %d", what, p.Number, fetched, before))
 			return before, true, nil
@@ -77,10 +77,10 @@ func (c *Client) highWatermark(ctx context.Context, p Partition) (end int64, lis
 
 // fetchedEnd is the end as fetches from an offset on show it: by what they say, or else by the records that they bring.
 func (c *Client) fetchedEnd(ctx context.Context, p Partition, from int64) (int64, error) {
-	answer, err := c.glance(ctx, p, from)
+	answer, err := c.fetchOffsets(ctx, p, from)
 	if errors.Is(err, kerr.OffsetOutOfRange) {
 		if from, err = c.Start(ctx, p); err == nil {
-			answer, err = c.glance(ctx, p, from)
+			answer, err = c.fetchOffsets(ctx, p, from)
 		}
 	}
 	if err != nil {
@@ -94,7 +94,7 @@ func (c *Client) fetchedEnd(ctx context.Context, p Partition, from int64) (int64
 	for next := endOfRecords(p, answer, from); next > max(end, from); next = endOfRecords(p, answer, end) {
 		Note(ctx, defect(kmsg.Fetch, "says that partition %d can be read up to %d, and brings records up to %d", p.Number, said, next))
 		end = next
-		if answer, err = c.glance(ctx, p, end); errors.Is(err, kerr.OffsetOutOfRange) || errors.Is(err, errUntold) {
+		if answer, err = c.fetchOffsets(ctx, p, end); errors.Is(err, kerr.OffsetOutOfRange) || errors.Is(err, errUntold) {
 			break
 		} else if err != nil {
 			return -1, err

@@ -2,13 +2,11 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	"kafkalab/harness/internal/kafka/driver"
-
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // Lack is something that an experiment needs and the target does not offer. It makes a skip.
@@ -46,12 +44,7 @@ func Note(ctx context.Context, d Defect) {
 }
 
 // Code is the error code in a broker's answer, or 0.
-func Code(err error) int16 {
-	if answer, answered := errors.AsType[*kerr.Error](err); answered {
-		return answer.Code
-	}
-	return 0
-}
+func Code(err error) int16 { return driver.ErrorCode(err) }
 
 // quote adds the broker's own message, which is often the only place with the reason.
 func quote(err error, message string) error {

@@ -15,49 +15,6 @@ import (
 	"kafkalab/harness/internal/kafka/driver"
 )
 
-// Committed is a group's offsets on one topic. A partition with none is left out.
-func (c *Client) Committed(ctx context.Context, group, topic string) (map[int32]int64, error) {
-	return c.committed(ctx, group, topic, false)
-}
-
-// committed names each partition: some brokers answer a request for all of a group's offsets with none.
-func (c *Client) committed(ctx context.Context, group, topic string, stable bool) (map[int32]int64, error) {
-	partitions, err := c.Partitions(ctx, topic)
-	if err != nil {
-		return nil, err
-	}
-	wanted := kmsg.OffsetFetchRequestTopic{Topic: topic}
-	for _, p := range partitions {
-		wanted.Partitions = append(wanted.Partitions, p.Number)
-	}
-	request := kmsg.NewPtrOffsetFetchRequest()
-	request.Group, request.Topics, request.RequireStable = group, []kmsg.OffsetFetchRequestTopic{wanted}, stable
-	response, err := request.RequestWith(ctx, c.cluster())
-	c.forgetDeadCoordinator(ctx, group, err)
-	if err != nil {
-		return nil, err
-	}
-	offsets, err := map[int32]int64{}, kerr.ErrorForCode(response.ErrorCode)
-	for _, answered := range response.Topics {
-		if answered.Topic != topic {
-			continue
-		}
-		for _, p := range answered.Partitions {
-			// Some brokers say so of a partition that has no commit.
-			if p.ErrorCode != kerr.UnknownTopicOrPartition.Code {
-				err = cmp.Or(err, kerr.ErrorForCode(p.ErrorCode))
-			}
-			if p.ErrorCode == 0 && p.Offset >= 0 {
-				offsets[p.Partition] = p.Offset
-			}
-		}
-	}
-	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return nil, err
-	}
-	return offsets, nil
-}
-
 // CoordinatorReady holds when a group, which need not exist, has a coordinator that has loaded its groups.
 func (c *Client) CoordinatorReady(ctx context.Context, group string) error {
 	_, err := c.classicGroup(ctx, group)
@@ -66,42 +23,6 @@ func (c *Client) CoordinatorReady(ctx context.Context, group string) error {
 	}
 	if errors.Is(err, kerr.GroupIDNotFound) {
 		return nil
-	}
-	return err
-}
-
-// Settled is Committed as a consumer asks for it, which waits for writes under way. Without
-// that, a new coordinator answers as of its own high watermark, which may be some commits behind.
-func (c *Client) Settled(ctx context.Context, group, topic string) (map[int32]int64, error) {
-	return c.committed(ctx, group, topic, true)
-}
-
-// SetCommitted moves the offsets of a group that has no members.
-func (c *Client) SetCommitted(ctx context.Context, group, topic string, offsets map[int32]int64) error {
-	var wanted kadm.Offsets
-	for partition, offset := range offsets {
-		wanted.AddOffset(topic, partition, offset, -1)
-	}
-	if len(wanted) == 0 {
-		return nil
-	}
-	responses, err := ask(c, kmsg.OffsetCommit, func() (kadm.OffsetResponses, error) { return c.kadm.CommitOffsets(ctx, group, wanted) })
-	return cmp.Or(err, responses.Error())
-}
-
-// SetGroupSetting changes one setting of a group, which need not exist yet.
-func (c *Client) SetGroupSetting(ctx context.Context, group, key, value string) error {
-	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
-	request.Resources = []kmsg.IncrementalAlterConfigsRequestResource{{
-		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group,
-		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: key, Value: &value}},
-	}}
-	response, err := request.RequestWith(ctx, c.cluster())
-	if err != nil {
-		return err
-	}
-	for _, resource := range response.Resources {
-		err = errors.Join(err, quote(kerr.ErrorForCode(resource.ErrorCode), orEmpty(resource.ErrorMessage)))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,10 +44,7 @@ func AwaitBoot(ctx context.Context, connection driver.Connection, alive func(con
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the cluster did not come up in %v: %w", bootPatience, err)
 	}
-	if err != nil {
-		return err
-	}
-	return died
+	return cmp.Or(err, died)
 }
 
 func knowsBrokers(ctx context.Context, broker kmsg.Requestor, want int) error {
@@ -90,7 +88,7 @@ func (c *Client) Healthy(ctx context.Context, brokers []int32) error {
 
 // InSync holds when a broker says that it is in the ISR of each partition that it has of some topics, and of the groups' own.
 func (c *Client) InSync(ctx context.Context, broker int32, topics ...string) error {
-	for _, topic := range append(topics, offsetsTopic) {
+	for _, topic := range append(slices.Clip(topics), offsetsTopic) {
 		partitions, err := c.PartitionsFrom(ctx, broker, topic)
 		if err != nil && (topic != offsetsTopic || !errors.Is(err, kerr.UnknownTopicOrPartition)) {
 			return err

@@ -24,21 +24,17 @@ type Partition struct {
 
 // Partitions asks any broker about a topic. The partitions are in order.
 func (c *Client) Partitions(ctx context.Context, topic string) ([]Partition, error) {
-	return c.partitionsFrom(ctx, c.cluster(), topic)
+	return c.partitions(ctx, c.cluster(), topic, false)
 }
 
 // PartitionsFrom asks one broker, once.
 func (c *Client) PartitionsFrom(ctx context.Context, broker int32, topic string) ([]Partition, error) {
-	return c.partitionsFrom(ctx, c.broker(broker), topic)
+	return c.partitions(ctx, c.broker(broker), topic, false)
 }
 
-// partitionsFrom must name only a topic that is meant to exist: some brokers create whatever Metadata names.
-func (c *Client) partitionsFrom(ctx context.Context, from kmsg.Requestor, topic string) ([]Partition, error) {
-	return c.partitionsBy(ctx, from, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}})
-}
-
-func (c *Client) partitionsBy(ctx context.Context, from kmsg.Requestor, request *kmsg.MetadataRequest) ([]Partition, error) {
-	topic := *request.Topics[0].Topic
+// partitions must name only a topic that is meant to exist: some brokers create whatever Metadata names, even without create.
+func (c *Client) partitions(ctx context.Context, from kmsg.Requestor, topic string, create bool) ([]Partition, error) {
+	request := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}, AllowAutoTopicCreation: create}
 	response, err := request.RequestWith(ctx, from)
 	if err != nil {
 		return nil, err
@@ -73,7 +69,7 @@ func (c *Client) partitionsBy(ctx context.Context, from kmsg.Requestor, request 
 
 // CreateByUse makes a topic as a producer's first request would, on a target that creates them so.
 func (c *Client) CreateByUse(ctx context.Context, topic string) ([]Partition, error) {
-	return c.partitionsBy(ctx, c.cluster(), &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}, AllowAutoTopicCreation: true})
+	return c.partitions(ctx, c.cluster(), topic, true)
 }
 
 // ShowOnly makes this client, and HidePartitions, leave out all but a topic's first partitions.

@@ -105,9 +105,9 @@ func endOfRecords(p Partition, answer *kmsg.FetchResponseTopicPartition, from in
 	return after
 }
 
-// glance is a fetch for the offsets in its answer. It needs no bytes, so Kafka answers at once. It still
+// fetchOffsets is a small fetch, made for the offsets in its answer. It needs no bytes, so Kafka answers at once. It still
 // allows a wait, without which some brokers look for no records.
-func (c *Client) glance(ctx context.Context, p Partition, offset int64) (*kmsg.FetchResponseTopicPartition, error) {
+func (c *Client) fetchOffsets(ctx context.Context, p Partition, offset int64) (*kmsg.FetchResponseTopicPartition, error) {
 	return c.fetch(ctx, p, offset, 5*time.Millisecond, 0, 64<<10)
 }
 

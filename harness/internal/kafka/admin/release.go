@@ -3,16 +3,13 @@ package admin
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"kafkalab/harness/internal/kafka/driver/franz"
-
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
+
+	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
 // Release is what one broker shows of its version.
@@ -57,15 +54,6 @@ func (c *Client) ordinaryClient() (_ *kgo.Client, err error) {
 		c.ordinary, err = franz.NewOrdinaryClient(connection)
 	}
 	return c.ordinary, err
-}
-
-// Defaults has those of a broker's settings that nobody has set, without the sensitive ones.
-func (c *Client) Defaults(ctx context.Context, broker int32) (map[string]string, error) {
-	resources, err := c.kadm.DescribeBrokerConfigs(ctx, broker)
-	for i := range resources {
-		resources[i].Configs = slices.DeleteFunc(resources[i].Configs, func(config kadm.Config) bool { return config.Source != kmsg.ConfigSourceDefaultConfig })
-	}
-	return settingsOf(resources, err)
 }
 
 // GuessVersion compares the APIs with those of Kafka's releases: the protocol

@@ -65,13 +65,6 @@ func (c *Client) DeleteTopics(ctx context.Context, names []string) error {
 	return nil
 }
 
-// TopicSettings is a topic's effective configuration.
-func (c *Client) TopicSettings(ctx context.Context, name string) (map[string]string, error) {
-	return settingsOf(ask(c, kmsg.DescribeConfigs, func() (kadm.ResourceConfigs, error) {
-		return c.kadm.DescribeTopicConfigs(ctx, name)
-	}))
-}
-
 // TopicReady holds when every broker knows of that many partitions, and each
 // leader serves its own. Before that, a client could hash keys over too few
 // partitions, or have its first batch refused.
@@ -82,7 +75,7 @@ func (c *Client) TopicReady(ctx context.Context, name string, count int) error {
 	}
 	var partitions []Partition
 	for _, id := range brokers {
-		if partitions, err = c.partitionsFrom(ctx, c.broker(id), name); err != nil {
+		if partitions, err = c.PartitionsFrom(ctx, id, name); err != nil {
 			return fmt.Errorf("broker %d: %w", id, err)
 		}
 		if len(partitions) != count {
@@ -95,17 +88,6 @@ func (c *Client) TopicReady(ctx context.Context, name string, count int) error {
 		}
 	}
 	return nil
-}
-
-// SetTopicSetting changes one setting of a topic.
-func (c *Client) SetTopicSetting(ctx context.Context, name, key, value string) error {
-	responses, err := ask(c, kmsg.IncrementalAlterConfigs, func() (kadm.AlterConfigsResponses, error) {
-		return c.kadm.AlterTopicConfigs(ctx, []kadm.AlterConfig{{Op: kadm.SetConfig, Name: key, Value: &value}}, name)
-	})
-	for _, response := range responses {
-		err = errors.Join(err, quote(response.Err, response.ErrMessage))
-	}
-	return err
 }
 
 // TopicExists fails for a topic that this login may not see: Kafka refuses whether or not it exists.

@@ -53,7 +53,7 @@ type TLS struct {
 	SkipHostCheck, SkipVerify bool
 }
 
-// The SASL mechanisms that both libraries are set up for.
+// The SASL mechanisms that every library is set up for.
 const (
 	Plain       = "PLAIN"
 	Scram256    = "SCRAM-SHA-256"

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"errors"
 	"math/bits"
 	"regexp"
 	"slices"
@@ -75,7 +76,8 @@ func (c Connection) Reporting(report func(text string, count int64)) Connection 
 		mu.Lock()
 		defer mu.Unlock()
 		gist := Gist(text)
-		if seen[gist]++; bits.OnesCount64(seen[gist]) == 1 {
+		seen[gist]++
+		if bits.OnesCount64(seen[gist]) == 1 {
 			report(text, int64(seen[gist]+1)/2)
 		}
 	}
@@ -84,3 +86,17 @@ func (c Connection) Reporting(report func(text string, count int64)) Connection 
 
 // IsFenced says whether an error code tells a client that another has taken its place.
 func IsFenced(code int16) bool { return slices.Contains(fencing, kerr.TypedErrorForCode(code)) }
+
+// ErrorCode is the error code in a broker's answer, as franz-go reports it, or 0.
+func ErrorCode(err error) int16 {
+	if answer, answered := errors.AsType[*kerr.Error](err); answered {
+		return answer.Code
+	}
+	return 0
+}
+
+// IsRefusal says whether a broker answered with an error that asking again would not cure.
+func IsRefusal(err error) bool {
+	answer, answered := errors.AsType[*kerr.Error](err)
+	return answered && !answer.Retriable
+}

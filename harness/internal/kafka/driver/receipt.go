@@ -1,8 +1,6 @@
 package driver
 
 import (
-	"errors"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kafkalab/harness/client"
@@ -60,10 +58,4 @@ func (r Receipt) Ends(e history.Event, settings client.Producer) history.Event {
 		e.Offset = -1 // No broker has named one.
 	}
 	return e
-}
-
-// IsRefusal says whether a broker answered with an error that asking again would not cure.
-func IsRefusal(err error) bool {
-	answer, answered := errors.AsType[*kerr.Error](err)
-	return answered && !answer.Retriable
 }

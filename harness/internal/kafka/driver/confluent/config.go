@@ -33,7 +33,8 @@ func configure(connection driver.Connection, own kafka.ConfigMap) (*kafka.Config
 		"socket.nagle.disable":     true,
 		"enable.metrics.push":      false,
 	}
-	if maps.Copy(config, own); connection.Given != nil {
+	maps.Copy(config, own)
+	if connection.Given != nil {
 		config = withGiven(own, connection.Given)
 	}
 	maps.Copy(config, quiet)

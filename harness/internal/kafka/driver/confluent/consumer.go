@@ -134,7 +134,7 @@ func (c *consumer) Commit(next map[driver.Place]int64) error {
 		offsets = append(offsets, at(place, offset))
 	}
 	err := firstError(c.client.CommitOffsets(offsets))
-	if local, ok := errors.AsType[kafka.Error](err); ok && local.Code() == kafka.ErrAssignmentLost {
+	if hasCode(err, kafka.ErrAssignmentLost) {
 		return driver.Evicted{Cause: err}
 	}
 	return driver.EvictedIf(receiptOf(err).Code, err)

@@ -50,7 +50,8 @@ func (Library) NewWriter(ctx context.Context, connection driver.Connection, job 
 	if w.byValue {
 		config["go.delivery.report.fields"] = "value"
 	}
-	if w.ready.Store(job.NoIdempotence); !job.NoIdempotence {
+	w.ready.Store(job.NoIdempotence)
+	if !job.NoIdempotence {
 		config["statistics.interval.ms"] = 200 + job.Topics.Numbers() // Their cost grows with the partitions.
 	}
 	if w.producer, err = startProducer(connection, config, w.hear); err != nil {
@@ -95,7 +96,8 @@ func (w *writer) Hand(span traffic.Span) {
 // Commit leaves it to librdkafka to refuse a transaction in which a send has failed.
 func (w *writer) Commit() driver.Receipt {
 	refused := w.refused
-	if w.refused = nil; refused != nil {
+	w.refused = nil
+	if refused != nil {
 		w.End(context.Background(), false)
 		return driver.Receipt{Err: refused, Refused: true}
 	}

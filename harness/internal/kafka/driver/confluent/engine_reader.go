@@ -5,7 +5,6 @@ package confluent
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
@@ -103,7 +102,7 @@ func (r *reader) see(message *kafka.Message) {
 
 func (r *reader) commitStored() error {
 	_, err := r.client.Commit()
-	if failure, ok := errors.AsType[kafka.Error](err); ok && failure.Code() == kafka.ErrNoOffset {
+	if hasCode(err, kafka.ErrNoOffset) {
 		return nil // The last commit had them already.
 	}
 	return err

@@ -25,3 +25,17 @@ func fatalIf(failure error) error {
 
 // brokersCode is zero for librdkafka's own errors, whose codes are negative.
 func brokersCode(err kafka.Error) int16 { return int16(max(err.Code(), 0)) }
+
+func hasCode(failure error, code kafka.ErrorCode) bool {
+	err, ok := errors.AsType[kafka.Error](failure)
+	return ok && err.Code() == code
+}
+
+func receiptOf(failure error) driver.Receipt {
+	r := driver.Receipt{Err: fatalIf(failure)}
+	if err, ok := errors.AsType[kafka.Error](failure); ok {
+		r.TimedOut = err.IsTimeout() || err.Code() == kafka.ErrMsgTimedOut || err.Code() == kafka.ErrRequestTimedOut
+		r.Code = brokersCode(err)
+	}
+	return r
+}

@@ -69,7 +69,8 @@ func (Library) Resolve(role driver.Role, given driver.Settings) (driver.Resolved
 
 func try(role driver.Role, own kafka.ConfigMap) error {
 	config := maps.Clone(quiet)
-	if maps.Copy(config, own); role == driver.Consuming {
+	maps.Copy(config, own)
+	if role == driver.Consuming {
 		config["group.id"] = "unused"
 		c, err := kafka.NewConsumer(&config)
 		if err == nil {

@@ -4,7 +4,6 @@ package confluent
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"strings"
 	"time"
@@ -104,15 +103,6 @@ func receipt(at kafka.TopicPartition) driver.Receipt {
 	return r
 }
 
-func receiptOf(failure error) driver.Receipt {
-	r := driver.Receipt{Err: fatalIf(failure)}
-	if err, ok := errors.AsType[kafka.Error](failure); ok {
-		r.TimedOut = err.IsTimeout() || err.Code() == kafka.ErrMsgTimedOut || err.Code() == kafka.ErrRequestTimedOut
-		r.Code = brokersCode(err)
-	}
-	return r
-}
-
 func (p *producer) Connect(ctx context.Context, topic string) error {
 	// librdkafka takes a context only for its deadline.
 	ctx, cancel := context.WithTimeout(ctx, driver.RequestTimeout)
@@ -136,17 +126,12 @@ func (p *producer) Send(ctx context.Context, r driver.Record, done func(driver.R
 	}
 	err := p.client.Produce(message, nil)
 	// franz-go blocks on a full buffer; librdkafka leaves the waiting to us.
-	for isQueueFull(err) && await.Sleep(ctx, time.Millisecond) {
+	for hasCode(err, kafka.ErrQueueFull) && await.Sleep(ctx, time.Millisecond) {
 		err = p.client.Produce(message, nil)
 	}
 	if err != nil {
 		done(receipt(kafka.TopicPartition{Partition: -1, Offset: -1, Error: err}))
 	}
-}
-
-func isQueueFull(err error) bool {
-	kafkaErr, ok := errors.AsType[kafka.Error](err)
-	return ok && kafkaErr.Code() == kafka.ErrQueueFull
 }
 
 func (p *producer) Settings() map[string]string { return p.settings }

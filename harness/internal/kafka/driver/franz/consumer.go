@@ -25,7 +25,7 @@ type consumer struct {
 // NewConsumer joins a group.
 func (Library) NewConsumer(connection driver.Connection, m driver.Membership, listener driver.Listener) (driver.Consumer, error) {
 	if m.Assignor == client.Share {
-		return newSharer(connection, m)
+		return newShareMember(connection, m)
 	}
 	if len(m.Assigned) > 0 {
 		return newAssigned(connection, m)
@@ -38,8 +38,12 @@ func (Library) NewConsumer(connection driver.Connection, m driver.Membership, li
 		}
 	}
 	// librdkafka rebalances only inside a poll. This makes franz-go do the same.
+	return startConsumer(connection, m, append(slices.Concat(memberOptions(m, listener), options), kgo.BlockRebalanceOnPoll()))
+}
+
+func startConsumer(connection driver.Connection, m driver.Membership, options []kgo.Opt) (driver.Consumer, error) {
 	hangUps := new(HangUps)
-	c, err := NewOrdinaryClient(connection, append(slices.Concat(memberOptions(m, listener), options), kgo.BlockRebalanceOnPoll(), kgo.WithHooks(hangUps))...)
+	c, err := NewOrdinaryClient(connection, append(options, kgo.WithHooks(hangUps))...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,12 +58,7 @@ func newAssigned(connection driver.Connection, m driver.Membership) (driver.Cons
 		}
 		partitions[at.Topic][at.Partition] = kgo.NewOffset().AtStart()
 	}
-	hangUps := new(HangUps)
-	c, err := NewOrdinaryClient(connection, append(fetchOptions(m), kgo.ConsumePartitions(partitions), kgo.WithHooks(hangUps))...)
-	if err != nil {
-		return nil, err
-	}
-	return &consumer{client: c, membership: m, hangUps: hangUps}, nil
+	return startConsumer(connection, m, append(fetchOptions(m), kgo.ConsumePartitions(partitions)))
 }
 
 func (c *consumer) Poll(wait time.Duration) ([]driver.Record, error) {
@@ -113,7 +112,7 @@ func (c *consumer) Commit(next map[driver.Place]int64) error {
 				}
 			}
 		})
-	return driver.EvictedIf(ReceiptOf(failure).Code, failure)
+	return driver.EvictedIf(driver.ErrorCode(failure), failure)
 }
 
 func (c *consumer) Rewind(at driver.Place, offset int64) error {

@@ -34,7 +34,7 @@ type writer struct {
 	headers []kgo.RecordHeader
 	source  *traffic.Source
 	records *recycler
-	// promise is ended, whose method value would be allocated for each record.
+	// promise is the method value w.ended, which would otherwise be allocated for each record.
 	promise func(*kgo.Record, error)
 	// failure is the first in the open transaction.
 	failure atomic.Pointer[error]

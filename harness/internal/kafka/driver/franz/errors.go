@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
-	"sync"
-	"syscall"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -26,11 +23,12 @@ func fatalIf(err error) error {
 	if strings.Contains(err.Error(), "broker is too old") {
 		return driver.Fatal{Err: err, Unsupported: true}
 	}
-	var code int16
-	if answer, ok := errors.AsType[*kerr.Error](err); ok {
-		code = answer.Code
-	}
-	return driver.FatalIf(code, errors.Is(err, kbin.ErrNotEnoughData), err)
+	return driver.FatalIf(driver.ErrorCode(err), errors.Is(err, kbin.ErrNotEnoughData), err)
+}
+
+// ReceiptOf says what one of franz-go's errors means for a send.
+func ReceiptOf(err error) driver.Receipt {
+	return driver.Receipt{Err: fatalIf(err), Code: driver.ErrorCode(err), TimedOut: errors.Is(err, kgo.ErrRecordTimeout) || errors.Is(err, kerr.RequestTimedOut)}
 }
 
 // retryLog passes on the errors that franz-go only logs.
@@ -52,61 +50,4 @@ func (hear retryLog) OnBrokerE2E(_ kgo.BrokerMetadata, key int16, e2e kgo.Broker
 	if hungUp(e2e) {
 		hear(fmt.Errorf("the broker closed the connection in answer to %s", kmsg.NameForKey(key)))
 	}
-}
-
-func hungUp(e2e kgo.BrokerE2E) bool {
-	return errors.Is(e2e.ReadErr, io.EOF) || errors.Is(e2e.ReadErr, syscall.ECONNRESET)
-}
-
-const (
-	// TooManyHangUps is more than a broker can make while it stops or starts.
-	TooManyHangUps = 8
-	// HangsUp follows a request's name, once there are TooManyHangUps.
-	HangsUp = "closes the connection in place of an answer, each time, though the broker answers ApiVersions"
-)
-
-// HangUps is a hook that tells a broker that hangs up on one kind of request from one that is down.
-type HangUps struct {
-	mu     sync.Mutex
-	inARow map[kmsg.Key]int
-	// greeted has the brokers that have answered a handshake since they last hung up.
-	greeted map[int32]bool
-}
-
-// OnBrokerE2E makes it a kgo.HookBrokerE2E.
-func (h *HangUps) OnBrokerE2E(broker kgo.BrokerMetadata, key int16, e2e kgo.BrokerE2E) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.inARow == nil {
-		h.inARow, h.greeted = map[kmsg.Key]int{}, map[int32]bool{}
-	}
-	switch api := kmsg.Key(key); {
-	case api == kmsg.ApiVersions:
-		h.greeted[broker.NodeID] = e2e.Err() == nil
-	case e2e.Err() == nil:
-		delete(h.inARow, api)
-	case hungUp(e2e) && h.greeted[broker.NodeID]:
-		h.inARow[api]++
-		h.greeted[broker.NodeID] = false
-	}
-}
-
-// InARow is how often a broker that had just answered a handshake has hung up on a request, since one was last answered.
-func (h *HangUps) InARow(api kmsg.Key) int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.inARow[api]
-}
-
-// fatal names a request that the client would go on sending for ever, if there is one.
-func (h *HangUps) fatal() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for api, hangUps := range h.inARow {
-		if hangUps >= TooManyHangUps {
-			delete(h.inARow, api)
-			return driver.Fatal{Err: fmt.Errorf("the target's %s %s", api.Name(), HangsUp)}
-		}
-	}
-	return nil
 }

@@ -38,7 +38,10 @@ func (Library) Resolve(role driver.Role, given driver.Settings) (driver.Resolved
 		}
 		if _, has := defaults[role][name]; !has {
 			resolved.Ignored[name] = "the lab knows no option of franz-go's for it"
-		} else if resolved.Effective[name] = value; !cmp.Or(allowedValues[name], number).MatchString(value) {
+			continue
+		}
+		resolved.Effective[name] = value
+		if !cmp.Or(allowedValues[name], number).MatchString(value) {
 			return resolved, fmt.Errorf("franz-go has no option for %s=%s", name, value)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalab/harness/client"
@@ -103,15 +102,6 @@ func (p *producer) Send(ctx context.Context, r driver.Record, done func(driver.R
 // it in its partition. With idempotence, the broker refuses those too.
 func (p *producer) passesErrorsOn() bool {
 	return p.settings.NoIdempotence && driver.InFlight(p.settings) > 1
-}
-
-// ReceiptOf says what one of franz-go's errors means for a send.
-func ReceiptOf(err error) driver.Receipt {
-	receipt := driver.Receipt{Err: fatalIf(err), TimedOut: errors.Is(err, kgo.ErrRecordTimeout) || errors.Is(err, kerr.RequestTimedOut)}
-	if kafkaErr, ok := errors.AsType[*kerr.Error](err); ok {
-		receipt.Code = kafkaErr.Code
-	}
-	return receipt
 }
 
 func (p *producer) Begin() error {

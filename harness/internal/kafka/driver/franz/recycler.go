@@ -7,14 +7,14 @@ import (
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
-const crateRecords = 256
+const chunkRecords = 256
 
-// recycler returns sent records to the one goroutine that fills them. They travel by the crate:
+// recycler returns sent records to the one goroutine that fills them. They go back a chunk at a time:
 // with a sync.Pool, taking each record from the other goroutine was a seventh of a producer's cost.
 type recycler struct {
 	valueSize   int
 	full, empty chan []*kgo.Record
-	// taking is the producer's, and filling the promises', which franz-go calls one at a time.
+	// Only get uses taking, and only put uses filling. franz-go calls the promises, and so put, one at a time.
 	// The padding keeps the two off one cache line.
 	taking  []*kgo.Record
 	_       cpu.CacheLinePad
@@ -22,16 +22,16 @@ type recycler struct {
 }
 
 func newRecycler(valueSize int) *recycler {
-	const crates = traffic.WindowRecords/crateRecords + 2
-	return &recycler{valueSize: valueSize, full: make(chan []*kgo.Record, crates), empty: make(chan []*kgo.Record, crates)}
+	const chunks = traffic.WindowRecords/chunkRecords + 2
+	return &recycler{valueSize: valueSize, full: make(chan []*kgo.Record, chunks), empty: make(chan []*kgo.Record, chunks)}
 }
 
 func (r *recycler) get() *kgo.Record {
 	if len(r.taking) == 0 {
 		select {
-		case crate := <-r.full:
+		case chunk := <-r.full:
 			offer(r.empty, r.taking)
-			r.taking = crate
+			r.taking = chunk
 		default:
 			return &kgo.Record{Value: make([]byte, 0, r.valueSize)}
 		}
@@ -43,11 +43,12 @@ func (r *recycler) get() *kgo.Record {
 }
 
 func (r *recycler) put(record *kgo.Record) {
-	const crateBytes = 1 << 20
+	const chunkBytes = 1 << 20
 	if cap(record.Value) > 4*r.valueSize {
 		record.Value = nil // Or each would in time be as large as the longest sample.
 	}
-	if r.filling = append(r.filling, record); len(r.filling) == crateRecords || len(r.filling)*r.valueSize >= crateBytes {
+	r.filling = append(r.filling, record)
+	if len(r.filling) == chunkRecords || len(r.filling)*r.valueSize >= chunkBytes {
 		offer(r.full, r.filling)
 		select {
 		case r.filling = <-r.empty:
@@ -57,9 +58,9 @@ func (r *recycler) put(record *kgo.Record) {
 	}
 }
 
-func offer(to chan<- []*kgo.Record, crate []*kgo.Record) {
+func offer(to chan<- []*kgo.Record, chunk []*kgo.Record) {
 	select {
-	case to <- crate:
+	case to <- chunk:
 	default:
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"kafkalab/harness/internal/kafka/driver"
 )
 
-// sharer is a member of a share group. It owns no partitions, so it has no listener.
-type sharer struct {
+// shareMember is a member of a share group. It owns no partitions, so it has no listener.
+type shareMember struct {
 	consumer
 
 	mu sync.Mutex
@@ -19,8 +19,8 @@ type sharer struct {
 	refusal error
 }
 
-func newSharer(connection driver.Connection, m driver.Membership) (_ driver.Consumer, err error) {
-	s := &sharer{consumer: consumer{membership: m, hangUps: new(HangUps)}}
+func newShareMember(connection driver.Connection, m driver.Membership) (_ driver.Consumer, err error) {
+	s := &shareMember{consumer: consumer{membership: m, hangUps: new(HangUps)}}
 	options := []kgo.Opt{
 		kgo.ShareGroup(m.Group), kgo.ConsumeTopics(m.Topics...), kgo.FetchMaxWait(driver.FetchWait), kgo.WithHooks(s.hangUps),
 		kgo.ShareAckCallback(func(_ *kgo.Client, results kgo.ShareAckResults) {
@@ -38,7 +38,7 @@ func newSharer(connection driver.Connection, m driver.Membership) (_ driver.Cons
 	return s, nil
 }
 
-func (s *sharer) Commit(map[driver.Place]int64) error {
+func (s *shareMember) Commit(map[driver.Place]int64) error {
 	ctx, cancel := context.WithTimeout(context.Background(), driver.RequestTimeout)
 	defer cancel()
 	s.client.MarkAcks(kgo.AckAccept)
@@ -49,6 +49,6 @@ func (s *sharer) Commit(map[driver.Place]int64) error {
 	return err
 }
 
-func (s *sharer) Settings() map[string]string {
+func (s *shareMember) Settings() map[string]string {
 	return readBack(s.client, "FetchMaxWait", "ShareMaxRecords", "ShareMaxRecordsStrict")
 }

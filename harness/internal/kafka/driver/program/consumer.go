@@ -13,8 +13,8 @@ type consumer struct {
 	*remote
 	listener driver.Listener
 	marks    bool
-	// polled is where each partition's polls have got to, for a relay's transactions. It is nil for other consumers,
-	// whose methods may be called from two goroutines.
+	// polled is where each partition's polls have got to, for a relay's transactions or a benchmark's commits. It is nil
+	// for other consumers, whose methods may be called from two goroutines.
 	polled map[driver.Place]int64
 }
 

@@ -127,9 +127,11 @@ func (e Engine) NewReader(_ context.Context, to driver.Connection, job traffic.R
 		"auto.offset.reset": "earliest", "isolation.level": driver.Isolation(client.Consumer{ReadCommitted: job.ReadCommitted}), "max.poll.records": "10000",
 		"fetch.max.wait.ms": millis(driver.FetchWait), "fetch.max.bytes": fmt.Sprint(traffic.FetchBytes), "max.partition.fetch.bytes": fmt.Sprint(traffic.FetchPartitionBytes),
 	})}
-	for i := 0; i < len(job.Partitions) && job.Joins == ""; i++ {
-		at := job.Topics.Place(job.Partitions[i])
-		open.Offsets = append(open.Offsets, position{Topic: at.Topic, Partition: at.Partition})
+	if job.Joins == "" {
+		for _, number := range job.Partitions {
+			at := job.Topics.Place(number)
+			open.Offsets = append(open.Offsets, position{Topic: at.Topic, Partition: at.Partition})
+		}
 	}
 	opened, err := e.open(to, open)
 	if err != nil {
@@ -154,7 +156,8 @@ func (r *reader) Run(ctx context.Context) error {
 		for topic, runs := range a.Runs {
 			r.see(topic, runs)
 		}
-		if more = ctx.Err() == nil; r.job.Group != "" && len(r.polled) > 0 && (!more || time.Since(committed) > traffic.CommitInterval) {
+		more = ctx.Err() == nil
+		if r.job.Group != "" && len(r.polled) > 0 && (!more || time.Since(committed) > traffic.CommitInterval) {
 			r.sink.Group.Time(func() error { return r.Commit(r.polled) })
 			clear(r.polled)
 			committed = time.Now()
@@ -176,7 +179,8 @@ func (r *reader) see(topic string, runs [][6]int64) {
 		for ; records.Count > 0 && r.job.Joins != "" && r.sink.HasRead(partition, offset); offset++ {
 			records = traffic.Span{Stamp: records.At(1), Count: records.Count - 1}
 		}
-		if r.sink.SeeAlike(partition, records, size); !r.sink.HasRead(partition, end-1) {
+		r.sink.SeeAlike(partition, records, size)
+		if !r.sink.HasRead(partition, end-1) {
 			r.sink.Reached(partition, end)
 		}
 	}

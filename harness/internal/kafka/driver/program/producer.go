@@ -2,7 +2,6 @@ package program
 
 import (
 	"context"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -85,15 +84,3 @@ func (p *producer) Kill() { p.kill() }
 func (p *producer) Pause(ctx context.Context) error { return p.child.Pause(ctx) }
 
 func (p *producer) Resume(ctx context.Context) error { return p.child.Resume(ctx) }
-
-// CPU is what the program has used.
-func (r *remote) CPU() (used time.Duration, _ error) {
-	for _, running := range r.child.Processes() {
-		times, err := running.Times()
-		if err != nil {
-			return 0, err
-		}
-		used += time.Duration((times.User + times.System) * float64(time.Second))
-	}
-	return used, nil
-}

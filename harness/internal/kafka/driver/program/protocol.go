@@ -109,8 +109,9 @@ type answer struct {
 	Partitions []position `json:"partitions,omitempty"`
 
 	// These are only from the Java driver: see Engine.
-	Failed []failedSend          `json:"failed,omitempty"`
-	Runs   map[string][][6]int64 `json:"runs,omitempty"`
+	Failed []failedSend `json:"failed,omitempty"`
+	// Runs are by topic. Each has a partition, its first offset, id and due time, the size of its values, and their count.
+	Runs map[string][][6]int64 `json:"runs,omitempty"`
 }
 
 type failure struct {

@@ -14,7 +14,6 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,19 +46,15 @@ type session struct {
 	// silent, unless nil, says which answer the lab gave up on, and killed the program for.
 	silent atomic.Pointer[string]
 
-	mu              sync.Mutex
-	lastID, clients int64
-	waiting         map[int64]waiter
-	// listener is the connection of the last client that was opened.
-	listener driver.Connection
-	secrets  []secret.Text
+	mu      sync.Mutex
+	lastID  int64
+	clients int
+	waiting map[int64]waiter
+	// lastOpened is the connection of the newest client. Its OnRetry and OnBreak hear for the whole program.
+	lastOpened driver.Connection
+	secrets    []secret.Text
 	// gone is the answer to every request, once the program has ended.
 	gone *failure
-}
-
-type waiter struct {
-	op   string
-	hear func(answer)
 }
 
 // startSession returns once the program has said hello.
@@ -75,7 +70,8 @@ func startSession(p Program, start func(*exec.Cmd) (*process.Child, error)) (*se
 	if err == nil {
 		s.child, err = start(cmd)
 	}
-	if stdoutEnd.Close(); err != nil {
+	stdoutEnd.Close()
+	if err != nil {
 		stdout.Close()
 		return nil, fmt.Errorf("%s cannot be started: %w", s.title, err)
 	}
@@ -100,7 +96,8 @@ func (s *session) write(stdin io.Writer) {
 		select {
 		case line := <-s.lines:
 			// A failure means that the program is gone, which read reports.
-			if _, _ = buffered.Write(line); len(s.lines) == 0 {
+			_, _ = buffered.Write(line)
+			if len(s.lines) == 0 {
 				_ = buffered.Flush()
 			}
 		case <-s.ended:
@@ -154,39 +151,6 @@ func (s *session) greet(line []byte) (flaw string) {
 	return ""
 }
 
-func (s *session) dispatch(line []byte) (flaw string) {
-	var a answer
-	if err := json.Unmarshal(line, &a); err != nil {
-		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
-			return fmt.Sprintf("the wrong type for %s: a %s", strings.TrimPrefix(mistyped.Field, "Resolved."), mistyped.Value)
-		}
-		return notAMessage
-	}
-	s.mu.Lock()
-	w, asked := s.waiting[a.ID]
-	if flaw = a.flaw(w.op); flaw == "" {
-		delete(s.waiting, a.ID)
-	}
-	s.mu.Unlock()
-	switch {
-	case a.ID == 0 && a.Warning != "":
-		s.warn(a.Warning)
-	case !asked:
-		return "an answer to no open request"
-	case flaw == "":
-		if a.Error != nil {
-			a.Error.Text = s.scrub(a.Error.Text)
-		}
-		for _, said := range []map[string]string{a.Effective, a.Ignored} {
-			for name, text := range said {
-				said[name] = s.scrub(text)
-			}
-		}
-		w.hear(a)
-	}
-	return flaw
-}
-
 // end follows the end of the program's output, or a breach of the protocol.
 func (s *session) end(breach string) {
 	// A program that has closed its output is about to exit, and its status says most.
@@ -207,7 +171,7 @@ func (s *session) end(breach string) {
 		why = "the client's process was killed"
 	}
 	s.mu.Lock()
-	open, onBreak := s.waiting, s.listener.OnBreak
+	open, onBreak := s.waiting, s.lastOpened.OnBreak
 	s.waiting, s.gone = nil, &failure{Text: why}
 	s.mu.Unlock()
 	// First, so that the crash is the cause that the attempt ends with.
@@ -226,68 +190,6 @@ func (s *session) kill() {
 	<-s.ended
 }
 
-// ask calls hear exactly once, on any goroutine. The context ends only the wait for room in the pipe.
-func (s *session) ask(ctx context.Context, r request, hear func(answer)) {
-	s.mu.Lock()
-	gone := s.gone
-	if s.lastID++; gone == nil {
-		r.ID, s.waiting[s.lastID] = s.lastID, waiter{r.Op, hear}
-	}
-	s.mu.Unlock()
-	if gone != nil {
-		hear(answer{Error: gone})
-		return
-	}
-	line, _ := json.Marshal(r) // Its types cannot fail.
-	select {
-	case s.lines <- append(line, '\n'):
-	case <-s.ended:
-	case <-ctx.Done(): // The end of the session answers it.
-	}
-}
-
-// call is ask with a wait for the answer.
-func (s *session) call(ctx context.Context, r request) answer {
-	answered := make(chan answer, 1)
-	s.ask(ctx, r, func(a answer) { answered <- a })
-	silence := func() string { return fmt.Sprintf("%s has not answered the request %q", s.title, r.Op) }
-	// Ticks are counted, so that a pause of this process is not held against the driver.
-	for ticks := time.Duration(1); ; ticks++ {
-		select {
-		case a := <-answered:
-			return a
-		case <-ctx.Done():
-			return answer{Error: &failure{Text: silence(), TimedOut: true}}
-		case <-time.After(tick):
-		}
-		if ctx.Done() == nil && ticks*tick > r.patience() {
-			s.silent.Store(new(fmt.Sprintf("%s in %v; is its output flushed?", silence(), r.patience())))
-			s.child.Kill()
-		} else if ticks%30 == 0 {
-			s.warn(silence())
-		}
-	}
-}
-
-const tick = time.Second
-
-// patience is for a request whose caller has no deadline. A commit or a close may have to wait for a broker.
-func (r request) patience() time.Duration {
-	if r.Op == "poll" {
-		return time.Duration(r.WaitMillis)*time.Millisecond + 60*tick
-	}
-	return 600 * tick
-}
-
-func (s *session) warn(text string) {
-	s.mu.Lock()
-	onRetry := s.listener.OnRetry
-	s.mu.Unlock()
-	if onRetry != nil {
-		onRetry(fmt.Errorf("%.1000s", s.scrub(text)))
-	}
-}
-
 // hide keeps secrets out of what the program says, also where it repeats a request.
 func (s *session) hide(secrets ...secret.Text) {
 	s.mu.Lock()
@@ -302,26 +204,4 @@ func (s *session) scrub(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return secret.Scrub(text, s.secrets...)
-}
-
-// tail keeps the end of a stream.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const most = 64 << 10 // Far more than is shown, so that no secret is cut in two before it is hidden.
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept[max(len(t.kept)-most, 0):], p...)
-	return len(p), nil
-}
-
-func (t *tail) last(scrub func(string) string) string {
-	const shown = 1500
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := strings.TrimSpace(scrub(string(t.kept)))
-	return strings.ToValidUTF8(text[max(len(text)-shown, 0):], "")
 }

@@ -78,7 +78,8 @@ func consumerSettings(m driver.Membership, given driver.Settings) driver.Setting
 	}
 	switch m.Assignor {
 	case client.Share:
-		if s["group.protocol"] = "share"; m.ShareLimit > 0 {
+		s["group.protocol"] = "share"
+		if m.ShareLimit > 0 {
 			s["share.acquire.mode"], s["max.poll.records"] = "record_limit", fmt.Sprint(m.ShareLimit)
 		}
 		return s

@@ -10,18 +10,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Reassign starts moving a topic's partitions, from the first on, each to its brokers.
-func (c *Client) Reassign(ctx context.Context, topic string, replicas [][]int32) error {
-	var request kadm.AlterPartitionAssignmentsReq
-	for partition, brokers := range replicas {
-		request.Assign(topic, int32(partition), brokers)
-	}
-	responses, err := ask(c, kmsg.AlterPartitionAssignments, func() (kadm.AlterPartitionAssignmentsResponses, error) {
-		return c.kadm.AlterPartitionAssignments(ctx, request)
-	})
-	return errors.Join(err, responses.Error())
-}
-
 // Elect asks for a leader of a partition: its first replica or, if unclean, any that is alive.
 func (c *Client) Elect(ctx context.Context, topic string, partition int32, unclean bool) error {
 	how := kadm.ElectPreferredReplica
@@ -49,9 +37,4 @@ func (c *Client) Eligible(ctx context.Context, broker int32, topic string) ([]in
 		err = kerr.ErrorForCode(described.ErrorCode)
 	}
 	return nil, errors.Join(errors.New("the broker described no partition"), err)
-}
-
-// BrokersFrom lists the brokers that are not fenced, as one of them sees it.
-func (c *Client) BrokersFrom(ctx context.Context, broker int32) ([]int32, error) {
-	return brokersFrom(ctx, c.broker(broker))
 }

@@ -7,12 +7,23 @@ import (
 	"slices"
 	"time"
 
-	"kafkalab/harness/internal/base/await"
-
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalab/harness/internal/base/await"
 )
+
+// Reassign starts moving a topic's partitions, from the first on, each to its brokers.
+func (c *Client) Reassign(ctx context.Context, topic string, replicas [][]int32) error {
+	var request kadm.AlterPartitionAssignmentsReq
+	for partition, brokers := range replicas {
+		request.Assign(topic, int32(partition), brokers)
+	}
+	responses, err := ask(c, kmsg.AlterPartitionAssignments, func() (kadm.AlterPartitionAssignmentsResponses, error) {
+		return c.kadm.AlterPartitionAssignments(ctx, request)
+	})
+	return errors.Join(err, responses.Error())
+}
 
 // Moving says whether the controller is still reassigning one of a topic's partitions.
 func (c *Client) Moving(ctx context.Context, topic string, partitions int) (bool, error) {
@@ -55,7 +66,8 @@ func (c *Client) Drain(ctx context.Context, broker int32, staying []int32, patie
 				if !slices.Contains(p.Replicas, broker) {
 					continue
 				}
-				if held = append(held, name); asked[name] {
+				held = append(held, name)
+				if asked[name] {
 					continue
 				}
 				replicas := Replaced(p.Replicas, broker, staying, placed)
@@ -82,25 +94,4 @@ func (c *Client) Drain(ctx context.Context, broker int32, staying []int32, patie
 		return nil
 	})
 	return len(asked), errors.Join(noRoom, err)
-}
-
-// Unregister makes the controller forget a broker that has stopped. A cluster without that request has nothing to forget.
-func (c *Client) Unregister(ctx context.Context, broker int32) error {
-	if d, err := c.Describe(ctx); err != nil || d.Missing(kmsg.UnregisterBroker) != nil {
-		return err
-	}
-	response, err := (&kmsg.UnregisterBrokerRequest{BrokerID: broker}).RequestWith(ctx, c.cluster())
-	if err != nil || response.ErrorCode == kerr.BrokerIDNotRegistered.Code {
-		return err
-	}
-	return kerr.ErrorForCode(response.ErrorCode)
-}
-
-// SetForBroker changes a dynamic broker setting. It is not for someone else's cluster.
-func (c *Client) SetForBroker(ctx context.Context, broker int32, key, value string) error {
-	responses, err := c.kadm.AlterBrokerConfigs(ctx, []kadm.AlterConfig{{Op: kadm.SetConfig, Name: key, Value: &value}}, broker)
-	for _, response := range responses {
-		err = errors.Join(err, quote(response.Err, response.ErrMessage))
-	}
-	return err
 }
