@@ -20,7 +20,6 @@ import (
 
 	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
 // Stage is a step of connecting.
@@ -47,11 +46,11 @@ type Failure struct {
 
 func (f *Failure) Error() string { return fmt.Sprintf("%s: %s; %s", f.Stage, f.Problem, f.Remedy) }
 
-// checker's zero resolver is the system's.
 type checker struct {
 	connection driver.Connection
 	mechanism  sasl.Mechanism
-	resolver   *net.Resolver
+	// resolver is nil for the system's.
+	resolver *net.Resolver
 	// patience is for the whole check. The steps take shares of it.
 	patience time.Duration
 }
@@ -65,39 +64,36 @@ func Check(ctx context.Context, connection driver.Connection) error {
 	return (&checker{connection: connection, patience: patience}).check(ctx)
 }
 
-func (c *checker) check(ctx context.Context) error {
-	return c.withBroker(ctx, func(ctx context.Context, first *link) *Failure {
-		cluster, failure := c.describe(ctx, first)
-		if failure != nil {
-			return failure
-		}
-		return c.visitAll(ctx, cluster, first.address)
-	})
-}
-
-// withBroker logs in to one bootstrap broker only, for a wrong password tried on each could lock the account.
-func (c *checker) withBroker(parent context.Context, then func(context.Context, *link) *Failure) (err error) {
+func (c *checker) check(parent context.Context) error {
 	if len(c.connection.Bootstrap) == 0 {
 		return errors.New("no brokers are named; pass --bootstrap HOST:PORT")
 	}
-	if c.connection.SASL != nil {
-		if c.mechanism, err = franz.Mechanism(*c.connection.SASL); err != nil {
-			return err
-		}
+	if err := c.prepareLogin(); err != nil {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(parent, c.patience)
 	defer cancel()
+	if failure := c.firstFailure(ctx); failure != nil {
+		return cmp.Or(context.Cause(parent), error(failure))
+	}
+	return nil
+}
+
+// firstFailure logs in to one bootstrap broker only, for a wrong password tried on each could lock the account.
+func (c *checker) firstFailure(ctx context.Context) *Failure {
 	first, failure := c.greetAny(ctx)
-	if failure == nil {
-		defer first.Close()
-		if failure = c.logIn(ctx, first); failure == nil {
-			failure = then(ctx, first)
-		}
+	if failure != nil {
+		return failure
 	}
-	if failure == nil {
-		return nil
+	defer first.Close()
+	if failure := c.logIn(ctx, first); failure != nil {
+		return failure
 	}
-	return cmp.Or(context.Cause(parent), error(failure))
+	cluster, failure := c.describe(ctx, first)
+	if failure != nil {
+		return failure
+	}
+	return c.visitAll(ctx, cluster, first.address)
 }
 
 // greetAny returns the first bootstrap broker to answer, or else the failure of the one that got furthest.
@@ -153,14 +149,11 @@ func (c *checker) visitAll(ctx context.Context, cluster *kmsg.MetadataResponse, 
 }
 
 func (c *checker) visit(ctx context.Context, address string, clusterID *string) *Failure {
-	l, failure := c.greet(ctx, address)
+	l, failure := c.connect(ctx, address)
 	if failure != nil {
 		return failure
 	}
 	defer l.Close()
-	if failure := c.logIn(ctx, l); failure != nil {
-		return failure
-	}
 	cluster, failure := c.describe(ctx, l)
 	if failure == nil && clusterID != nil && cluster.ClusterID != nil && *clusterID != *cluster.ClusterID {
 		return &Failure{Stage: Protocol, Problem: "it belongs to another cluster"}

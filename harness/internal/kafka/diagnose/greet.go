@@ -15,7 +15,7 @@ import (
 
 // greet goes as far as it can without a login: DNS, TCP, TLS and a first request.
 func (c *checker) greet(ctx context.Context, address string) (*link, *Failure) {
-	// The rest of the time is for a second opinion, or for the later steps.
+	// The rest of the time is for transportFailure, or for the later steps.
 	attempt, cancel := context.WithTimeout(ctx, c.patience/2)
 	defer cancel()
 	l, err := c.dial(attempt, address)
@@ -40,7 +40,7 @@ func (c *checker) greet(ctx context.Context, address string) (*link, *Failure) {
 	if certificateWanted && !timedOut(err) && !errors.Is(err, errNotKafka) {
 		return nil, c.identityFailure(address, err)
 	}
-	return nil, c.secondOpinion(ctx, l, err)
+	return nil, c.transportFailure(ctx, l, err)
 }
 
 func (c *checker) dial(ctx context.Context, address string) (*link, error) {
@@ -70,7 +70,8 @@ func (c *checker) secure(ctx context.Context, l *link) (certificateWanted bool, 
 	config.ServerName, _, _ = net.SplitHostPort(l.address) // It was just dialled.
 	offer := config.GetClientCertificate
 	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		if certificateWanted = true; offer == nil {
+		certificateWanted = true
+		if offer == nil {
 			return &tls.Certificate{}, nil
 		}
 		return offer(request)
@@ -117,9 +118,9 @@ func (c *checker) identityFailure(address string, err error) *Failure {
 	return &Failure{TLS, fmt.Sprintf("%s refused the client certificate (%s)", address, brief(err)), "use one that has not expired, signed by an authority in the broker's trust store, with any intermediate certificates"}
 }
 
-// secondOpinion tries the other of TLS and plaintext, since a broker that is
+// transportFailure tries the other of TLS and plaintext, since a broker that is
 // spoken to in the wrong one just hangs up. It sends no credentials.
-func (c *checker) secondOpinion(ctx context.Context, failed *link, cause error) *Failure {
+func (c *checker) transportFailure(ctx context.Context, failed *link, cause error) *Failure {
 	address := failed.address
 	notKafka := &Failure{Protocol, fmt.Sprintf("%s accepts connections, but does not answer as a Kafka broker (%s)", address, brief(cause)),
 		"check that this is the brokers' port and not, say, a REST proxy's or a schema registry's, and that the broker has finished starting"}

@@ -15,6 +15,7 @@ import (
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/base/text"
 	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
 func (l *link) propose(ctx context.Context, mechanism string) (*kmsg.SASLHandshakeResponse, error) {
@@ -27,6 +28,14 @@ func (l *link) propose(ctx context.Context, mechanism string) (*kmsg.SASLHandsha
 
 func offered(response *kmsg.SASLHandshakeResponse) string {
 	return fmt.Sprintf("%.200s", text.Plain(strings.Join(response.SupportedMechanisms, ", ")))
+}
+
+// prepareLogin must come before logIn.
+func (c *checker) prepareLogin() (err error) {
+	if c.connection.SASL != nil {
+		c.mechanism, err = franz.Mechanism(*c.connection.SASL)
+	}
+	return err
 }
 
 func (c *checker) logIn(ctx context.Context, l *link) *Failure {
