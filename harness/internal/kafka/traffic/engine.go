@@ -9,7 +9,6 @@ import (
 	"context"
 	"time"
 
-	"kafkalab/harness/client"
 	"kafkalab/harness/internal/kafka/driver"
 )
 
@@ -23,7 +22,7 @@ type Engine interface {
 
 // Client is a writer or a reader.
 type Client interface {
-	// Run returns when a writer's source is dry, or the context ends. Sends may still be under way.
+	// Run returns when a writer's source has no more records, or the context ends. Sends may still be under way.
 	Run(context.Context) error
 	// Settings is what the client was given, in its own words and without secrets.
 	Settings() map[string]string
@@ -36,26 +35,6 @@ type Separate interface{ CPU() (time.Duration, error) }
 
 // Latecomer is a writer that may return from NewWriter before it can send.
 type Latecomer interface{ Ready(context.Context) error }
-
-// Writing is a producer's job.
-type Writing struct {
-	Topics     Topics
-	Partitions int
-	// Confined keeps the records to that many partitions from First on, as the rest of the topic's are someone else's.
-	Confined bool
-	First    int32
-	// Producer has been through driver.Resolve.
-	client.Producer
-	// RequestBytes bounds a Produce, unless one batch is larger.
-	BatchBytes, RequestBytes int
-	// Transaction is the records in each, if the Producer has a transactional id.
-	Transaction int
-	// Headers are the same in every record.
-	Headers []driver.Header
-
-	turns  int64
-	sticky []stuck
-}
 
 // Reading is a consumer's job.
 type Reading struct {
@@ -89,15 +68,3 @@ const (
 	FetchBytes          = 8 << 20
 	FetchPartitionBytes = 1 << 20
 )
-
-// Clock is the time line of a run. It is several times cheaper to read than the history's.
-type Clock struct{ origin time.Time }
-
-// NewClock returns a clock that shows that time now.
-func NewClock(now time.Duration) Clock { return Clock{time.Now().Add(-now)} }
-
-// Now is the time since the origin.
-func (c Clock) Now() time.Duration { return time.Since(c.origin) }
-
-// Origin is when the clock showed zero.
-func (c Clock) Origin() time.Time { return c.origin }

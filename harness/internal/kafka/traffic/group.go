@@ -35,9 +35,27 @@ type Commits struct {
 func (g *Group) Revoked(partitions int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.Owned.Add(-int64(partitions)); partitions > 0 {
+	g.Owned.Add(-int64(partitions))
+	if partitions > 0 {
 		g.tally.Revocations++
 	}
+}
+
+// Time makes a commit, and counts it.
+func (g *Group) Time(commit func() error) {
+	began := time.Now()
+	err := commit()
+	took := time.Since(began)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err != nil {
+		g.tally.Failed++
+		return
+	}
+	if g.tally.Latencies == nil {
+		g.tally.Latencies = latency.New()
+	}
+	g.tally.Latencies.RecordMany(took, 1)
 }
 
 // Take returns the tally, and begins a new one.
@@ -64,27 +82,11 @@ func (c *Committer) Start(ctx context.Context, g *Group, commit func() error) (s
 	var running sync.WaitGroup
 	running.Go(func() {
 		for more := true; more; {
-			if more = await.Sleep(ctx, CommitInterval); c.unsaved.Swap(false) {
+			more = await.Sleep(ctx, CommitInterval)
+			if c.unsaved.Swap(false) {
 				g.Time(commit)
 			}
 		}
 	})
 	return func() { cancel(); running.Wait() }
-}
-
-// Time makes a commit, and counts it.
-func (g *Group) Time(commit func() error) {
-	began := time.Now()
-	err := commit()
-	took := time.Since(began)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if err != nil {
-		g.tally.Failed++
-		return
-	}
-	if g.tally.Latencies == nil {
-		g.tally.Latencies = latency.New()
-	}
-	g.tally.Latencies.RecordMany(took, 1)
 }

@@ -36,7 +36,7 @@ type receipts struct {
 	varyingBytes func(Span) int64
 
 	mu        sync.Mutex
-	sent      Sent
+	counts    Sent
 	latencies *latency.Histogram
 	// unconfirmed is the records that may be missing from the log without being lost.
 	unconfirmed numbers
@@ -55,15 +55,16 @@ func (r *receipts) Acked(spans ...Span) {
 	now := r.clock.Now()
 	r.mu.Lock()
 	for _, span := range spans {
-		if r.sent.Ended += int64(span.Count); !span.warmUp() {
-			r.sent.Acked += int64(span.Count)
+		r.counts.Ended += int64(span.Count)
+		if !span.warmUp() {
+			r.counts.Acked += int64(span.Count)
 			r.latencies.RecordMany(now-span.Due, span.Count)
 			if r.varyingBytes != nil {
-				r.sent.AckedBytes += r.varyingBytes(span)
+				r.counts.AckedBytes += r.varyingBytes(span)
 			}
 		}
 	}
-	r.sent.LastAck = now
+	r.counts.LastAck = now
 	r.wake()
 	r.mu.Unlock()
 }
@@ -77,10 +78,11 @@ func (r *receipts) Failed(receipt driver.Receipt, mayHaveRetried bool, spans ...
 		count += int64(span.Count)
 		r.unconfirmed.add(span.number(), span.Count)
 	}
-	if r.sent.Ended += count; receipt.Status(mayHaveRetried) == history.Rejected {
-		r.sent.Rejected += count
+	r.counts.Ended += count
+	if receipt.Status(mayHaveRetried) == history.Rejected {
+		r.counts.Rejected += count
 	} else {
-		r.sent.Unknown += count
+		r.counts.Unknown += count
 	}
 	if text := receipt.Err.Error(); len(r.errors) < mostErrors || r.errors[text] > 0 {
 		r.errors[text] += count
@@ -92,11 +94,11 @@ func (r *receipts) Failed(receipt driver.Receipt, mayHaveRetried bool, spans ...
 func (r *receipts) Throttled(d time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.sent.Throttled += d
+	r.counts.Throttled += d
 }
 
 func (r *receipts) wake() {
-	if r.wakeAt > 0 && r.sent.Ended >= r.wakeAt {
+	if r.wakeAt > 0 && r.counts.Ended >= r.wakeAt {
 		r.wakeAt = 0
 		r.room <- struct{}{}
 	}
@@ -106,7 +108,7 @@ func (r *receipts) wake() {
 func (r *receipts) whenEnded(enough, plenty int64) <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.sent.Ended >= enough {
+	if r.counts.Ended >= enough {
 		return nil
 	}
 	r.wakeAt = plenty
@@ -116,7 +118,7 @@ func (r *receipts) whenEnded(enough, plenty int64) <-chan struct{} {
 func (r *receipts) tally() Sent {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.sent
+	return r.counts
 }
 
 // Errors has the number of records that ended with each error.

@@ -41,3 +41,15 @@ func (p pace) dueBefore(t time.Duration) int64 {
 	}
 	return max(int64(math.Ceil((t-p.Start).Seconds()*p.rate-p.phase-roundingError)), 0)
 }
+
+// Clock is the time line of a run. It is several times cheaper to read than the history's.
+type Clock struct{ origin time.Time }
+
+// NewClock returns a clock that shows that time now.
+func NewClock(now time.Duration) Clock { return Clock{time.Now().Add(-now)} }
+
+// Now is the time since the origin.
+func (c Clock) Now() time.Duration { return time.Since(c.origin) }
+
+// Origin is when the clock showed zero.
+func (c Clock) Origin() time.Time { return c.origin }

@@ -102,10 +102,10 @@ func (s *Sink) fits(stamp Stamp, size int) bool {
 	return s.size == 0 && producer >= 0 && producer < len(s.sources) && s.sources[producer].SizeOf(stamp) == size
 }
 
-// HasRead says whether an offset has been. After a rebalance, a member begins at the last commit, and that makes no record a duplicate.
+// HasRead says whether an offset has been read. After a rebalance, a member begins at the last commit, and that makes no record a duplicate.
 func (s *Sink) HasRead(partition int32, offset int64) bool { return offset < s.next[partition] }
 
-// Next is Position, between Begin and End.
+// Next is Position for a caller between Begin and End, which holds the lock.
 func (s *Sink) Next(partition int32) int64 { return s.next[partition] }
 
 // SeeCorrupt counts records that could not be decoded.

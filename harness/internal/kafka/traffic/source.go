@@ -91,16 +91,6 @@ func NewSource(plan Plan) (*Source, error) {
 	return s, nil
 }
 
-func (s *Source) valueBytes(span Span) (bytes int64) {
-	if !s.Varies() {
-		return int64(span.Count * s.plan.Values.size)
-	}
-	for i := range span.Count {
-		bytes += int64(len(s.valueOf(span.At(i))))
-	}
-	return bytes
-}
-
 // Close follows the last Next.
 func (s *Source) Close() { s.alarm.close() }
 
@@ -180,64 +170,6 @@ func (s *Source) Keyed() bool { return s.drawKey != nil }
 
 // AppendKey appends the next key of a source that is Keyed.
 func (s *Source) AppendKey(key []byte) []byte { return appendKey(key, s.plan.FirstKey+s.drawKey()) }
-
-// ValueSize is the length of the longest value, and of every one unless they Vary.
-func (s *Source) ValueSize() int { return s.plan.Values.size }
-
-// MeanSize is that of the values.
-func (s *Source) MeanSize() int { return len(s.plan.Values.pool) / int(s.values) }
-
-// Varies says whether values differ in length.
-func (s *Source) Varies() bool { return s.plan.Values.ends != nil }
-
-// SizeOf is the length of one record's value.
-func (s *Source) SizeOf(stamp Stamp) int {
-	if !s.Varies() {
-		return s.plan.Values.size
-	}
-	return len(s.valueOf(stamp))
-}
-
-// Pool lists the values, for an engine that makes its records in another process.
-func (s *Source) Pool() (values [][]byte) {
-	for i := range int(s.values) {
-		values = append(values, s.plan.Values.at(i))
-	}
-	return values
-}
-
-// PlaceInPool is that of a record's value. The next record has the next.
-func (s *Source) PlaceInPool(stamp Stamp) int { return int((stamp.number() + s.firstValue) % s.values) }
-
-func (s *Source) valueOf(stamp Stamp) []byte {
-	return s.plan.Values.at(s.PlaceInPool(stamp))
-}
-
-// AppendValue appends the value that a stamp stands for.
-func (s *Source) AppendValue(to []byte, stamp Stamp) []byte {
-	at := len(to)
-	to = append(to, s.valueOf(stamp)...)
-	stamp.put(to[at:])
-	return to
-}
-
-// PutValues writes a span's values, each a stride after the last. If they vary, it takes one at a time.
-func (s *Source) PutValues(to []byte, stride int, span Span) {
-	if s.Varies() {
-		s.AppendValue(to[:0], span.Stamp)
-		return
-	}
-	pool, size := s.plan.Values.pool, s.plan.Values.size
-	from := int((span.number()+s.firstValue)%s.values) * size
-	for i := range span.Count {
-		value := to[i*stride:][:size]
-		copy(value, pool[from:])
-		span.At(i).put(value)
-		if from += size; from == len(pool) {
-			from = 0
-		}
-	}
-}
 
 // Sent is the tally so far.
 func (s *Source) Sent() Sent {

@@ -21,5 +21,5 @@ func (w *Stopwatch) Stop(started time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w.worked += max(now-max(started, s.plan.Schedule.Measured), 0)
-	s.receipts.sent.Worked = max(s.receipts.sent.Worked, w.worked)
+	s.counts.Worked = max(s.counts.Worked, w.worked)
 }

@@ -1,10 +1,7 @@
 package traffic
 
 import (
-	"time"
-
 	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/partitioner"
 )
 
 // Topics are those that one client serves: one, unless a run has very many.
@@ -51,34 +48,4 @@ func (t Topics) Index(number int32) (topic int, partition int32) {
 func (t Topics) Place(number int32) driver.Place {
 	topic, partition := t.Index(number)
 	return driver.Place{Topic: t.Names[topic], Partition: partition}
-}
-
-// NextTopic is the index of the topic for a producer's next span. They take turns.
-func (w *Writing) NextTopic() int {
-	w.turns++
-	return w.topic()
-}
-
-func (w *Writing) topic() int { return int((w.turns - 1) % int64(len(w.Topics.Names))) }
-
-// Confine chooses a Confined producer's partition of the topic whose turn it is, for a library that takes no partitioner of ours.
-func (w *Writing) Confine(key []byte, due time.Duration) int32 {
-	const stickiness = 10 * time.Millisecond // The default of librdkafka's sticky.partitioning.linger.ms.
-	if key != nil {
-		return w.First + int32(partitioner.Murmur2.Sum(key)%uint32(w.Partitions))
-	}
-	if w.sticky == nil {
-		w.sticky = make([]stuck, len(w.Topics.Names))
-	}
-	s := &w.sticky[w.topic()]
-	if due-s.since >= stickiness {
-		*s = stuck{(s.partition + 1) % int32(w.Partitions), due}
-	}
-	return w.First + s.partition
-}
-
-// stuck is where a topic's records without a key have gone since some time.
-type stuck struct {
-	partition int32
-	since     time.Duration
 }
