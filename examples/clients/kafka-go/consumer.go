@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -38,6 +39,17 @@ func configureConsumer(s *protocol.Settings) func(protocol.Request) (protocol.Cl
 		config.Brokers, config.GroupTopics = r.Connection.Bootstrap, r.Topics
 		config.Dialer = &kafka.Dialer{ClientID: clientID, Timeout: kafka.DefaultDialer.Timeout, TLS: tlsConfig, SASLMechanism: mechanism}
 		return protocol.OnFirstPoll(func() (protocol.Client, error) { return start(config, protocol.NewInbox(perPoll)) }), nil
+	}
+}
+
+// deliverAll passes a Reader's records to the inbox until the context ends.
+func deliverAll(ctx context.Context, reader *kafka.Reader, inbox *protocol.Inbox) {
+	for ctx.Err() == nil {
+		if message, err := reader.FetchMessage(ctx); err == nil {
+			inbox.Deliver(ctx, recordOf(message))
+		} else if ctx.Err() == nil {
+			protocol.Warn("%v", err)
+		}
 	}
 }
 

@@ -120,13 +120,7 @@ func (m *member) read(at protocol.Position) {
 		defer reader.Close()
 		defer close(stopped)
 		_ = reader.SetOffset(at.Offset) // Fails only in a group.
-		for ctx.Err() == nil {
-			if message, err := reader.FetchMessage(ctx); err == nil {
-				m.inbox.Deliver(ctx, recordOf(message))
-			} else if ctx.Err() == nil {
-				protocol.Warn("%v", err)
-			}
-		}
+		deliverAll(ctx, reader, m.inbox)
 	}()
 }
 

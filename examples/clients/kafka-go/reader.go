@@ -34,7 +34,7 @@ func startReader(config kafka.ReaderConfig, inbox *protocol.Inbox) (protocol.Cli
 	}
 	r.Reader = kafka.NewReader(config)
 	ctx, stop := context.WithCancel(context.Background())
-	go r.fetch(ctx)
+	go deliverAll(ctx, r.Reader, inbox)
 	closed := closeOnce(func() { stop(); r.revoke(); _ = r.Close() })
 	return func(request protocol.Request, reply reply) {
 		switch request.Op {
@@ -46,16 +46,6 @@ func startReader(config kafka.ReaderConfig, inbox *protocol.Inbox) (protocol.Cli
 			reply(protocol.Answer{}, protocol.Unsupported("a Reader of kafka-go's that commits by itself cannot "+request.Op))
 		}
 	}, nil
-}
-
-func (r *reader) fetch(ctx context.Context) {
-	for ctx.Err() == nil {
-		if message, err := r.FetchMessage(ctx); err == nil {
-			r.inbox.Deliver(ctx, recordOf(message))
-		} else if ctx.Err() == nil {
-			protocol.Warn("%v", err)
-		}
-	}
 }
 
 func (r *reader) poll(ctx context.Context, request protocol.Request) (protocol.Answer, error) {

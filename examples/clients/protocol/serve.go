@@ -99,7 +99,8 @@ func (d Driver) start(client Client) chan Request {
 
 func (d Driver) replyTo(r Request) func(Answer, error) {
 	return func(a Answer, err error) {
-		if a.ID = r.ID; err != nil {
+		a.ID = r.ID
+		if err != nil {
 			a.Error = &Error{}
 			if known, ok := errors.AsType[*Error](err); ok {
 				*a.Error = *known

@@ -21,7 +21,7 @@ import (
 )
 
 // Experiments are the checks.
-var Experiments = []*lab.Experiment{settings, bytesKept, receipts, refusal, transactions, rebalance, twoClients, seek, pause, marks, relay, endOfInput}
+var Experiments = []*lab.Experiment{settings, bytesKept, receipts, refusal, transactions, rebalance, twoClients, seek, pause, autoCommit, relay, endOfInput}
 
 var small = lab.Writes{Topics: 2, Partitions: 6, Bytes: 2_000_000}
 
@@ -89,7 +89,8 @@ var endOfInput = &lab.Experiment{
 		err := started.Exercise(t.Context(), func(library driver.Library) error {
 			consumer, err := library.NewConsumer(attempt.Env(t).Route(), m, driver.NoListener{})
 			t.Must(err)
-			if t.Elapse(time.Second); members() > 0 {
+			t.Elapse(time.Second)
+			if members() > 0 {
 				differs(t, "the consumer joined before its first poll")
 			}
 			t.Within("the consumer has joined", func(context.Context) error {

@@ -89,15 +89,19 @@ var seek = groupCheck("seek", "After seek, the next poll begins at that offset."
 	},
 	func(e *check.Evidence, v *check.Verdict) { v.Expect("failures", e.Count(history.Stumble), 1) })
 
+func judgeNoClientErrors(e *check.Evidence, v *check.Verdict) {
+	v.Expect("client_errors", e.Count(history.ClientError), 0)
+}
+
 var pause = groupCheck("pause", "A paused consumer goes on polling, and loses no record.", "The worker pauses after each poll, and commits from another thread.",
 	func(t *lab.T, input *topic.Topic) {
 		group := worker.NewGroup(t, input, worker.Spec{Work: time.Millisecond, Handoff: worker.Paused, Commit: worker.After(1), Consumer: client.Consumer{PollRecords: 20}})
 		group.Start("member")
 		drain(t, group)
 	},
-	func(e *check.Evidence, v *check.Verdict) { v.Expect("client_errors", e.Count(history.ClientError), 0) })
+	judgeNoClientErrors)
 
-var marks = groupCheck("auto-commit", "The library commits by itself, and with marks if it declares them.", "Read 200 records, and make no commit.",
+var autoCommit = groupCheck("auto-commit", "The library commits by itself, and with marks if it declares them.", "Read 200 records, and make no commit.",
 	func(t *lab.T, input *topic.Topic) {
 		var spec worker.Spec
 		if t.ClientHas(client.MarkedAutoCommit) {
@@ -107,7 +111,7 @@ var marks = groupCheck("auto-commit", "The library commits by itself, and with m
 		group.Start("member")
 		drain(t, group)
 	},
-	func(e *check.Evidence, v *check.Verdict) { v.Expect("client_errors", e.Count(history.ClientError), 0) })
+	judgeNoClientErrors)
 
 var relay = groupCheck("relay", "A transaction commits a consumer's offsets with its output.", "Copy 200 records to another topic, in transactions of 50.",
 	func(t *lab.T, input *topic.Topic) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kafkalab/harness/internal/base/text"
-
 	"github.com/mitchellh/go-wordwrap"
+
+	"kafkalab/harness/internal/base/text"
 )
 
 // Print writes the report for people.

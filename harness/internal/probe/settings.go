@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -60,7 +61,7 @@ var trials = []Setting{
 
 // trySettings gives each setting a topic of its own, so that a refusal names its cause.
 func trySettings(ctx context.Context, c *env.OpenCluster) ([]Setting, error) {
-	settings := append([]Setting{}, trials...)
+	settings := slices.Clone(trials)
 	err := withTopic(ctx, c, "probe", nil, func(topic string) error { return tryChanges(ctx, c, topic, settings) })
 	if await.IsFinal(err) {
 		for i := range settings {

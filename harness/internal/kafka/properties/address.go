@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 const defaultPort = "9092"
@@ -18,8 +17,8 @@ func addresses(list setting) (brokers []string, scheme string, err error) {
 	if list.hasComment() {
 		return nil, "", list.errorf("is not a list of brokers")
 	}
-	for _, entry := range strings.Split(list.value, ",") {
-		if entry = strings.TrimFunc(entry, unicode.IsSpace); entry == "" {
+	for entry := range strings.SplitSeq(list.value, ",") {
+		if entry = strings.TrimSpace(entry); entry == "" {
 			continue
 		}
 		parts := addressForm.FindStringSubmatch(entry)

@@ -57,7 +57,7 @@ var (
 		"ssl.keystorelocation": "ssl.keystore.location", "ssl.keystorepassword": "ssl.keystore.password", "ssl.keystoretype": "ssl.keystore.type",
 		"ssl.keystorekey": "ssl.keystore.key", "ssl.keystorecertificatechain": "ssl.keystore.certificate.chain",
 	}
-	oneClients = regexp.MustCompile(`(?i)(^|\.)(producer|consumer|admin|streams)(\.|$)`)
+	forOneClient = regexp.MustCompile(`(?i)(^|\.)(producer|consumer|admin|streams)(\.|$)`)
 )
 
 // withoutPrefixes gives a framework's connection settings Kafka's own names. One without a prefix wins, and then one
@@ -76,7 +76,7 @@ func withoutPrefixes(values map[string]string, path string) (map[string]string, 
 			if own, isSprings := springNames[strings.ReplaceAll(key, "-", "")]; isSprings {
 				key, value = own, strings.TrimPrefix(strings.TrimPrefix(value, "file://"), "file:")
 			}
-			if oneClients.MatchString(parts[1]) {
+			if forOneClient.MatchString(parts[1]) {
 				rank = 2
 			}
 		}

@@ -45,7 +45,8 @@ func parseJAAS(text string) (login, error) {
 		entry.options[pair[1]] = jaasEscape.ReplaceAllStringFunc(pair[2]+pair[3], unescape) + pair[4]
 		advance(len(pair[0]))
 	}
-	if advance(1); text != "" {
+	advance(1)
+	if text != "" {
 		return login{}, errors.New("goes on after its semicolon; it takes one login module, and a value with a semicolon needs quotes")
 	}
 	return entry, nil

@@ -108,11 +108,12 @@ func openJKS(content []byte, unlock passwords) (store, error) {
 	var found store
 	for _, alias := range jks.Aliases() {
 		var chain []keystore.Certificate
-		if trusted, err := jks.GetTrustedCertificateEntry(alias); err == nil && unlock.trustOnly {
+		switch trusted, err := jks.GetTrustedCertificateEntry(alias); {
+		case err == nil && unlock.trustOnly:
 			chain = append(chain, trusted.Certificate)
-		} else if jks.IsPrivateKeyEntry(alias) && unlock.trustOnly {
+		case jks.IsPrivateKeyEntry(alias) && unlock.trustOnly:
 			chain, _ = jks.GetPrivateKeyEntryCertificateChain(alias) // Fails only for another kind of entry.
-		} else if jks.IsPrivateKeyEntry(alias) {
+		case jks.IsPrivateKeyEntry(alias):
 			if found.key != nil {
 				return store{}, errors.New("it holds more than one key; copy the client's into a store of its own with keytool -importkeystore -srcalias NAME")
 			}

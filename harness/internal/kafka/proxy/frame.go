@@ -143,7 +143,11 @@ func (h header) encodeResponse(response kmsg.Response) frame {
 	if hasTaggedHeader(response) {
 		f = append(f, 0)
 	}
-	f = response.AppendTo(f)
+	return sized(response.AppendTo(f))
+}
+
+// sized fills in the size at the front of a frame.
+func sized(f frame) frame {
 	binary.BigEndian.PutUint32(f, uint32(len(f)-sizeLength))
 	return f
 }

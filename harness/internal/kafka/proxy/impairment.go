@@ -116,16 +116,16 @@ func (p *Proxy) nextOn(from, to End, api kmsg.Key, passed []*Impairment) *Impair
 	return nil
 }
 
-// hold leaves the parcel's time at when it goes on, so that the effects on one path add up.
+// hold delays a frame, and is false if it is lost. It sets arrived to when the frame goes on, so that the effects on one path add up.
 func (i *Impairment) hold(c *pipe, p *parcel) bool {
 	i.struck.Add(1)
 	if i.effect == (Effect{}) {
 		select {
 		case <-i.lifted:
-		case <-c.broken.Done():
+		case <-c.halfClosed.Done():
 		}
 		p.arrived = time.Now()
-		return c.broken.Err() == nil
+		return c.halfClosed.Err() == nil
 	}
 	due := i.departure(*p)
 	select {

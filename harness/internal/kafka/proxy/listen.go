@@ -8,12 +8,14 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"kafkalab/harness/internal/base/await"
 )
 
 const (
 	dialTimeout = 10 * time.Second
-	// knockEvery is how often a node that refuses connections is tried again.
-	knockEvery = 50 * time.Millisecond
+	// redialEvery is how often a node that refuses connections is tried again.
+	redialEvery = 50 * time.Millisecond
 )
 
 // Listen serves a route until Close, and returns the address that it got.
@@ -28,9 +30,13 @@ func (p *Proxy) Listen(address string, route Route) (string, error) {
 	}
 	front := listener.Addr().String()
 	p.running.Go(func() {
-		for p.accept(listener, route); p.awaitNode(route); p.accept(listener, route) {
+		for {
+			p.accept(listener, route)
+			if !p.awaitNode(route) {
+				return
+			}
 			if listener, err = net.Listen("tcp4", front); err != nil {
-				p.broke(fmt.Errorf("the proxy cannot listen again: %w", err))
+				p.onFailure(fmt.Errorf("the proxy cannot listen again: %w", err))
 				return
 			}
 		}
@@ -47,7 +53,7 @@ func (p *Proxy) accept(listener net.Listener, route Route) {
 		caller, err := listener.Accept()
 		if err != nil {
 			if !errors.Is(err, net.ErrClosed) {
-				p.broke(fmt.Errorf("the proxy cannot accept a connection: %w", err))
+				p.onFailure(fmt.Errorf("the proxy cannot accept a connection: %w", err))
 			}
 			return
 		}
@@ -71,17 +77,13 @@ func (p *Proxy) connect(caller *net.TCPConn, route Route, shut func()) {
 
 // awaitNode is true once the node takes connections, and false if the proxy closes first.
 func (p *Proxy) awaitNode(route Route) bool {
-	for {
-		select {
-		case <-p.ctx.Done():
-			return false
-		case <-time.After(knockEvery):
-		}
+	for await.Sleep(p.ctx, redialEvery) {
 		if node, err := p.dial(route); err == nil {
 			_ = node.Close()
 			return true
 		}
 	}
+	return false
 }
 
 func (p *Proxy) dial(route Route) (net.Conn, error) {

@@ -19,9 +19,9 @@ type pipe struct {
 	route            Route
 	caller, node     net.Conn
 	toNode, toCaller *window
-	// ended is done when the pipe is; broken already when either side has closed.
-	ended, broken context.Context
-	end           func()
+	// ended is done once the pipe has ended, and halfClosed as soon as either side has closed.
+	ended, halfClosed context.Context
+	end               func()
 
 	mu      sync.Mutex
 	arrived map[kmsg.Key]int
@@ -49,11 +49,11 @@ type exchange struct {
 
 func (p *Proxy) serve(caller, node net.Conn, route Route) {
 	ended, end := context.WithCancel(p.ctx)
-	broken, breakOff := context.WithCancel(ended)
-	defer breakOff()
+	halfClosed, sideClosed := context.WithCancel(ended)
+	defer sideClosed()
 	c := &pipe{
 		proxy: p, route: route, caller: caller, node: node, toNode: newWindow(), toCaller: newWindow(),
-		ended: ended, broken: broken, end: end, arrived: map[kmsg.Key]int{},
+		ended: ended, halfClosed: halfClosed, end: end, arrived: map[kmsg.Key]int{},
 	}
 	p.mu.Lock()
 	p.pipes[c] = true
@@ -62,8 +62,8 @@ func (p *Proxy) serve(caller, node net.Conn, route Route) {
 	requests, awaiting, responses := make(chan *exchange, windowFrames), make(chan *exchange, windowFrames), make(chan parcel, windowFrames)
 	nodeGone := make(chan struct{})
 	var running sync.WaitGroup
-	running.Go(func() { defer breakOff(); c.readRequests(requests) })
-	running.Go(func() { defer breakOff(); defer close(nodeGone); c.readResponses(responses) })
+	running.Go(func() { defer sideClosed(); c.readRequests(requests) })
+	running.Go(func() { defer sideClosed(); defer close(nodeGone); c.readResponses(responses) })
 	running.Go(func() { c.carryRequests(requests, awaiting) })
 	running.Go(func() { defer end(); c.carryResponses(awaiting, responses, nodeGone) })
 	<-ended.Done()
@@ -101,7 +101,7 @@ func (c *pipe) readResponses(responses chan<- parcel) {
 	for c.toCaller.await(c.ended) {
 		f, err := readFrame(c.node)
 		if errors.Is(err, errMalformed) {
-			c.proxy.broke(fmt.Errorf("the proxy cannot pass on a response from %s: %w", c.route.Address, err))
+			c.proxy.onFailure(fmt.Errorf("the proxy cannot pass on a response from %s: %w", c.route.Address, err))
 		}
 		c.toCaller.take(f)
 		if err != nil || !send(c.ended, responses, parcel{f, time.Now()}) {
@@ -119,7 +119,7 @@ func (c *pipe) carryRequests(requests <-chan *exchange, awaiting chan<- *exchang
 		request := x.frame
 		rewritten, err := c.proxy.rewriteRequest(x)
 		if err != nil {
-			c.proxy.broke(fmt.Errorf("the proxy cannot rewrite a %s request: %w", x.api.Name(), err))
+			c.proxy.onFailure(fmt.Errorf("the proxy cannot rewrite a %s request: %w", x.api.Name(), err))
 			return
 		}
 		x.frame = nil // The window does not count what awaits a response.
@@ -169,7 +169,7 @@ func nextAwaiting(awaiting <-chan *exchange, nodeGone <-chan struct{}) *exchange
 func (c *pipe) deliver(x *exchange, response parcel) bool {
 	f, err := c.proxy.inspect(x, response.frame)
 	if err != nil {
-		c.proxy.broke(fmt.Errorf("the proxy cannot pass on the %s response from %s: %w", x.api.Name(), c.route.Address, err))
+		c.proxy.onFailure(fmt.Errorf("the proxy cannot pass on the %s response from %s: %w", x.api.Name(), c.route.Address, err))
 		return false
 	}
 	if x.trap != nil && x.trap.dropsResponse() || !c.cross(c.route.Node, x.sender(c.route), x.api, response) {

@@ -13,11 +13,11 @@ import (
 // Proxy is a set of routes, and the faults in force on them. It is safe for concurrent use.
 type Proxy struct {
 	// diverts makes the proxy put its own addresses in place of those that brokers advertise.
-	diverts bool
-	broke   func(error)
-	ctx     context.Context
-	close   context.CancelFunc
-	running sync.WaitGroup
+	diverts   bool
+	onFailure func(error)
+	ctx       context.Context
+	close     context.CancelFunc
+	running   sync.WaitGroup
 
 	mu sync.Mutex
 	// fronts has the proxy's address for each broker address that was diverted.
@@ -41,18 +41,18 @@ type Route struct {
 
 // New returns a proxy with no routes, for brokers that advertise its addresses themselves.
 //
-// It calls broke, from any goroutine, when it drops traffic that no fault told it
+// It calls onFailure, from any goroutine, when it drops traffic that no fault told it
 // to. That must end the attempt, or the brokers would take the blame.
-func New(broke func(error)) *Proxy {
-	p := &Proxy{broke: broke, fronts: map[string]string{}, offered: map[kmsg.Key]int{}, pipes: map[*pipe]bool{}, rewrites: map[kmsg.Key]Rewrite{}}
+func New(onFailure func(error)) *Proxy {
+	p := &Proxy{onFailure: onFailure, fronts: map[string]string{}, offered: map[kmsg.Key]int{}, pipes: map[*pipe]bool{}, rewrites: map[kmsg.Key]Rewrite{}}
 	p.ctx, p.close = context.WithCancel(context.Background())
 	return p
 }
 
 // Divert returns a proxy for a plaintext cluster that knows nothing of it, and
 // the addresses to bootstrap from. Clients that start there never leave it.
-func Divert(bootstrap []string, broke func(error)) (_ *Proxy, fronts []string, err error) {
-	p := New(broke)
+func Divert(bootstrap []string, onFailure func(error)) (_ *Proxy, fronts []string, err error) {
+	p := New(onFailure)
 	p.diverts = true
 	for _, address := range bootstrap {
 		front, err := p.frontOf(address)

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -38,9 +37,8 @@ func (p *Proxy) rewriteRequest(x *exchange) (frame, error) {
 		return nil, err
 	}
 	x.amend = rewrite(request)
-	f := request.AppendTo(slices.Clone(x.frame[:len(x.frame)-len(body)]))
-	binary.BigEndian.PutUint32(f, uint32(len(f)-sizeLength))
-	return f, nil
+	head := slices.Clone(x.frame[:len(x.frame)-len(body)])
+	return sized(request.AppendTo(head)), nil
 }
 
 func (x *exchange) rewriteResponse(f frame) (frame, error) {

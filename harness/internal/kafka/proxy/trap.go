@@ -17,9 +17,9 @@ type Trap struct {
 	ofPeers bool
 	// toPass is how many more requests go by first. The proxy's mutex guards it.
 	toPass int
-	// passedBefore is the proxy's count of such requests, with the caught one. The same mutex guards it.
-	passedBefore int
-	decided      chan frame
+	// offeredAtCatch is what the proxy's count of such requests was, with the caught one. The same mutex guards it.
+	offeredAtCatch int
+	decided        chan frame
 
 	mu           sync.Mutex
 	pipe         *pipe
@@ -71,8 +71,9 @@ func (p *Proxy) sprung(api kmsg.Key, ofPeer bool) (sprung *Trap) {
 			sprung = t
 		}
 	}
-	if p.offered[api]++; sprung != nil {
-		sprung.passedBefore = p.offered[api]
+	p.offered[api]++
+	if sprung != nil {
+		sprung.offeredAtCatch = p.offered[api]
 	}
 	p.traps = slices.DeleteFunc(p.traps, func(t *Trap) bool { return t == sprung })
 	return sprung
@@ -135,7 +136,7 @@ func (t *Trap) Behind() (int, error) {
 func (t *Trap) Overtaken() bool {
 	t.proxy.mu.Lock()
 	defer t.proxy.mu.Unlock()
-	return t.passedBefore > 0 && t.proxy.offered[t.api] > t.passedBefore
+	return t.offeredAtCatch > 0 && t.proxy.offered[t.api] > t.offeredAtCatch
 }
 
 // Disconnect closes the client's side only, so that the request can still reach the broker.
