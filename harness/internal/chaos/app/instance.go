@@ -49,7 +49,7 @@ func (p Program) Start(t *lab.T, setting Setting, crashed func(i *Instance, stat
 	i := &Instance{t: t, program: p, setting: setting, crashed: crashed}
 	file, err := os.Create(t.File(LogFile(i.Name())))
 	t.Must(err)
-	i.log = &log{file: file, scrub: p.Scrub, now: t.Now}
+	i.log = &log{file: file, now: t.Now}
 	t.Cleanup(i.close)
 	i.Undergo(t, string(cluster.Start))
 	return i
@@ -58,11 +58,11 @@ func (p Program) Start(t *lab.T, setting Setting, crashed func(i *Instance, stat
 // Name is the instance's name in the history.
 func (i *Instance) Name() string { return scenario.InstanceName(i.setting.Instance) }
 
-// LogFile is an instance's, beside the history.
+// LogFile names an instance's log, which lies beside the history.
 func LogFile(instance string) string { return instance + ".log" }
 
 // LastWords is a sentence with the end of the instance's output.
-func (i *Instance) LastWords() string { return i.Name() + " " + i.log.ending() }
+func (i *Instance) LastWords() string { return i.Name() + " " + i.log.tail.ending() }
 
 // Setting is what its command was told.
 func (i *Instance) Setting() Setting { return i.setting }
@@ -122,13 +122,14 @@ func (i *Instance) Undergo(t *lab.T, action string) {
 
 // requireEnded keeps a fault that missed from passing: a process that goes on would do the work of the one that was to die.
 func (i *Instance) requireEnded(t *lab.T, l *life) {
-	if i.noteEnd(); l.outlived {
+	i.noteEnd()
+	if l.outlived {
 		(*attempt.Attempt)(t).Abort(attempt.Ending{Status: history.Unreached, Reason: "a process that " + i.Name() + " started survived the fault, " +
 			"and may still be running; start the app in the foreground, as your own user, and without a wrapper that both clears its environment and detaches it"})
 	}
 }
 
-// signal has nothing to say of an instance that has just crashed: its supervisor tells of that.
+// signal does not fail for an instance that has just crashed: its supervisor reports that.
 func (i *Instance) signal(ctx context.Context, send func(*process.Child, context.Context) error) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -154,7 +155,7 @@ func (i *Instance) owns(l *life) bool {
 
 // begin needs the lock.
 func (i *Instance) begin() error {
-	l, err := begin(i.program.Prepare(i.program.Command, i.setting), i.log.follow)
+	l, err := i.program.begin(i.program.Prepare(i.program.Command, i.setting), i.log.add)
 	if err != nil {
 		return fmt.Errorf("the app cannot start: %w", err)
 	}
@@ -168,7 +169,7 @@ func (i *Instance) supervise(l *life) {
 	if !i.owns(l) {
 		return
 	}
-	<-l.silent
+	<-l.outputRead
 	i.log.note("it exited by itself (%s), %s", l.child.Status(), i.program.When())
 	i.noteEnd()
 	i.crashed(i, l.child.Status())

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -14,31 +15,32 @@ import (
 // life is one run of a command, with all the processes that it starts.
 type life struct {
 	child *process.Child
-	// silent closes once the last of their output has been read.
-	silent chan struct{}
+	// outputRead closes once the last of their output has been read.
+	outputRead chan struct{}
 	// outlived is then set if a process that the lab could not find or end still held the output.
 	outlived bool
 }
 
-// begin starts a command. Its standard error, and its standard output unless that is set, go to follow.
-func begin(cmd *exec.Cmd, follow func(io.Reader)) (*life, error) {
+// begin starts a command. Each line of its standard error, and of its standard output unless that is set, goes to visit without its secrets.
+func (p Program) begin(cmd *exec.Cmd, visit func(line string)) (*life, error) {
 	output, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
-	if cmd.Stderr = input; cmd.Stdout == nil {
+	cmd.Stderr = input
+	if cmd.Stdout == nil {
 		cmd.Stdout = input
 	}
 	child, err := process.StartGroup(cmd, "")
 	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
-	l := &life{child: child, silent: make(chan struct{})}
+	l := &life{child: child, outputRead: make(chan struct{})}
 	go func() {
-		defer close(l.silent)
+		defer close(l.outputRead)
 		defer output.Close()
-		follow(output)
+		eachLine(output, func(line string) { visit(p.Scrub(line)) })
 		_, err := output.Read(make([]byte, 1))
 		l.outlived = errors.Is(err, os.ErrDeadlineExceeded) && isHeld(output)
 	}()
@@ -48,6 +50,23 @@ func begin(cmd *exec.Cmd, follow func(io.Reader)) (*life, error) {
 		_ = output.SetReadDeadline(time.Now().Add(time.Second)) // Fails only if it is read to its end.
 	}()
 	return l, nil
+}
+
+// longestLine is where a longer line is split.
+const longestLine = 64 << 10
+
+// eachLine reads until all who hold the pipe have closed it, or its deadline has passed.
+func eachLine(output io.Reader, visit func(line string)) {
+	lines := bufio.NewReaderSize(output, longestLine)
+	for {
+		line, err := lines.ReadSlice('\n')
+		if len(line) > 0 {
+			visit(string(line))
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
 }
 
 // isHeld tells a pipe that somebody can still write to from one whose reader was only slow.
@@ -68,5 +87,5 @@ func (l *life) stop(ctx context.Context, grace time.Duration) (inTime bool) {
 // kill returns once the processes are gone, and their last output has been read.
 func (l *life) kill() {
 	l.child.Kill()
-	<-l.silent
+	<-l.outputRead
 }

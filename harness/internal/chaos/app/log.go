@@ -1,10 +1,8 @@
 package app
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -13,24 +11,17 @@ import (
 	"time"
 )
 
-const (
-	// largestLog keeps an app that prints in a loop from filling the disk.
-	largestLog = 256 << 20
-
-	longestLine             = 64 << 10
-	tailLines, longestShown = 10, 300
-)
+// largestLog keeps an app that prints in a loop from filling the disk.
+const largestLog = 256 << 20
 
 // log is one instance's output, over all its restarts.
 type log struct {
-	scrub func(string) string
-	// now is nil unless the log has a file.
-	now func() time.Duration
+	now  func() time.Duration
+	tail tail
 
 	mu      sync.Mutex
 	file    *os.File
 	written int
-	tail    []string
 	err     error
 	// index has where the file ended, about ten times a second while it grew.
 	index []position
@@ -43,24 +34,10 @@ type position struct {
 	offset, line int
 }
 
-// follow copies a process's output until all who hold the pipe have closed it.
-func (l *log) follow(output io.Reader) {
-	lines := bufio.NewReaderSize(output, longestLine)
-	for {
-		line, err := lines.ReadSlice('\n')
-		if len(line) > 0 {
-			l.add(l.scrub(string(line)))
-		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return
-		}
-	}
-}
-
 func (l *log) add(line string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.tail = append(l.tail[max(len(l.tail)-tailLines+1, 0):], fmt.Sprintf("%.*s", longestShown, strings.TrimSpace(line)))
+	l.tail.add(line)
 	if l.written <= largestLog {
 		if l.written += len(line); l.written > largestLog {
 			line = "--- kafkalab: the log has reached its limit of 256 MiB, and ends here\n"
@@ -76,6 +53,7 @@ func (l *log) note(format string, args ...any) {
 	l.write("--- kafkalab: " + fmt.Sprintf(format, args...) + "\n")
 }
 
+// write needs the lock.
 func (l *log) write(text string) {
 	if l.err == nil {
 		_, l.err = l.file.WriteString(text)
@@ -104,19 +82,9 @@ func (l *log) upTo(moment time.Duration) (lines []string, last int) {
 	text := make([]byte, min(end.offset, longestLine))
 	n, _ := l.file.ReadAt(text, int64(end.offset-len(text))) // Then there are no lines to show.
 	for line := range strings.Lines(colours.ReplaceAllString(string(text[:n]), "")) {
-		lines = append(lines[max(len(lines)-most+1, 0):], fmt.Sprintf("%.*s", longestShown, strings.TrimSpace(line)))
+		lines = appendShown(lines, line, most)
 	}
 	return lines, end.line
-}
-
-// ending reads on from the instance's name.
-func (l *log) ending() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.tail) == 0 {
-		return "printed nothing"
-	}
-	return "last printed:\n    " + strings.Join(l.tail, "\n    ")
 }
 
 func (l *log) close() error {

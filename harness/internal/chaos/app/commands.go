@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 )
 
@@ -24,8 +23,8 @@ func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) 
 	defer printed.Close()
 	cmd := p.Prepare(p.App.Query, s)
 	cmd.Stdout = stdout
-	complaints := &log{scrub: p.Scrub, written: largestLog + 1} // Only its tail is kept.
-	l, err := begin(cmd, complaints.follow)
+	var complaints tail
+	l, err := p.begin(cmd, complaints.add)
 	if err = errors.Join(err, stdout.Close()); err != nil {
 		return fmt.Errorf("the output command cannot start: %w", err)
 	}
@@ -44,7 +43,8 @@ func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) 
 	}
 	_, _ = io.Copy(io.Discard, printed) // After a line that is too long, so that the command can end.
 	err = errors.Join(lines.Err(), <-failed)
-	if <-l.silent; err != nil {
+	<-l.outputRead
+	if err != nil {
 		return fmt.Errorf("the output command failed (%w), and %s", err, complaints.ending())
 	}
 	return nil
@@ -52,8 +52,8 @@ func (p Program) Query(ctx context.Context, s Setting, visit func(line []byte)) 
 
 // Run runs another of the user's commands to its end, and gives its exit status and the last lines that it printed.
 func (p Program) Run(ctx context.Context, cmd *exec.Cmd, atMost time.Duration) (status int, printed string, _ error) {
-	output := &log{scrub: p.Scrub, written: largestLog + 1}
-	l, err := begin(cmd, output.follow)
+	var output tail
+	l, err := p.begin(cmd, output.add)
 	if err != nil {
 		return 0, "", fmt.Errorf("it cannot start: %w", err)
 	}
@@ -61,8 +61,9 @@ func (p Program) Run(ctx context.Context, cmd *exec.Cmd, atMost time.Duration) (
 	defer cancel()
 	_ = l.child.Wait(ctx) // The process's state tells how it ended.
 	late := ctx.Err()
-	if l.kill(); late != nil {
+	l.kill()
+	if late != nil {
 		return 0, "", fmt.Errorf("it did not end within %v, and %s", atMost, output.ending())
 	}
-	return cmd.ProcessState.ExitCode(), strings.TrimSpace(strings.Join(output.tail, "\n")), nil
+	return cmd.ProcessState.ExitCode(), output.text(), nil
 }
