@@ -52,6 +52,8 @@ func (a *App) Name() string {
 	return strings.Join(words, " ")
 }
 
+func (a *App) forbidsWatch() bool { return a.Watch != nil && !*a.Watch }
+
 func (a *App) isFile(argument string) bool {
 	if !filepath.IsAbs(argument) {
 		argument = filepath.Join(a.Dir, argument)
@@ -60,8 +62,8 @@ func (a *App) isFile(argument string) bool {
 	return err == nil
 }
 
-// OutputTopic is the placeholder of the topic that the lab makes for every app.
-const OutputTopic = "{output}"
+// outputTopic is the placeholder of the topic that the lab makes for every app.
+const outputTopic = "{output}"
 
 // Output is a topic, and where a record's id is found there. Without Key, JSON or Header, that is the unchanged value.
 type Output struct {
@@ -128,9 +130,21 @@ func (d Drop) describes(input string, value []byte) bool {
 	if d.JSON != "" {
 		field = gjson.GetBytes(value, d.JSON)
 	}
-	number, notNumber := strconv.ParseFloat(field.String(), 64)
+	number, err := strconv.ParseFloat(field.String(), 64)
+	isNumber := err == nil
 	return (d.Input == "" || d.Input == input) && field.Exists() &&
 		(d.Equals == nil || *d.Equals == field.String() || *d.Equals == field.Raw) &&
-		(d.Below == nil || notNumber == nil && number < *d.Below) && (d.Above == nil || notNumber == nil && number > *d.Above) &&
+		(d.Below == nil || isNumber && number < *d.Below) && (d.Above == nil || isNumber && number > *d.Above) &&
 		(d.Matches == nil || d.Matches.MatchString(field.String()))
+}
+
+// InstanceName is the name of the app's n-th instance, from 1.
+func InstanceName(n int) string { return fmt.Sprint("app-", n) }
+
+// Instances names those of the app, or a hunt's clients.
+func (s *Scenario) Instances() (names []string) {
+	for n := 1; s.App != nil && n <= s.App.Instances || s.Hunt != nil && n <= huntInstances; n++ {
+		names = append(names, InstanceName(n))
+	}
+	return names
 }

@@ -18,7 +18,7 @@ import (
 	"kafkalab/harness/internal/evidence/fates"
 )
 
-// Check finds the mistakes that lie between keys.
+// Check finds the mistakes that take more than one key to see.
 func (s *Scenario) Check() error {
 	switch {
 	case s.Duration < time.Second || s.Duration > longest:
@@ -51,14 +51,17 @@ func (s *Scenario) checkRecords(load Load, prefix string) error {
 // checkSchemas tries each template with the lowest and the highest id and key.
 func (s *Scenario) checkSchemas() error {
 	for _, input := range s.AllInputs() {
-		for i := 0; input.Schema != nil && i < len(input.Values); i++ {
-			for _, record := range [][]byte{fill(input.Values[i], FirstID, 0), fill(input.Values[i], FirstAtRates+mostRecords, int64(max(input.Keys-1, 0)))} {
+		if input.Schema == nil {
+			continue
+		}
+		key := "load.schema"
+		if input.Name != "" {
+			key = "inputs." + input.Name + ".schema"
+		}
+		for _, template := range input.Values {
+			for _, record := range [][]byte{fill(template, FirstID, 0), fill(template, FirstAtRates+mostRecords, int64(max(input.Keys-1, 0)))} {
 				if _, err := input.Schema.Encode(record); err != nil {
-					key := "load"
-					if input.Name != "" {
-						key = "inputs." + input.Name
-					}
-					return s.errorAt(key+".schema", "the schema does not fit the record %.200s: %w", record, err)
+					return s.errorAt(key, "the schema does not fit the record %.200s: %w", record, err)
 				}
 			}
 		}
@@ -127,7 +130,7 @@ func (s *Scenario) checkApp() error {
 var topicName = regexp.MustCompile(`^[\w.-]{1,180}$`)
 
 func (s *Scenario) checkOutputs() error {
-	names := append(s.inputPlaceholders(), OutputTopic, "{group}")
+	names := append(s.inputPlaceholders(), outputTopic, "{group}")
 	for _, output := range s.App.Outputs {
 		for _, name := range placeholder.FindAllString(output.Topic, -1) {
 			if !slices.Contains(names, name) {
@@ -206,7 +209,7 @@ func (s *Scenario) inputPlaceholders() (names []string) {
 
 // checkPlaceholders looks only at texts that are one word in braces: in a longer one, such as awk's, braces may be the program's own.
 func (s *Scenario) checkPlaceholders(key string, texts []string) error {
-	known := append(s.inputPlaceholders(), "{bootstrap}", OutputTopic, "{group}", "{instance}", "{dir}", "{registry}")
+	known := append(s.inputPlaceholders(), "{bootstrap}", outputTopic, "{group}", "{instance}", "{dir}", "{registry}")
 	for _, text := range texts {
 		if placeholder.FindString(text) != text || slices.Contains(known, text) || text == "{port}" {
 			continue

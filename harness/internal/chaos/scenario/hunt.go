@@ -1,16 +1,12 @@
 package scenario
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"kafkalab/harness/client"
-	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/base/yamlfile"
 	"kafkalab/harness/internal/cluster"
 	"kafkalab/harness/internal/faults"
@@ -50,8 +46,8 @@ const (
 
 const (
 	huntInstances = 3
-	// MostRounds bounds a replay.
-	MostRounds = 100
+	// mostRounds bounds a replay.
+	mostRounds = 100
 	// longestRound keeps a round's history small enough to judge in memory.
 	longestRound = 5 * time.Minute
 )
@@ -73,7 +69,7 @@ func (s *Scenario) huntFields() fields {
 		"workload": scalar(&h.Workload, oneOf(Queue, Transactions)),
 		"client":   verbatim(&h.Client),
 		"assignor": scalar(&h.Assignor, oneOf(client.Range, client.RoundRobin, client.CooperativeSticky, client.Uniform)),
-		"rounds":   scalar(&h.Rounds, wholeUpTo(1, MostRounds)),
+		"rounds":   scalar(&h.Rounds, wholeBetween(1, mostRounds)),
 		"kafka": scalar(&h.Kafka, func(text string) (string, error) {
 			if err := cluster.CheckVersion(text); err != nil {
 				return "", bad("%v", err)
@@ -103,38 +99,4 @@ func (s *Scenario) checkHunt() error {
 		return s.errorAt("hunt.workload", "transactions need acks=all and idempotence; use the workload queue")
 	}
 	return nil
-}
-
-// Idempotent says whether the load asks for an idempotent producer.
-func (l Load) Idempotent() bool {
-	return !l.Producer.NoIdempotence && l.Producer.Acks == client.AcksAll
-}
-
-// huntNode is a round's settings, which come from flags and a seed, and so from no file.
-func (s *Scenario) huntNode() *yaml.Node {
-	h, producer := s.Hunt, s.Load.Producer
-	root := mapping("name", s.Name, "duration", s.Duration)
-	hunt := mapping("workload", h.Workload, "client", h.Client, "assignor", h.Assignor, "rounds", h.Rounds,
-		"kafka", h.Kafka, "topology", h.Topology, "timers", h.Timers, "broker_set", secret.Hide(h.BrokerSet))
-	root = with(root, "hunt", hunt)
-	root = with(root, "topic", mapping("partitions", s.Topic.Partitions, "replicas", s.Topic.Replicas, "config", s.Topic.Config))
-	return with(root, "load", mapping("acks", cmp.Or(producer.Acks, client.AcksAll), "idempotence", s.Load.Idempotent(), "linger", producer.Linger))
-}
-
-// mapping takes keys and values in turn, and leaves out the values that are empty or 0.
-func mapping(pairs ...any) *yaml.Node {
-	n := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
-	for pair := range slices.Chunk(pairs, 2) {
-		value := plain(pair[1])
-		if settings, nested := pair[1].(map[string]string); nested {
-			value = mapping()
-			for _, name := range slices.Sorted(maps.Keys(settings)) {
-				value.Content = append(value.Content, plain(name), text(settings[name]))
-			}
-		}
-		if pair[1] != any(0) && (value.Value != "" || value.Content != nil) {
-			n.Content = append(n.Content, plain(pair[0]), value)
-		}
-	}
-	return n
 }

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"bytes"
-	"encoding/json"
 	"iter"
 	"reflect"
 	"regexp"
@@ -38,7 +37,7 @@ func anchorsOf(templates []string) (anchors []string) {
 	return anchors
 }
 
-// numbersAt yields each that the digits at the start of a text could be, the longest first: the template may go on with digits.
+// numbersAt yields each number that the digits at the start of a text could be, the longest first: the template may go on with digits.
 func numbersAt(text []byte) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		text = text[:min(len(text), mostDigits)]
@@ -131,9 +130,9 @@ func (r *Records) InText(text []byte) int64 {
 	return NoID
 }
 
-// has also knows a text that JSON has escaped.
+// has says whether a text is part of the record's value, key or headers. In the value, JSON may have escaped it.
 func (r Record) has(text []byte) bool {
-	quoted, _ := json.Marshal(string(text)) // Text always encodes.
+	quoted := []byte(quote(string(text)))
 	return isPartOf(r.Text, text) || isPartOf(r.Text, quoted[1:len(quoted)-1]) || isPartOf(r.Key, text) ||
 		slices.ContainsFunc(r.Headers, func(h driver.Header) bool { return isPartOf(h.Value, text) })
 }
@@ -149,9 +148,9 @@ func isPartOf(whole, part []byte) bool {
 
 // isWrittenOut says whether a text is in a record's template already, as a timestamp may be, and so names no record.
 func (r *Records) isWrittenOut(record Record, text []byte) bool {
-	m := r.inputs[record.Input]
+	m := &r.inputs[record.Input]
 	_, number := r.place(record.ID)
-	return strings.Contains(m.Key, string(text)) || m.Values != nil && strings.Contains(m.Values[number%int64(len(m.Values))], string(text))
+	return strings.Contains(m.Key, string(text)) || m.Values != nil && strings.Contains(m.template(number), string(text))
 }
 
 // InJSON is the id at a path in a JSON value.

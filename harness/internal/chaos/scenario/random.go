@@ -70,8 +70,7 @@ func (s *Scenario) possible(target Cluster) (possible []faults.Fault) {
 	roles := brokerRoles
 	if s.App != nil {
 		roles = slices.Concat(roles, slices.Repeat([]faults.Role{faults.App}, len(brokerRoles)))
-		possible = append(possible, faults.Fault{Do: faults.RollingRestart, Who: faults.App})
-		possible = append(possible, s.aimed()...)
+		possible = append([]faults.Fault{{Do: faults.RollingRestart, Who: faults.App}}, s.aimed()...)
 	}
 	for _, kind := range faults.All {
 		for _, who := range roles {
@@ -85,14 +84,14 @@ func (s *Scenario) possible(target Cluster) (possible []faults.Fault) {
 		possible = append(possible, faults.Fault{Do: faults.DropResponse, Who: faults.Load})
 	}
 	for i := range possible {
-		s.complete(&possible[i])
+		s.setDefaults(&possible[i])
 	}
 	return slices.DeleteFunc(possible, func(f faults.Fault) bool { return s.Lacks(f, target) != "" })
 }
 
 // aimed are the faults that wait for the moments at which an app has most to lose. Kills weigh most, as only they end what it holds in memory.
 func (s *Scenario) aimed() (list []faults.Fault) {
-	if s.App.Watch != nil && !*s.App.Watch {
+	if s.App.forbidsWatch() {
 		return nil
 	}
 	const killWeighs = 12

@@ -88,8 +88,8 @@ func parse(file *yamlfile.File, overrides Overrides) (*Scenario, error) {
 func (s *Scenario) topFields() fields {
 	return fields{
 		"name":     verbatim(&s.Name),
-		"duration": scalar(&s.Duration, timeUpTo(time.Second, longest)),
-		"drain":    scalar(&s.Drain, timeUpTo(0, longest)),
+		"duration": scalar(&s.Duration, timeBetween(time.Second, longest)),
+		"drain":    scalar(&s.Drain, timeBetween(0, longest)),
 		"seed":     scalar(&s.Seed, readSeed),
 		"topic":    func(e yamlfile.Entry) error { return s.read(e.Value, "topic.", s.topicFields()) },
 		"load":     s.orFrom(s.readLoad),
@@ -103,8 +103,8 @@ func (s *Scenario) topFields() fields {
 
 func (s *Scenario) topicFields() fields {
 	return fields{
-		"partitions": scalar(&s.Topic.Partitions, wholeUpTo(1, mostPartitions)),
-		"replicas":   scalar(&s.Topic.Replicas, wholeUpTo(1, 100)),
+		"partitions": scalar(&s.Topic.Partitions, wholeBetween(1, mostPartitions)),
+		"replicas":   scalar(&s.Topic.Replicas, wholeBetween(1, 100)),
 		"config":     s.settings(&s.Topic.Config, strings.ToLower),
 	}
 }
@@ -176,7 +176,7 @@ func (s *Scenario) expectFields() fields {
 	for _, name := range fates.Counts {
 		known[name] = func(e yamlfile.Entry) error {
 			var most int
-			err := scalar(&most, wholeUpTo(0, mostRecords))(e)
+			err := scalar(&most, wholeBetween(0, mostRecords))(e)
 			s.Expect = append(s.Expect, Limit{name, float64(most), e.Line})
 			return err
 		}
@@ -184,7 +184,7 @@ func (s *Scenario) expectFields() fields {
 	for _, name := range fates.Durations {
 		known[name] = func(e yamlfile.Entry) error {
 			var most time.Duration
-			err := scalar(&most, timeUpTo(time.Millisecond, longest))(e)
+			err := scalar(&most, timeBetween(time.Millisecond, longest))(e)
 			s.Expect = append(s.Expect, Limit{name, most.Seconds(), e.Line})
 			return err
 		}

@@ -24,11 +24,11 @@ func (s *Scenario) readApp(e yamlfile.Entry) (err error) {
 	case app.Command == nil:
 		return bad("it has no command; add one, such as command: [python3, relay.py]")
 	case one && several:
-		return s.errorAt("app.outputs", "outputs takes the place of output; move that into the list, as {topic: %q, id: ...}", OutputTopic)
-	case app.State != nil && s.FollowsIDs() && app.Query == nil && !slices.ContainsFunc(app.Outputs, func(o Output) bool { return o.Topic == OutputTopic }):
+		return s.errorAt("app.outputs", "outputs takes the place of output; move that into the list, as {topic: %q, id: ...}", outputTopic)
+	case app.State != nil && s.FollowsIDs() && app.Query == nil && !slices.ContainsFunc(app.Outputs, func(o Output) bool { return o.Topic == outputTopic }):
 		return s.errorAt("app.outputs", "every record would have to come out there, even one that is only counted; leave outputs out, and describe the dead letters with drops")
 	case !one && !several && app.State == nil:
-		app.Outputs = []Output{{Topic: OutputTopic}}
+		app.Outputs = []Output{{Topic: outputTopic}}
 	case !s.FollowsIDs() && app.State == nil && app.Check == nil:
 		return s.errorAt("app.output", "with output: none, nothing would judge the app; add check or state")
 	}
@@ -44,10 +44,10 @@ func (s *Scenario) appFields() fields {
 		"command":   arguments(&app.Command),
 		"env":       s.settings(&app.Env, strings.TrimSpace),
 		"dir":       verbatim(&app.Dir),
-		"instances": scalar(&app.Instances, wholeUpTo(1, mostInstances)),
-		"startup":   scalar(&app.Startup, timeUpTo(time.Second, time.Hour)),
-		"settle":    scalar(&app.Settle, timeUpTo(time.Second, time.Hour)),
-		"output":    s.readOnlyOutput,
+		"instances": scalar(&app.Instances, wholeBetween(1, mostInstances)),
+		"startup":   scalar(&app.Startup, timeBetween(time.Second, time.Hour)),
+		"settle":    scalar(&app.Settle, timeBetween(time.Second, time.Hour)),
+		"output":    s.readSingleOutput,
 		"outputs":   eachItem(s.readOutput),
 		"drops":     eachItem(s.readDrop),
 		"state":     s.readState,
@@ -58,11 +58,11 @@ func (s *Scenario) appFields() fields {
 	}
 }
 
-func (s *Scenario) readOnlyOutput(e yamlfile.Entry) error {
+func (s *Scenario) readSingleOutput(e yamlfile.Entry) error {
 	if strings.EqualFold(e.Value.Value, "none") {
 		return nil
 	}
-	output := Output{Topic: OutputTopic}
+	output := Output{Topic: outputTopic}
 	err := s.readID(&output)(e)
 	if s.App.Query == nil {
 		s.App.Outputs = append(s.App.Outputs, output)

@@ -32,24 +32,24 @@ func faultFields(f *faults.Fault, do string) fields {
 		}
 	}
 	known := fields{
-		"at":      scalar(&f.At, timeUpTo(0, longest)),
+		"at":      scalar(&f.At, timeBetween(0, longest)),
 		"do":      scalar(&f.Do, wordOf(kinds)),
 		"who":     role(&f.Who),
-		"victim":  scalar(&f.Victim, func(text string) (string, error) { return text, nil }),
-		"for":     scalar(&f.For, timeUpTo(time.Millisecond, longest)),
-		"by":      scalar(&f.By, timeUpTo(time.Millisecond, time.Minute)),
-		"to":      scalar(&f.To, wholeUpTo(2, mostPartitions)),
+		"victim":  scalar(&f.Victim, anyWord[string]),
+		"for":     scalar(&f.For, timeBetween(time.Millisecond, longest)),
+		"by":      scalar(&f.By, timeBetween(time.Millisecond, time.Minute)),
+		"to":      scalar(&f.To, wholeBetween(2, mostPartitions)),
 		"request": scalar(&f.Request, readRequest),
-		"times":   scalar(&f.Times, wholeUpTo(1, mostTimes)),
+		"times":   scalar(&f.Times, wholeBetween(1, mostTimes)),
 		"code": scalar(&f.Code, func(text string) (int16, error) {
-			code, err := wholeUpTo(1, highestCode)(text)
+			code, err := wholeBetween(1, highestCode)(text)
 			return int16(code), err
 		}),
 		"when": scalar(&f.When, oneOf(append([]faults.State{faults.Producing}, faults.States...)...)),
 	}
 	switch kinds[strings.ReplaceAll(strings.ToLower(do), "_", "-")] {
 	case faults.SkewClock:
-		known["by"] = scalar(&f.By, timeUpTo(-mostSkew, mostSkew))
+		known["by"] = scalar(&f.By, timeBetween(-mostSkew, mostSkew))
 	case faults.Upgrade:
 		known["to"] = scalar(&f.Version, func(text string) (string, error) {
 			if cluster.CheckVersion(text) != nil {
@@ -73,7 +73,7 @@ func readRequest(text string) (faults.Request, error) {
 func role(into *faults.Role) field {
 	return func(e yamlfile.Entry) error {
 		if e.Value.Kind != yaml.SequenceNode {
-			return scalar(into, func(text string) (faults.Role, error) { return faults.Role(text), nil })(e)
+			return scalar(into, anyWord[faults.Role])(e)
 		}
 		var ids []string
 		for _, item := range e.Value.Content {
@@ -144,7 +144,7 @@ func (s *Scenario) checkFaults() error {
 	partitions := s.Topic.Partitions
 	for i := range s.Faults {
 		f := &s.Faults[i]
-		s.complete(f)
+		s.setDefaults(f)
 		var mistake string
 		switch {
 		case f.At >= s.Duration:
@@ -153,7 +153,7 @@ func (s *Scenario) checkFaults() error {
 			mistake = "only a hunt can aim a fault at that; a scenario with an app can have when: commit, produce, open-transaction or rebalance"
 		case f.When == faults.Producing && s.Hunt != nil:
 			mistake = "a hunt does not aim at a Produce; strike one with drop-request"
-		case f.When != "" && s.App != nil && s.App.Watch != nil && !*s.App.Watch:
+		case f.When != "" && s.App != nil && s.App.forbidsWatch():
 			mistake = "`when` goes by the app's requests, and watch is off; leave one of them out"
 		case f.Who == faults.Load && s.Load.Direct():
 			mistake = "the load goes to the app, and sends Kafka no requests; write who: app"
@@ -188,7 +188,8 @@ func (s *Scenario) checkFaults() error {
 	return nil
 }
 
-func (s *Scenario) complete(f *faults.Fault) {
+// setDefaults fills in the victim and the request that a fault leaves out.
+func (s *Scenario) setDefaults(f *faults.Fault) {
 	switch {
 	case f.Do == faults.RollingRestart:
 		f.Who = cmp.Or(f.Who, faults.Brokers)

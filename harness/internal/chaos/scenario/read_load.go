@@ -33,9 +33,9 @@ func (s *Scenario) loadFields() fields {
 	known := fields{
 		"acks":        scalar(&load.Producer.Acks, wordOf(map[string]client.Acks{"0": client.AcksNone, "1": client.AcksLeader, "all": client.AcksAll, "-1": client.AcksAll})),
 		"idempotence": scalar(&load.Producer.NoIdempotence, wordOf(map[string]bool{"true": false, "on": false, "false": true, "off": true})),
-		"linger":      scalar(&load.Producer.Linger, timeUpTo(0, 10*time.Second)),
+		"linger":      scalar(&load.Producer.Linger, timeBetween(0, 10*time.Second)),
 		"idle": s.mapping("load.idle.", "{every: 10s, for: 3s}", fields{
-			"every": scalar(&load.Idle.Every, timeUpTo(100*time.Millisecond, longest)), "for": scalar(&load.Idle.For, timeUpTo(time.Millisecond, longest)),
+			"every": scalar(&load.Idle.Every, timeBetween(100*time.Millisecond, longest)), "for": scalar(&load.Idle.For, timeBetween(time.Millisecond, longest)),
 		}, "every", "for"),
 		"http":    s.mapping("load.http.", `{url: "http://127.0.0.1:{port}/orders"}`, fields{"url": webAddress(&load.URL)}, "url"),
 		"command": arguments(&load.Command),
@@ -169,5 +169,5 @@ func readKeys(text string) (int, error) {
 	if text == "none" {
 		return 0, nil
 	}
-	return wholeUpTo(1, mostKeys)(text)
+	return wholeBetween(1, mostKeys)(text)
 }

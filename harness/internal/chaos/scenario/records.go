@@ -22,7 +22,7 @@ const (
 type Records struct {
 	inputs []maker
 	drops  []Drop
-	// second says whose each id is, for one second's worth. It is nil if there is one input.
+	// second has the input of each of one second's ids. It is nil if there is one input.
 	second []share
 	// anchors are the texts that stand before the id in a value.
 	anchors []string
@@ -34,6 +34,12 @@ type maker struct {
 	// frame is the schema's id, as each value begins with it.
 	frame []byte
 }
+
+// turn is the number of the key of the input's number-th record.
+func (m *maker) turn(number int64) int64 { return number % int64(max(m.Keys, 1)) }
+
+// template is that of the value of the input's number-th record. The input must have some.
+func (m *maker) template(number int64) string { return m.Values[number%int64(len(m.Values))] }
 
 // share is the rank-th record that an input sends in a second.
 type share struct{ input, rank int }
@@ -48,7 +54,7 @@ type Record struct {
 	Headers          []driver.Header
 	// Exempt means that it is not meant to come out.
 	Exempt bool
-	// Unfit is why it has no value. Some records of each template were tried when the scenario was read.
+	// Unfit is why the schema cannot encode it. Only some records of each template were tried when the scenario was read.
 	Unfit error
 }
 
@@ -99,7 +105,7 @@ func (r *Records) Turn(id int64) int64 { return id % r.Turns() }
 func (r *Records) Make(id int64) Record {
 	input, number := r.place(id)
 	m := &r.inputs[input]
-	turn := number % int64(max(m.Keys, 1))
+	turn := m.turn(number)
 	record := Record{ID: id, Input: input}
 	if m.Keys > 0 {
 		record.Key = fill(m.Key, id, turn)
@@ -107,11 +113,13 @@ func (r *Records) Make(id int64) Record {
 	if m.Values == nil {
 		record.Text = m.filler.Value(id)
 	} else {
-		record.Text = fill(m.Values[number%int64(len(m.Values))], id, turn)
+		record.Text = fill(m.template(number), id, turn)
 	}
-	if record.Value = record.Text; m.Schema != nil {
+	record.Value = record.Text
+	if m.Schema != nil {
 		encoded, normal, err := m.Schema.Normal(record.Text)
-		if record.Value = slices.Concat(m.frame, encoded); err != nil {
+		record.Value = slices.Concat(m.frame, encoded)
+		if err != nil {
 			record.Unfit = fmt.Errorf("the schema does not fit the record %.200s: %w", record.Text, err)
 		} else {
 			record.Text = normal
@@ -127,7 +135,7 @@ func (r *Records) Make(id int64) Record {
 // Fill gives a text with a record's placeholders filled in.
 func (r *Records) Fill(text string, id int64) string {
 	input, number := r.place(id)
-	return string(fill(text, id, number%int64(max(r.inputs[input].Keys, 1))))
+	return string(fill(text, id, r.inputs[input].turn(number)))
 }
 
 // Longest is about the most bytes in a record.

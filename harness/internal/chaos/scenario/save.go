@@ -2,8 +2,8 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"kafkalab/harness/client"
 	"kafkalab/harness/internal/base/secret"
 	"kafkalab/harness/internal/base/yamlfile"
 	"kafkalab/harness/internal/faults"
@@ -23,11 +24,11 @@ func (s *Scenario) Text(dir string, seed int64) ([]byte, error) {
 	if s.Hunt != nil {
 		root = s.huntNode()
 	}
-	root = with(with(with(root, "name", text(s.Name)), "duration", plain(s.Duration)), "seed", plain(seed))
+	root = with(with(with(root, "name", textNode(s.Name)), "duration", plainNode(s.Duration)), "seed", plainNode(seed))
 	root.Style = 0
 	if s.Load.Values != nil && s.sources["load"] == "" {
 		// As text, because YAML would not write a bare {id} again.
-		root = with(root, "load", with(valueOf(root, "load"), "template", text(s.Load.Values[0])))
+		root = with(root, "load", with(valueOf(root, "load"), "template", textNode(s.Load.Values[0])))
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.sources)) {
 		dir, errAbs := filepath.Abs(dir)
@@ -35,7 +36,7 @@ func (s *Scenario) Text(dir string, seed int64) ([]byte, error) {
 		if err := errors.Join(errAbs, errRel); err != nil {
 			return nil, err
 		}
-		root = with(root, key, with(&yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}, "from", text(way)))
+		root = with(root, key, with(flowMapping(), "from", textNode(way)))
 	}
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, f := range s.Faults {
@@ -62,10 +63,10 @@ func FaultLines(list []faults.Fault) (lines []string) {
 }
 
 func faultNode(f faults.Fault) *yaml.Node {
-	n := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
+	n := flowMapping()
 	add := func(key string, value any, given bool) {
 		if given {
-			n.Content = append(n.Content, plain(key), plain(value))
+			n.Content = append(n.Content, plainNode(key), plainNode(value))
 		}
 	}
 	add("at", f.At, true)
@@ -76,7 +77,7 @@ func faultNode(f faults.Fault) *yaml.Node {
 		list := n.Content[len(n.Content)-1]
 		*list = yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 		for _, id := range ids {
-			list.Content = append(list.Content, plain(id))
+			list.Content = append(list.Content, plainNode(id))
 		}
 	}
 	add("victim", f.Victim, f.Victim != "")
@@ -87,35 +88,6 @@ func faultNode(f faults.Fault) *yaml.Node {
 	add("for", f.For, f.For != 0)
 	add("to", f.Goal(), f.Goal() != "")
 	return n
-}
-
-func plain(value any) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(value)} }
-
-func text(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-}
-
-func valueOf(mapping *yaml.Node, key string) *yaml.Node {
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		if strings.EqualFold(pair[0].Value, key) {
-			return yamlfile.Resolve(pair[1])
-		}
-	}
-	return nil
-}
-
-// with copies a mapping, with a key set to a value.
-func with(mapping *yaml.Node, key string, value *yaml.Node) *yaml.Node {
-	changed := *mapping
-	changed.Content = slices.Clone(mapping.Content)
-	for i := 0; i < len(changed.Content); i += 2 {
-		if strings.EqualFold(changed.Content[i].Value, key) {
-			changed.Content[i+1] = value
-			return &changed
-		}
-	}
-	changed.Content = append(changed.Content, plain(key), value)
-	return &changed
 }
 
 // scrubbed copies a tree without the secrets in its values. Comments go too, as they may hold some, and so do
@@ -134,4 +106,15 @@ func scrubbed(n *yaml.Node, scrub func(string) string) *yaml.Node {
 		}
 	}
 	return clean
+}
+
+// huntNode is a round's settings, which come from flags and a seed, and so from no file.
+func (s *Scenario) huntNode() *yaml.Node {
+	h, producer := s.Hunt, s.Load.Producer
+	root := flowMapping("name", s.Name, "duration", s.Duration)
+	hunt := flowMapping("workload", h.Workload, "client", h.Client, "assignor", h.Assignor, "rounds", h.Rounds,
+		"kafka", h.Kafka, "topology", h.Topology, "timers", h.Timers, "broker_set", secret.Hide(h.BrokerSet))
+	root = with(root, "hunt", hunt)
+	root = with(root, "topic", flowMapping("partitions", s.Topic.Partitions, "replicas", s.Topic.Replicas, "config", s.Topic.Config))
+	return with(root, "load", flowMapping("acks", cmp.Or(producer.Acks, client.AcksAll), "idempotence", s.Load.Idempotent(), "linger", producer.Linger))
 }

@@ -160,3 +160,8 @@ func (s *Scenario) Params() map[string]string {
 	}
 	return params
 }
+
+// Idempotent says whether the load asks for an idempotent producer.
+func (l Load) Idempotent() bool {
+	return !l.Producer.NoIdempotence && l.Producer.Acks == client.AcksAll
+}

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalab/harness/internal/faults"
-
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
+
+	"kafkalab/harness/internal/faults"
 )
 
 func validator(t *testing.T) func(text string) error {

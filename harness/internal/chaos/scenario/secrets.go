@@ -16,7 +16,7 @@ func (s *Scenario) Hide(login []secret.Text) { s.login = login }
 
 // Scrubber returns a function that hides secrets in a line that the app wrote, or that names it.
 func (s *Scenario) Scrubber() func(string) string {
-	return scrubber(secret.ByLine(slices.Concat(s.secrets(), s.App.given(s.Load.Command), s.Load.given())))
+	return scrubber(secret.ByLine(slices.Concat(s.knownSecrets(), s.App.possibleSecrets(s.Load.Command), s.Load.possibleSecrets())))
 }
 
 // fileScrubber hides only the login: the file has nothing of the app, and a variable such as ROUTING_KEY may have a word of the
@@ -29,14 +29,15 @@ func scrubber(secrets []secret.Text) func(string) string {
 	return func(text string) string { return secret.ScrubURLs(secret.Scrub(text, secrets...)) }
 }
 
-func (s *Scenario) secrets() []secret.Text {
+// knownSecrets are the login's, and the variables that look like secrets: the lab's own and the app's.
+func (s *Scenario) knownSecrets() []secret.Text {
 	entries := os.Environ()
 	if s.App != nil {
 		for name, value := range s.App.Env {
 			entries = append(entries, name+"="+value)
 		}
 	}
-	return secret.ByLine(append(secret.InEnvironment(entries), s.login...))
+	return append(secret.InEnvironment(entries), s.login...)
 }
 
 var (
@@ -48,9 +49,9 @@ var (
 	word = regexp.MustCompile(`[^\s"'=&;,:@/{}]*\d[^\s"'=&;,:@/{}]*`)
 )
 
-// given is all that the file tells the app in its variables and arguments. Any of it may be a secret, whatever its name. It
+// possibleSecrets is all that the file tells the app in its variables and arguments. Any of it may be a secret, whatever its name. It
 // leaves out the names of flags and files, the text around placeholders that is too short to tell, and what the lab fills in.
-func (a *App) given(loadCommand []string) (texts []secret.Text) {
+func (a *App) possibleSecrets(loadCommand []string) (texts []secret.Text) {
 	if a == nil {
 		return nil
 	}
@@ -85,8 +86,8 @@ func (a *App) given(loadCommand []string) (texts []secret.Text) {
 	return texts
 }
 
-// given is what an HTTP load may log in with: its headers that are the same for every record, and the values in its address.
-func (l Load) given() (texts []secret.Text) {
+// possibleSecrets is what an HTTP load may log in with: its headers that are the same for every record, and the values in its address.
+func (l Load) possibleSecrets() (texts []secret.Text) {
 	for name, value := range l.Headers {
 		if l.URL != "" && !anyMark.MatchString(value) && !strings.EqualFold(name, "Content-Type") {
 			texts = append(texts, secret.Text(value), secret.Text(value[strings.LastIndex(value, " ")+1:]))

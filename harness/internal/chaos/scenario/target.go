@@ -17,7 +17,7 @@ type Cluster struct {
 	cluster.Target
 	Nodes []cluster.Node
 
-	// These follow a scenario's faults, in Fit.
+	// Fit keeps these as it goes through a scenario's faults.
 	added, removed int32
 	upgradedTo     string
 }
@@ -39,17 +39,6 @@ func (t Cluster) brokers() (names []string) {
 	return names
 }
 
-// InstanceName is the name of the app's n-th instance, from 1.
-func InstanceName(n int) string { return fmt.Sprint("app-", n) }
-
-// Instances names them all.
-func (s *Scenario) Instances() (names []string) {
-	for n := 1; s.App != nil && n <= s.App.Instances || s.Hunt != nil && n <= huntInstances; n++ {
-		names = append(names, InstanceName(n))
-	}
-	return names
-}
-
 // Fit reports the first line that asks for something that the target lacks. It also picks the victims that are left to the seed.
 func (s *Scenario) Fit(target Cluster, seed int64) error {
 	if s.App != nil && s.App.Watch != nil && *s.App.Watch && strings.Contains(target.Protocol, "SSL") {
@@ -63,7 +52,7 @@ func (s *Scenario) Fit(target Cluster, seed int64) error {
 	for _, f := range s.Faults {
 		lack := s.Lacks(f, then)
 		if lack == "" {
-			lack = then.undergo(f, target, s.Topic.Replicas)
+			lack = then.apply(f, target, s.Topic.Replicas)
 		}
 		if lack != "" {
 			return s.file.ErrorAt(f.Line, "cannot %s: %s", f, lack)
@@ -73,8 +62,8 @@ func (s *Scenario) Fit(target Cluster, seed int64) error {
 	return nil
 }
 
-// undergo changes the nodes as a fault will, or says why it cannot.
-func (t *Cluster) undergo(f faults.Fault, atBoot Cluster, replicas int) (lack string) {
+// apply changes the nodes as a fault will, or says why it cannot.
+func (t *Cluster) apply(f faults.Fault, atBoot Cluster, replicas int) (lack string) {
 	named := f.Who.Nodes()
 	versionOf := func(n cluster.Node) string { return cmp.Or(n.Version, t.Version) }
 	switch f.Do {
@@ -114,8 +103,10 @@ func (s *Scenario) Lacks(f faults.Fault, target Cluster) string {
 	if (f.Linked() || f.When != "" && s.App != nil) && strings.Contains(target.Protocol, "SSL") {
 		return "that needs a proxy between the client and the brokers, which cannot be done under TLS"
 	}
-	if f.OnBrokers() && f.Do.Lacks(target.Target) != "" {
-		return f.Do.Lacks(target.Target)
+	if f.OnBrokers() {
+		if lack := f.Do.Lacks(target.Target); lack != "" {
+			return lack
+		}
 	}
 	candidates := map[faults.Role][]string{faults.Random: target.brokers(), faults.App: s.Instances()}[f.Who]
 	for _, id := range f.Who.Nodes() {

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/base/yamlfile"
 )
 
@@ -80,6 +81,25 @@ func readHex(n *yaml.Node) (template string, _ error) {
 		template += string(part) + marks[i]
 	}
 	return template, cmp.Or(checkMarks(n.Value), checkTemplate(template))
+}
+
+const largestSamples = 64 << 20
+
+// readSamples takes a file with a value on each line, or a folder with one in each file.
+// Braces that are no placeholder stay as they are: the records are the user's own.
+func readSamples(path string) ([]string, error) {
+	samples, err := input.Samples(path, largestSamples)
+	if err != nil {
+		return nil, bad("cannot read %s: %v", path, err)
+	}
+	templates := make([]string, len(samples))
+	for i, sample := range samples {
+		if err := checkTemplate(sample.Value); err != nil {
+			return nil, bad("%s: %v", sample.Place, err)
+		}
+		templates[i] = sample.Value
+	}
+	return templates, nil
 }
 
 func fill(template string, id, turn int64) []byte {

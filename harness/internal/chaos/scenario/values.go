@@ -44,7 +44,7 @@ func (s *Scenario) read(mapping *yaml.Node, prefix string, known fields) error {
 	})
 }
 
-// badValue is a field's error, which read gives its line and key.
+// badValue is a field's error, to which read adds the line and the key.
 type badValue string
 
 func (b badValue) Error() string { return string(b) }
@@ -81,10 +81,10 @@ func scalar[T any](into *T, parse func(string) (T, error)) field {
 	}
 }
 
-func timeUpTo(least, most time.Duration) func(string) (time.Duration, error) {
+func timeBetween(least, most time.Duration) func(string) (time.Duration, error) {
 	return func(text string) (time.Duration, error) {
 		d, err := time.ParseDuration(text)
-		if _, isNumber := strconv.ParseFloat(text, 64); err != nil && isNumber == nil {
+		if _, errNumber := strconv.ParseFloat(text, 64); err != nil && errNumber == nil {
 			return 0, bad("%s has no unit; write %[1]ss for seconds, or %[1]sms", text)
 		}
 		if err != nil || d < least || d > most {
@@ -104,7 +104,7 @@ func number(text string) (float64, bool) {
 	return n, err == nil && !math.IsNaN(n)
 }
 
-func wholeUpTo(least, most int) func(string) (int, error) {
+func wholeBetween(least, most int) func(string) (int, error) {
 	return func(text string) (int, error) {
 		n, ok := number(text)
 		if !ok || n != math.Trunc(n) || n < float64(least) || n > float64(most) {
@@ -142,6 +142,9 @@ func oneOf[T ~string](words ...T) func(string) (T, error) {
 	return wordOf(meanings)
 }
 
+// anyWord takes whatever is there.
+func anyWord[T ~string](text string) (T, error) { return T(text), nil }
+
 // verbatim keeps the value's letter case and spaces.
 func verbatim(into *string) field {
 	return func(e yamlfile.Entry) error {
@@ -155,7 +158,8 @@ func verbatim(into *string) field {
 // settings reads a mapping of names to text.
 func (s *Scenario) settings(into *map[string]string, spell func(string) string) field {
 	return func(e yamlfile.Entry) error {
-		if *into = map[string]string{}; e.Value.Tag == "!!null" {
+		*into = map[string]string{}
+		if e.Value.Tag == "!!null" {
 			return nil
 		}
 		return s.file.EachSpelled(e.Value, spell, func(setting yamlfile.Entry) error {
