@@ -13,8 +13,9 @@ import (
 // cure is a change to the client's settings, the topic's, or the application.
 type cure struct {
 	client, topic driver.Settings
-	// code is what the application must do besides, and awaitsFirst makes the trial do the one such thing that no setting implies.
-	code        string
+	// code is what the application must do besides, in words.
+	code string
+	// awaitsFirst is as in a trial. It is the one change of code that no setting implies.
 	awaitsFirst bool
 }
 

@@ -74,15 +74,13 @@ func (l line) onlyFor() driver.Role { return cmp.Or(l.role, roleOf(l.name)) }
 
 // rolesOf is both, unless the lines have settings of only one.
 func rolesOf(lines []line) []driver.Role {
-	for i, role := range roles {
-		has := func(role driver.Role) bool {
-			return slices.ContainsFunc(lines, func(l line) bool { return l.onlyFor() == role })
-		}
-		if has(role) && !has(roles[1-i]) {
-			return []driver.Role{role}
-		}
+	present := slices.DeleteFunc(slices.Clone(roles), func(role driver.Role) bool {
+		return !slices.ContainsFunc(lines, func(l line) bool { return l.onlyFor() == role })
+	})
+	if len(present) == 0 {
+		return roles
 	}
-	return roles
+	return present
 }
 
 // readFile gives the settings that are for both roles first, since one for a single role wins over them.
@@ -96,8 +94,9 @@ func (f *Files) readFile(path string) (lines []line, _ error) {
 	ofSpring := slices.ContainsFunc(names, isSpring)
 	ofFramework := ofSpring || slices.ContainsFunc(names, prefixed.MatchString)
 	for _, written := range names {
-		l := line{name: written, value: strings.TrimSpace(values[written]), file: path, written: written}
-		if l.writtenValue = l.value; inProfile.MatchString(written) {
+		value := strings.TrimSpace(values[written])
+		l := line{name: written, value: value, file: path, written: written, writtenValue: value}
+		if inProfile.MatchString(written) {
 			return nil, fmt.Errorf("%s has settings for a profile, and the audit cannot know which one you mean; give it a file with that profile's settings alone", path)
 		}
 		switch parts := prefixed.FindStringSubmatch(written); {
@@ -153,7 +152,7 @@ func (f *Files) add(role driver.Role, lines []line) {
 }
 
 func (f *Files) put(role driver.Role, l line) {
-	why := withhold(l.name)
+	why := whyWithheld(l.name)
 	if why == "" && secret.ScrubURLs(l.value) != l.value {
 		why = "it holds a secret"
 	}
@@ -161,10 +160,7 @@ func (f *Files) put(role driver.Role, l line) {
 		f.withheld[properties.ShownName(l.written)] = why
 		return
 	}
-	if found := withDefault.FindStringSubmatch(l.value); found != nil {
-		l.value = found[1]
-		f.note("%s has a variable, so its default is taken", properties.ShownName(l.written))
-	}
+	f.takeDefault(&l)
 	if word := strings.ToLower(l.value); word == "true" || word == "false" {
 		l.value = word // Java and librdkafka take either case.
 	}
@@ -176,6 +172,14 @@ func (f *Files) put(role driver.Role, l line) {
 		f.note("%s in %s wins over the one in %s", properties.ShownName(l.written), l.file, earlier.file)
 	}
 	f.lines[role][l.name] = l
+}
+
+// takeDefault replaces a value that is a variable with a default, such as ${ACKS:all}, by that default.
+func (f *Files) takeDefault(l *line) {
+	if found := withDefault.FindStringSubmatch(l.value); found != nil {
+		l.value = found[1]
+		f.note("%s has a variable, so its default is taken", properties.ShownName(l.written))
+	}
 }
 
 func (f *Files) note(format string, args ...any) {

@@ -51,8 +51,8 @@ func roleOf(name string) driver.Role {
 	return ""
 }
 
-// withhold says why a setting reaches no client, or is empty.
-func withhold(name string) string {
+// whyWithheld says why a setting reaches no client, or is empty.
+func whyWithheld(name string) string {
 	switch {
 	case connection.MatchString(name):
 		return "the audit never connects to the cluster in your file; --config or --bootstrap names one"

@@ -31,7 +31,8 @@ func (tr trial) newSending(t *lab.T, to *topic.Topic) *sending {
 	if s.transactional {
 		settings.TransactionalID = "audit"
 	}
-	if s.producer = load.NewProcess(tr.client(t), to, settings); s.transactional {
+	s.producer = load.NewProcess(tr.client(t), to, settings)
+	if s.transactional {
 		s.producer.Begin(t)
 	}
 	return s

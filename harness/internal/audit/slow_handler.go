@@ -62,11 +62,11 @@ func handleSlowly(t *lab.T, tr trial) {
 	warnIfLong(t, "max.poll.interval.ms", time.Duration(records)*tr.work)
 	t.Record(history.Event{Type: history.Timer, Name: "work", Duration: tr.work})
 	queue := tr.newTopic(t)
-	producer := writer(t, queue, client.Producer{})
+	producer := safeProducer(t, queue, client.Producer{})
 	producer.Send(t, load.Spec{Count: records})
 	group := tr.newGroup(t, queue, tr.work)
 	prepare := func(name string) *worker.Worker {
-		if id := tr.given["group.instance.id"]; id != "" {
+		if tr.given["group.instance.id"] != "" {
 			return group.Prepare(name, holdFrom(records), worker.Static(name)) // Two members with one id would fence each other.
 		}
 		return group.Prepare(name, holdFrom(records))
@@ -99,7 +99,7 @@ func judgeSlowHandler(e *check.Evidence, v *check.Verdict) {
 	repeated := delivered.Duplicated()
 	v.ExpectThat("duplicated", len(repeated) == 0, "none", repeated)
 	v.Found(check.Duplicate, len(repeated), blame, "At %v a record, %s processed twice: %v.", work, english.Plural(len(repeated), "record was", "records were"), repeated)
-	if len(repeated) == 0 && ended(e) {
+	if len(repeated) == 0 && ranToEnd(e) {
 		expectNoneLost(v, delivered, check.BlameUnknown)
 		v.Reason = fmt.Sprintf("That is at %v a record. A poll of %d would outlast max.poll.interval.ms from %v a record.", work, perPoll, interval/time.Duration(perPoll))
 	}

@@ -8,7 +8,6 @@ import (
 
 	"kafkalab/harness/internal/base/input"
 	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/properties"
 )
 
 func isSpring(name string) bool { return strings.HasPrefix(strings.ToLower(name), "spring.kafka.") }
@@ -52,9 +51,8 @@ func (f *Files) fromSpring(l line) (line, error) {
 			l.name = kafkas
 		}
 	}
-	if found := withDefault.FindStringSubmatch(l.value); found != nil && withhold(l.name) == "" {
-		l.value = found[1]
-		f.note("%s has a variable, so its default is taken", properties.ShownName(l.written))
+	if whyWithheld(l.name) == "" {
+		f.takeDefault(&l)
 	}
 	var ok bool
 	if l.value, ok = springValue(l.name, l.value); !ok {

@@ -18,14 +18,38 @@ const SummaryFile = "audit.txt"
 
 // Summarise prints, for each guarantee, whether it holds, the records that show it, and what became of each cure.
 func (a *Audit) Summarise(out io.Writer, style terminal.Style, run *runfolder.Run) {
-	say := func(format string, args ...any) { fmt.Fprintln(out, text.Plain(fmt.Sprintf(format, args...))) }
+	counts := printGuarantees(out, style, run)
+	a.printNotPassedOn(out, style)
+	fmt.Fprintln(out)
+	for _, note := range a.files.Notes {
+		say(out, "Note: %s.", note)
+	}
+	say(out, "%s, on topics with %s, in %.0f s", run.Target, cure{topic: a.topic}, run.Seconds)
+	tally := fmt.Sprintf("Guarantees: %d hold, %d break", counts[check.Pass], counts[check.Fail])
+	for _, outcome := range []check.Outcome{check.Skip, check.Inconclusive, check.Error} {
+		if counts[outcome] > 0 {
+			tally += fmt.Sprintf(", %d %s", counts[outcome], outcomeWords[outcome])
+		}
+	}
+	fmt.Fprintln(out, style.Bold(tally))
+}
+
+var outcomeWords = map[check.Outcome]string{check.Pass: "holds", check.Fail: "BREAKS", check.Skip: "not run", check.Inconclusive: "not known", check.Error: "error"}
+
+func say(out io.Writer, format string, args ...any) {
+	fmt.Fprintln(out, text.Plain(fmt.Sprintf(format, args...)))
+}
+
+// printGuarantees returns how many have each outcome. A result with a variant is a cure for the guarantee before it.
+func printGuarantees(out io.Writer, style terminal.Style, run *runfolder.Run) map[check.Outcome]int {
 	var heading string
-	counts := map[string]int{}
+	counts := map[check.Outcome]int{}
 	for i, r := range run.Results {
+		noCureFollows := i+1 == len(run.Results) || run.Results[i+1].Variant == ""
 		if r.Variant != "" {
-			say("            %s", cureLine(r))
-			if r.Outcome != check.Pass && (i+1 == len(run.Results) || run.Results[i+1].Variant == "") {
-				say("            No change that the audit knows of cures this.")
+			say(out, "            %s", cureLine(r))
+			if r.Outcome != check.Pass && noCureFollows {
+				say(out, "            No change that the audit knows of cures this.")
 			}
 			continue
 		}
@@ -34,41 +58,30 @@ func (a *Audit) Summarise(out io.Writer, style terminal.Style, run *runfolder.Ru
 			heading = next
 			fmt.Fprintf(out, "\n%s\n", style.Bold(text.Plain(heading)))
 		}
-		word := words[r.Outcome]
-		counts[word]++
-		fmt.Fprintf(out, "  %s %s [%s]\n", style.Bold(fmt.Sprintf("%-9s", word)), r.Claim, r.Experiment)
-		say("            %s", evidenceOf(r))
-		if r.Outcome == check.Fail && (i+1 == len(run.Results) || run.Results[i+1].Variant == "") {
-			say("            The audit has run no change that cures this.")
+		counts[r.Outcome]++
+		fmt.Fprintf(out, "  %s %s [%s]\n", style.Bold(fmt.Sprintf("%-9s", outcomeWords[r.Outcome])), r.Claim, r.Experiment)
+		say(out, "            %s", evidenceOf(r))
+		if r.Outcome == check.Fail && noCureFollows {
+			say(out, "            The audit has run no change that cures this.")
 		}
 	}
+	return counts
+}
+
+func (a *Audit) printNotPassedOn(out io.Writer, style terminal.Style) {
 	for _, client := range slices.Sorted(maps.Keys(a.notPassedOn)) {
 		byReason := map[string][]string{}
 		for name, why := range a.notPassedOn[client] {
 			byReason[why] = append(byReason[why], name)
 		}
-		for i, why := range slices.Sorted(maps.Keys(byReason)) {
-			if i == 0 {
-				fmt.Fprintf(out, "\n%s\n", style.Bold("Not passed on to "+text.Plain(client)))
-			}
-			say("  %s: %s", strings.Join(slices.Sorted(slices.Values(byReason[why])), ", "), why)
+		if len(byReason) > 0 {
+			fmt.Fprintf(out, "\n%s\n", style.Bold("Not passed on to "+text.Plain(client)))
+		}
+		for _, why := range slices.Sorted(maps.Keys(byReason)) {
+			say(out, "  %s: %s", strings.Join(slices.Sorted(slices.Values(byReason[why])), ", "), why)
 		}
 	}
-	fmt.Fprintln(out)
-	for _, note := range a.files.Notes {
-		say("Note: %s.", note)
-	}
-	say("%s, on topics with %s, in %.0f s", run.Target, cure{topic: a.topic}, run.Seconds)
-	tally := fmt.Sprintf("Guarantees: %d hold, %d break", counts["holds"], counts["BREAKS"])
-	for _, word := range []string{"not run", "not known", "error"} {
-		if counts[word] > 0 {
-			tally += fmt.Sprintf(", %d %s", counts[word], word)
-		}
-	}
-	fmt.Fprintln(out, style.Bold(tally))
 }
-
-var words = map[check.Outcome]string{check.Pass: "holds", check.Fail: "BREAKS", check.Skip: "not run", check.Inconclusive: "not known", check.Error: "error"}
 
 func cureLine(r runfolder.Result) string {
 	if r.Outcome == check.Pass {
@@ -88,12 +101,14 @@ func evidenceOf(r runfolder.Result) string {
 	if r.Outcome == check.Fail && len(sentences) > 0 {
 		return strings.Join(sentences, " ")
 	}
-	if sent, failed := r.Counts["sent"], r.Counts["failed"]; r.Outcome == check.Pass && failed > 0 {
+	switch sent, failed, processed := r.Counts["sent"], r.Counts["failed"], r.Counts["processed"]; {
+	case r.Outcome != check.Pass:
+	case failed > 0:
 		sentences = append(sentences, fmt.Sprintf("Of %d records, %d failed with an error that the application must handle, and the others are in the log once, in order.", sent, failed))
-	} else if r.Outcome == check.Pass && sent > 0 {
+	case sent > 0:
 		sentences = append(sentences, fmt.Sprintf("All %d records are in the log once, in order.", sent))
-	} else if r.Outcome == check.Pass && r.Counts["processed"] > 0 {
-		sentences = append(sentences, fmt.Sprintf("All %d records were processed.", r.Counts["processed"]))
+	case processed > 0:
+		sentences = append(sentences, fmt.Sprintf("All %d records were processed.", processed))
 	}
 	if repeated := r.Counts["duplicated"]; repeated > 0 {
 		sentences = append(sentences, fmt.Sprintf("The successor repeated %d, as it may under any settings.", repeated))
