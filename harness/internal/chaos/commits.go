@@ -21,7 +21,7 @@ const (
 	commitTimeout  = 5 * time.Second
 )
 
-// commitWatch commits for the lab's own reader. Before each commit it asks for the last, which a later one would hide the loss of.
+// commitWatch commits for the lab's own reader. Before each commit it checks that the last is still there: the new one would hide its loss.
 type commitWatch struct {
 	*trial
 	// mu is held from the question to the commit's answer.
@@ -73,7 +73,7 @@ func (w *commitWatch) commit(ctx context.Context, client *kgo.Client) {
 	})
 }
 
-// check fails while the coordinator does not answer.
+// check records each committed offset that is below its floor. It fails while the coordinator does not answer. It needs the lock.
 func (w *commitWatch) check(ctx context.Context, client *kgo.Client) error {
 	wanted := kmsg.OffsetFetchRequestTopic{Topic: w.inputs[0].Name(), Partitions: slices.Sorted(maps.Keys(w.floor))}
 	if len(wanted.Partitions) == 0 {

@@ -27,7 +27,7 @@ const (
 	mostRequests, mostCommands = 2048, 32
 )
 
-// notConnected names a send that is unknown, as all are that get no answer, but that no total can include.
+// notConnected names a send that never reached the app. It is unknown, like every send with no answer, but no total can include it.
 const notConnected = "not connected"
 
 // toApp delivers each record to an instance, whose answer is the acknowledgement. As a load balancer would, it passes over those that are down.
@@ -62,6 +62,7 @@ func (f *feed) toApp() func(scenario.Record, func(history.Event)) {
 	}
 }
 
+// poster returns a function that posts a record to an instance.
 func (f *feed) poster() func(scenario.Record, app.Setting) (history.Status, error) {
 	client := &http.Client{
 		Transport: &http.Transport{MaxIdleConnsPerHost: mostRequests}, Timeout: answerTimeout,
@@ -77,33 +78,39 @@ func (f *feed) poster() func(scenario.Record, app.Setting) (history.Status, erro
 		return filled
 	})
 	return func(r scenario.Record, to app.Setting) (history.Status, error) {
-		request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, f.records.Fill(urls()[to.Instance], r.ID), bytes.NewReader(r.Value))
-		var answer *http.Response
-		if err == nil {
-			request.Header.Set("Content-Type", "application/octet-stream")
-			if json.Valid(r.Value) {
-				request.Header.Set("Content-Type", "application/json")
+		answer, err := post(f.t.Context(), client, f.records.Fill(urls()[to.Instance], r.ID), r)
+		if err != nil {
+			if withAddress, has := errors.AsType[*url.Error](err); has {
+				err = withAddress.Err // The address may hold a secret.
 			}
-			for _, header := range r.Headers {
-				request.Header.Set(header.Key, string(header.Value))
-			}
-			answer, err = client.Do(request)
-		}
-		if withAddress, failed := errors.AsType[*url.Error](err); failed {
-			return history.Unknown, withAddress.Err // The address may hold a secret.
+			return history.Unknown, err
 		}
 		defer answer.Body.Close()
-		body, _ := io.ReadAll(io.LimitReader(answer.Body, 64<<10)) // The status has said what counts.
-		refusal := fmt.Errorf("the app answered %s: %.200q", answer.Status, f.program.Scrub(string(body)))
-		switch answer.StatusCode / 100 {
-		case 2:
+		body, _ := io.ReadAll(io.LimitReader(answer.Body, 64<<10)) // Only the status decides.
+		if answer.StatusCode/100 == 2 {
 			return history.Acked, nil
-		case 4:
-			return history.Rejected, refusal
-		default:
-			return history.Unknown, refusal
 		}
+		refusal := fmt.Errorf("the app answered %s: %.200q", answer.Status, f.program.Scrub(string(body)))
+		if answer.StatusCode/100 == 4 {
+			return history.Rejected, refusal
+		}
+		return history.Unknown, refusal
 	}
+}
+
+func post(ctx context.Context, client *http.Client, address string, r scenario.Record) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(r.Value))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/octet-stream")
+	if json.Valid(r.Value) {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	for _, header := range r.Headers {
+		request.Header.Set(header.Key, string(header.Value))
+	}
+	return client.Do(request)
 }
 
 // runCommand takes only status 0 for an answer: a command that fails may have sent its record first.

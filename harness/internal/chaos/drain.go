@@ -152,7 +152,7 @@ type drainWatch struct {
 	judgesAll bool
 
 	last drainView
-	// changed is when the readers were last seen to get on.
+	// changed is when the readers were last seen to make progress.
 	changed time.Duration
 }
 

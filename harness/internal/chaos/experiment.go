@@ -30,16 +30,14 @@ var experiment = lab.Experiment{
 func Judged() []*lab.Experiment { return []*lab.Experiment{&experiment} }
 
 // DescribeCluster learns a prepared backend's nodes, without booting or touching any.
-func DescribeCluster(ctx context.Context, backend cluster.Backend, target cluster.Target) (scenario.Cluster, error) {
-	existing, stands := backend.(cluster.Existing)
-	if !stands && target.Nodes != nil {
-		return scenario.Cluster{Target: target, Nodes: target.Nodes}, nil
+func DescribeCluster(ctx context.Context, backend cluster.Backend, target cluster.Target) (described scenario.Cluster, err error) {
+	described = scenario.Cluster{Target: target, Nodes: target.Nodes}
+	if existing, exists := backend.(cluster.Existing); exists {
+		described.Nodes, err = existing.Nodes(ctx)
+	} else if target.Nodes == nil {
+		described.Nodes = target.DefaultTopology().Nodes()
 	}
-	if !stands {
-		return scenario.Cluster{Target: target, Nodes: target.DefaultTopology().Nodes()}, nil
-	}
-	nodes, err := existing.Nodes(ctx)
-	return scenario.Cluster{Target: target, Nodes: nodes}, err
+	return described, err
 }
 
 // Jobs plans a scenario, with its load from each of some client libraries.

@@ -43,7 +43,7 @@ func (r *trial) explain(missing *roaring.Bitmap) {
 	if !far.IsEmpty() {
 		causes = append(causes, watch.Cause{Name: fates.NoFaultNear, IDs: far})
 	}
-	for _, c := range merged(causes) {
+	for _, c := range mergeUnexplained(causes) {
 		r.recordCause(c)
 	}
 	if r.watch == nil && r.App.Outputs != nil && far.GetCardinality() < missing.GetCardinality() {
@@ -51,8 +51,8 @@ func (r *trial) explain(missing *roaring.Bitmap) {
 	}
 }
 
-// merged makes one cause of a filter, which is no one instance's doing.
-func merged(causes []watch.Cause) (list []watch.Cause) {
+// mergeUnexplained makes one of all causes that are fates.NoFaultNear. That points to a filter, which is no one instance's doing.
+func mergeUnexplained(causes []watch.Cause) (list []watch.Cause) {
 	for _, c := range causes {
 		if at := slices.IndexFunc(list, func(other watch.Cause) bool { return other.Name == c.Name }); at >= 0 && c.Name == fates.NoFaultNear {
 			list[at].IDs.Or(c.IDs)
@@ -67,7 +67,7 @@ func (r *trial) recordCause(c watch.Cause) {
 	first := int64(c.IDs.Minimum())
 	e := history.Event{Type: history.Cause, Name: c.Name, Actor: c.Instance, ID: first, Count: int64(c.IDs.GetCardinality()), Start: max(c.At, r.tracker.due(first))}
 	if c.Detail != "" {
-		e.Key = new(r.program.Scrub(r.unfilled(c.Detail)))
+		e.Key = new(r.program.Scrub(r.withPlaceholder(c.Detail)))
 	}
 	if at := slices.Index(r.Instances(), c.Instance); at >= 0 {
 		// Its last words before it ended, if it did so soon after, or else what it said next.
@@ -93,7 +93,7 @@ func (r *trial) lastEnded(moment time.Duration) (last *app.Instance, at time.Dur
 	return last, at
 }
 
-// absentTopic is a sentence, after a full stop, if the app may be waiting for a topic that nobody has made.
+// absentTopic is empty unless the app may be waiting for a topic that nobody has made. Then it is a full stop and a sentence, to append to a reason.
 func (r *trial) absentTopic() string {
 	if r.watch == nil {
 		return ""
@@ -102,5 +102,5 @@ func (r *trial) absentTopic() string {
 	if len(absent) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(". The app asked for the topic %s, which is not there; the lab makes those in app.outputs", r.program.Scrub(r.unfilled(absent[0])))
+	return fmt.Sprintf(". The app asked for the topic %s, which is not there; the lab makes those in app.outputs", r.program.Scrub(r.withPlaceholder(absent[0])))
 }

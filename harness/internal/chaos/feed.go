@@ -27,7 +27,7 @@ type feed struct {
 	// stale means that the topic has grown, which a running producer would notice only minutes later.
 	stale     atomic.Bool
 	hasExempt bool
-	// nextRound is when sendRound may again, a pause after the last.
+	// nextRound is when sendRound may send again: a pause after it last did.
 	nextRound, pause time.Duration
 }
 
@@ -59,7 +59,11 @@ func (f *feed) connect() {
 func (f *feed) fillTables() {
 	inputs := f.AllInputs()
 	for i, input := range inputs {
-		for first, n := f.sent.Load(), 0; input.Compacted() && n < input.Keys; n++ {
+		if !input.Compacted() {
+			continue
+		}
+		first := f.sent.Load()
+		for n := range input.Keys {
 			// In the warm-up, the inputs take turns.
 			f.send(first - first%int64(len(inputs)) + int64((n+1)*len(inputs)+i))
 		}
@@ -72,7 +76,8 @@ func (f *feed) fillTables() {
 func (f *feed) sendRound() {
 	const leastRecords, recordsForEachPartition, longestPause = 20, 8, 15 * time.Second
 	if now := f.t.Now(); now >= f.nextRound {
-		if f.pause = min(max(time.Second, 3*f.pause), longestPause); f.Load.Direct() {
+		f.pause = min(max(time.Second, 3*f.pause), longestPause)
+		if f.Load.Direct() {
 			f.pause = time.Second
 		}
 		f.nextRound = now + f.pause
@@ -84,7 +89,8 @@ func (f *feed) sendRound() {
 
 // endWarmUp returns the load's first id.
 func (f *feed) endWarmUp() int64 {
-	if f.nextRound, f.pause = 0, 0; f.Inputs != nil {
+	f.nextRound, f.pause = 0, 0
+	if f.Inputs != nil {
 		f.sent.Store(max(f.sent.Load(), scenario.FirstAtRates))
 	}
 	return f.sent.Load()

@@ -37,7 +37,7 @@ func findDamage(e *check.Evidence, v *check.Verdict, y *fates.Tally) {
 		if damage.count == fates.Lost && hasApp && y.LostByKafka == 0 && e.Count(history.Exit) == 0 && (!y.HasOffsets() || !slices.ContainsFunc(near, onBroker)) {
 			blame = check.BlameApp
 		}
-		if party, explained := y.Convicts(damage.count); explained {
+		if party, explained := y.Blame(damage.count); explained {
 			blame = party
 		}
 		records, more := int(y.Records[damage.count].GetCardinality()), ""

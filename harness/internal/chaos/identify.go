@@ -48,7 +48,7 @@ func (r *trial) jsonOf(value []byte, of *scenario.Output) []byte {
 	return json
 }
 
-// identify finds the id in a record that the app is sending. In a topic that is no output, it tries the way of each.
+// identify finds the id in a record that the app is sending. In a topic that is no output, it looks wherever any output has its ids.
 func (r *trial) identify(record *kgo.Record) (id int64, listed bool) {
 	if o := r.outputs[record.Topic]; o != nil && o.ids != nil {
 		return r.arrivalOf(record, o.ids).id, true

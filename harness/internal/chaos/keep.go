@@ -10,9 +10,13 @@ const ScenarioFile = "scenario.yaml"
 
 // Keep saves a scenario in a run folder.
 func Keep(s *scenario.Scenario, folder *runfolder.Folder) error {
+	return keepAs(ScenarioFile, s, folder)
+}
+
+func keepAs(name string, s *scenario.Scenario, folder *runfolder.Folder) error {
 	text, err := s.Text(folder.Dir, folder.Seed)
 	if err != nil {
 		return err
 	}
-	return folder.WriteFile(ScenarioFile, text)
+	return folder.WriteFile(name, text)
 }

@@ -12,7 +12,7 @@ import (
 	"kafkalab/harness/internal/kafka/driver"
 )
 
-// lag is nil once the app has shown that it is done with all of its input. An app that has never committed has lag that means nothing.
+// lag is nil once the app has shown that it is done with all of its input. Commits is false for an app that has never committed, whose lag proves nothing.
 func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
 	switch {
 	case r.App == nil:
@@ -29,7 +29,7 @@ func (r *trial) lag(ctx context.Context) (commits bool, lag error) {
 		if err != nil {
 			return true, fmt.Errorf("the group's offsets are not known: %w", err)
 		}
-		commits = commits || moved(committed)
+		commits = commits || anyPastStart(committed)
 		if err := r.env.Admin.Reached(ctx, name, committed); err != nil && lag == nil {
 			lag = fmt.Errorf("the app still has lag on {%s}: %w; raise drain, or look at its log", input.Placeholder(), err)
 		}
@@ -57,7 +57,7 @@ func (r *trial) hasUncommitted(ctx context.Context, topic string, committed map[
 	return false
 }
 
-// flowsAgain stands for commits where the load goes to the app: records that are sent after it have come through every instance.
+// flowsAgain takes the place of commits where the load goes to the app. It holds when records sent after the load have come through every instance.
 func (r *trial) flowsAgain(ctx context.Context) error {
 	if !r.awaitsMore() {
 		return nil
@@ -74,7 +74,7 @@ func (r *trial) awaitsMore() bool {
 	return r.tracker.totals().missing > 0 || r.Expects(fates.Duplicated) || r.rules != nil
 }
 
-// innerLag is for the topics through which an app passes records to itself, and so commits them before it is done.
+// innerLag is the lag on topics through which an app passes records to itself. It commits such records on its input before it is done with them.
 func (r *trial) innerLag(ctx context.Context) error {
 	if !r.awaitsMore() {
 		return nil
@@ -90,7 +90,7 @@ func (r *trial) innerLag(ctx context.Context) error {
 	return nil
 }
 
-// readerOf is the group that reads such a topic, and empty for any other topic.
+// readerOf is the group with which the app reads a topic that it passes records through, and empty for any other topic.
 func (r *trial) readerOf(ctx context.Context, topic string) string {
 	if strings.HasPrefix(topic, r.group+"-") && strings.HasSuffix(topic, repartitionEnding) {
 		return r.group // Kafka Streams.
@@ -111,7 +111,7 @@ func (r *trial) readerOf(ctx context.Context, topic string) string {
 	return ""
 }
 
-// unreadIn takes only a record for lag: a commit stays behind the end where that is a transaction's marker, or was aborted.
+// unreadIn fails if a record lies past the group's commit. Offsets alone cannot tell: a commit rightly stays behind a transaction's marker and aborted records.
 func (r *trial) unreadIn(ctx context.Context, topic, group string) error {
 	committed, errCommitted := r.env.Admin.Committed(ctx, group, topic)
 	partitions, errPartitions := r.env.Admin.Partitions(ctx, topic)
@@ -126,7 +126,7 @@ func (r *trial) unreadIn(ctx context.Context, topic, group string) error {
 			_, err = r.env.Admin.Advance(ctx, &w, func(driver.Record) { unread = true })
 		}
 		if unread {
-			err = fmt.Errorf("the app still has lag on %s; raise drain, or look at its log", r.unfilled(topic))
+			err = fmt.Errorf("the app still has lag on %s; raise drain, or look at its log", r.withPlaceholder(topic))
 		}
 		if err != nil {
 			return err
@@ -138,10 +138,10 @@ func (r *trial) unreadIn(ctx context.Context, topic, group string) error {
 // hasCommitted says whether the group's offsets have moved from the start.
 func (r *trial) hasCommitted(ctx context.Context) bool {
 	committed, _ := r.env.Admin.Committed(ctx, r.group, r.inputs[0].Name())
-	return moved(committed)
+	return anyPastStart(committed)
 }
 
-func moved(committed map[int32]int64) bool {
+func anyPastStart(committed map[int32]int64) bool {
 	for _, offset := range committed {
 		if offset > 0 {
 			return true

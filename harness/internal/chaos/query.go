@@ -26,7 +26,7 @@ func (r *trial) newQuery() *query {
 	return q
 }
 
-// each takes the attempt's own time: a large table may need longer than one look has.
+// each runs under the attempt's context, and not a look's: a large table may need longer than one look has.
 func (q *query) each(visit func(arrival)) error {
 	return q.program.Query(q.t.Context(), q.setting, func(line []byte) { visit(arrival{id: q.records.InText(line), text: line}) })
 }
@@ -47,12 +47,13 @@ func (q *query) ask() (*roaring.Bitmap, error) {
 func (q *query) look(context.Context) error {
 	ids, err := q.ask()
 	if err == nil {
-		q.tracker.restate(ids)
+		q.tracker.setQueried(ids)
 	}
 	return err
 }
 
+// close asks once more, and only this answer goes into the history.
 func (q *query) close() {
-	q.tracker.restate(roaring.New())
+	q.tracker.setQueried(roaring.New())
 	q.t.Must(q.each(q.tracker.arrive))
 }

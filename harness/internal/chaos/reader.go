@@ -21,9 +21,11 @@ type reader struct {
 	client *kgo.Client
 	// assignments counts the rebalances of its group.
 	assignments atomic.Int64
-	commits     *commitWatch
+	// commits is nil if there is an app.
+	commits *commitWatch
 
-	mu   sync.Mutex
+	mu sync.Mutex
+	// next is the offset to read next, by topic and partition.
 	next map[string]map[int32]int64
 }
 
@@ -36,15 +38,16 @@ func (r *trial) newReader() *reader {
 		// The reader's own waits count as the app's, so it must soon give up on a frozen broker, and notice a new partition.
 		kgo.MetadataMaxAge(time.Second), kgo.RequestTimeoutOverhead(3 * time.Second),
 	}
-	rd.commits = &commitWatch{trial: r, floor: map[int32]int64{}}
 	if r.App == nil {
+		rd.commits = &commitWatch{trial: r, floor: map[int32]int64{}}
 		options = append(options, kgo.ConsumerGroup(r.group), kgo.DisableAutoCommit(), kgo.OnPartitionsRevoked(rd.commits.onRevoked),
 			kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { rd.assignments.Add(1) }))
 	}
 	var whole []string
 	partly := map[string]map[int32]kgo.Offset{}
 	for name, o := range r.outputs {
-		if rd.next[name] = map[int32]int64{}; o.from == nil {
+		rd.next[name] = map[int32]int64{}
+		if o.from == nil {
 			whole = append(whole, name)
 			continue
 		}
@@ -53,7 +56,8 @@ func (r *trial) newReader() *reader {
 			partly[name][partition], rd.next[name][partition] = kgo.NewOffset().At(offset), offset
 		}
 	}
-	if options = append(options, kgo.ConsumeTopics(whole...)); len(partly) > 0 {
+	options = append(options, kgo.ConsumeTopics(whole...))
+	if len(partly) > 0 {
 		options = append(options, kgo.ConsumePartitions(partly))
 	}
 	var err error
@@ -99,7 +103,7 @@ func (rd *reader) take(record *kgo.Record, pass string) {
 	}
 	o := rd.outputs[record.Topic]
 	if o.ids == nil {
-		rd.tracker.output()
+		rd.tracker.countOutput()
 		return
 	}
 	s := rd.arrivalOf(record, o.ids)

@@ -7,7 +7,7 @@ import (
 	"kafkalab/harness/internal/chaos/scenario"
 )
 
-// rule holds all that came out against all that went in, the records that are not judged by their ids too. It is safe for concurrent use.
+// rule compares all that came out with all that went in, including the warm-up. It is safe for concurrent use.
 type rule interface {
 	sent(r scenario.Record, send history.Event)
 	received(*kgo.Record)

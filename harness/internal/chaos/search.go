@@ -29,10 +29,10 @@ type Search struct {
 	Folder *runfolder.Folder
 
 	found *shrink.Finding
-	broke error
+	err   error
 }
 
-// Follow is a job's Then.
+// Follow returns what a job's Then must be, for its failure to be shrunk.
 func (s *Search) Follow() func(runfolder.Result) *run.Job {
 	return run.Chain(func(first runfolder.Result, play func(*run.Job) (runfolder.Result, bool)) {
 		if first.Outcome != check.Fail {
@@ -45,7 +45,7 @@ func (s *Search) Follow() func(runfolder.Result) *run.Job {
 		shrink.Work{
 			Examine: s.examine, Save: s.save, For: s.For,
 			Shows: func(p shrink.Played) bool {
-				return p.Result.Outcome == check.Fail && slices.ContainsFunc(unmet(p.Result), isIn(unmet(first)))
+				return p.Result.Outcome == check.Fail && slices.ContainsFunc(unmet(p.Result), func(name string) bool { return slices.Contains(unmet(first), name) })
 			},
 			Play: func(variant string, round *scenario.Scenario) (shrink.Played, bool) {
 				job := plan(round, []string{first.Client}, 1)[0]
@@ -66,15 +66,11 @@ func unmet(r runfolder.Result) (names []string) {
 	return names
 }
 
-func isIn(list []string) func(string) bool {
-	return func(name string) bool { return slices.Contains(list, name) }
-}
-
-// examine dates a failure by its cause or, without one, by its first record. A check's has no date, and gets the start.
+// examine dates a failure by its cause or, without one, by its first record. One with neither, as of app.check, gets the load's start.
 func (s *Search) examine(p shrink.Played) ([]shrink.Strike, time.Duration) {
 	evidence, err := s.Folder.Evidence(p.Result)
 	if err != nil {
-		s.broke = err
+		s.err = err
 		return nil, 0
 	}
 	y := fates.Count(evidence)
@@ -91,15 +87,14 @@ func (s *Search) examine(p shrink.Played) ([]shrink.Strike, time.Duration) {
 }
 
 func (s *Search) save() {
-	text, err := s.found.Smallest.Text(s.Folder.Dir, s.Folder.Seed)
-	s.broke = cmp.Or(s.broke, err, s.Folder.WriteFile(ReproFile, text))
+	s.err = cmp.Or(s.err, keepAs(ReproFile, s.found.Smallest.Scenario, s.Folder))
 }
 
 // Summarise prints what is left of the faults, if the scenario failed.
 func (s *Search) Summarise(out io.Writer) {
 	switch {
-	case s.broke != nil:
-		fmt.Fprintln(out, "\nThe smaller scenario could not be saved:", s.broke)
+	case s.err != nil:
+		fmt.Fprintln(out, "\nThe smaller scenario could not be saved:", s.err)
 	case s.found != nil:
 		fmt.Fprintf(out, "\n%s\n", s.found.Outcome(s.Folder.Path(ReproFile)))
 		const mostListed = 8

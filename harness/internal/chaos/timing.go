@@ -23,7 +23,7 @@ type timing struct {
 	windows []window
 }
 
-// progress is when one key's records last got on.
+// progress is when a record of one key was last acknowledged, and when one last arrived.
 type progress struct {
 	acked, arrived time.Duration
 	// failing is since when its sends have failed, or zero.
@@ -65,7 +65,8 @@ func (m *timing) send(turn int64, due, now time.Duration, acked bool) {
 	if key.failing == 0 {
 		key.failing = max(due, key.acked)
 	}
-	if m.outage = max(m.outage, now-key.failing); acked {
+	m.outage = max(m.outage, now-key.failing)
+	if acked {
 		key.acked, key.failing = now, 0
 		m.observe(fates.Publish, due, now)
 	}
@@ -124,7 +125,8 @@ func (l *tracker) faultOver(i int) (from, to time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.timing.windows[i]
-	if w.to = max(l.t.Now(), w.from+shortestFault); w.waiting {
+	w.to = max(l.t.Now(), w.from+shortestFault)
+	if w.waiting {
 		return w.from, w.from
 	}
 	return w.from, w.to

@@ -25,7 +25,7 @@ type output struct {
 	from map[int32]int64
 }
 
-func (r *trial) spec(config map[string]string) topic.Spec {
+func (r *trial) topicSpec(config map[string]string) topic.Spec {
 	// Whatever the cluster's default, only a fault may take a record away.
 	wishes := map[string]string{"cleanup.policy": "delete", "retention.ms": "-1"}
 	return topic.Spec{Partitions: r.Topic.Partitions, Replicas: r.Topic.Replicas, Config: config, Wishes: wishes}
@@ -37,7 +37,7 @@ func (r *trial) makeTopics() {
 	r.t.Must(err)
 	r.names = map[string]string{"group": r.group}
 	for _, input := range r.AllInputs() {
-		made := topic.Create(r.t, r.spec(r.TopicConfig(input)))
+		made := topic.Create(r.t, r.topicSpec(r.TopicConfig(input)))
 		r.inputs, r.names[input.Placeholder()] = append(r.inputs, made), made.Name()
 		if r.App == nil || !r.App.NewGroup && !input.Compacted() && !input.Direct() {
 			r.commitStart(made)
@@ -46,7 +46,7 @@ func (r *trial) makeTopics() {
 	if r.App == nil {
 		r.outputs = map[string]*output{r.inputs[0].Name(): {ids: &scenario.Output{}, label: r.inputs[0].Label()}}
 	} else {
-		r.output = topic.Create(r.t, r.spec(r.Topic.Config))
+		r.output = topic.Create(r.t, r.topicSpec(r.Topic.Config))
 		r.names["output"] = r.output.Name()
 	}
 	for _, name := range r.names {
@@ -77,7 +77,8 @@ func (r *trial) makeOutputs() {
 	}
 	for _, listed := range r.App.Outputs {
 		name, o := app.Setting{Names: r.names}.Filler().Replace(listed.Topic), &output{ids: &listed, label: listed.Topic}
-		if r.outputs[name] = o; name == r.output.Name() {
+		r.outputs[name] = o
+		if name == r.output.Name() {
 			o.label = r.output.Label()
 		} else {
 			o.from = r.makeOrFind(name, name != listed.Topic)
@@ -89,7 +90,8 @@ func (r *trial) makeOutputs() {
 func (r *trial) makeOrFind(name string, ours bool) (ends map[int32]int64) {
 	ctx := r.t.Context()
 	exists, err := r.env.Admin.TopicExists(ctx, name)
-	switch r.t.Must(err); {
+	r.t.Must(err)
+	switch {
 	case exists:
 		all, err := r.env.Admin.ListedHighWatermarks(ctx, name)
 		r.t.Must(err)
@@ -97,15 +99,15 @@ func (r *trial) makeOrFind(name string, ours bool) (ends map[int32]int64) {
 	case !ours && !r.env.Target.Disposable:
 		r.t.Must(fmt.Errorf("the output topic %s is not there, and on this cluster the lab makes only topics that are named after its own; create it, or call it such as {input}-dlt", name))
 	}
-	release, err := r.env.MakeTopic(ctx, name, env.TopicPlan(r.spec(r.Topic.Config)), (*attempt.Attempt)(r.t).Break)
+	release, err := r.env.MakeTopic(ctx, name, env.TopicPlan(r.topicSpec(r.Topic.Config)), (*attempt.Attempt)(r.t).Break)
 	r.t.Must(err)
 	r.t.Cleanup(func(ctx context.Context) error { release(); return r.env.DeleteTopic(ctx, name) })
-	r.t.Reach("every broker serves "+r.unfilled(name), func(ctx context.Context) error { return r.env.Admin.TopicReady(ctx, name, r.Topic.Partitions) })
+	r.t.Reach("every broker serves "+r.withPlaceholder(name), func(ctx context.Context) error { return r.env.Admin.TopicReady(ctx, name, r.Topic.Partitions) })
 	return nil
 }
 
-// unfilled spells a topic as a scenario would, such as {input}-dlt.
-func (r *trial) unfilled(topic string) string {
+// withPlaceholder spells a topic as a scenario would, such as {input}-dlt.
+func (r *trial) withPlaceholder(topic string) string {
 	longest := ""
 	for placeholder, name := range r.names {
 		if strings.Contains(topic, name) && len(name) > len(r.names[longest]) {
@@ -129,7 +131,7 @@ func (r *trial) openRegistry() {
 	r.t.Must(err)
 	var ours []string
 	for name := range r.outputs {
-		if r.unfilled(name) != name {
+		if r.withPlaceholder(name) != name {
 			ours = append(ours, name)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"kafkalab/harness/internal/kafka/driver"
-
 	"github.com/RoaringBitmap/roaring/v2"
+
+	"kafkalab/harness/internal/kafka/driver"
 )
 
 // totals is how far the warm-up, or after it the load, has come.
@@ -21,7 +21,10 @@ func (l *tracker) totals() totals {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	through := l.through()
-	return totals{l.acked, int(through.GetCardinality()), int(l.awaited.GetCardinality() - l.awaited.AndCardinality(through)), l.unmatched, l.copies, l.outputs}
+	return totals{
+		acked: l.acked, arrived: int(through.GetCardinality()), missing: int(l.awaited.GetCardinality() - l.awaited.AndCardinality(through)),
+		unmatched: l.unmatched, copies: l.copies, outputs: l.outputs,
+	}
 }
 
 // through is all that has come out, in a topic or by the command. It needs the lock.
@@ -64,8 +67,8 @@ func (l *tracker) tailMissing() bool {
 	return false
 }
 
-// restate takes a command's whole answer. Only the last one goes into the history.
-func (l *tracker) restate(ids *roaring.Bitmap) {
+// setQueried takes the output command's whole answer, in place of the one before. It records nothing in the history.
+func (l *tracker) setQueried(ids *roaring.Bitmap) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.warming() {
@@ -75,7 +78,7 @@ func (l *tracker) restate(ids *roaring.Bitmap) {
 	l.queried = ids
 }
 
-// firstExample is of the first of some counts that has one.
+// firstExample comes from the first of the counts that has any.
 func (l *tracker) firstExample(counts ...string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -89,33 +92,39 @@ func (l *tracker) firstExample(counts ...string) string {
 
 var errNothingArrived = errors.New("no record has come through")
 
-// everyPartitionArrived is about the records that are not judged. With a load that goes to the app, it takes every instance in place of the partitions.
+// everyPartitionArrived holds when, of the records that are not judged, one has come out from each partition that got any.
+// With a load that goes to the app, one must have come out from each instance.
 func (l *tracker) everyPartitionArrived() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	arrived, through, noun := l.through(), map[driver.Place]bool{}, "partition"
-	for n := 1; l.scenario.Load.Direct() && n <= l.scenario.App.Instances; n++ {
-		through[driver.Place{Topic: l.input, Partition: int32(n)}], noun = false, "instance"
+	arrived, cameOut, noun := l.through(), map[driver.Place]bool{}, "partition"
+	if l.scenario.Load.Direct() {
+		noun = "instance"
+		for i := range int32(l.scenario.App.Instances) {
+			cameOut[driver.Place{Topic: l.input, Partition: i + 1}] = false
+		}
 	}
 	for id, place := range l.unjudged {
-		through[place] = through[place] || arrived.Contains(id)
+		cameOut[place] = cameOut[place] || arrived.Contains(id)
 	}
-	if arrived.IsEmpty() || len(through) == 0 {
+	if arrived.IsEmpty() || len(cameOut) == 0 {
 		return errNothingArrived
 	}
-	for _, place := range slices.SortedFunc(maps.Keys(through), func(a, b driver.Place) int {
+	for _, place := range slices.SortedFunc(maps.Keys(cameOut), func(a, b driver.Place) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	}) {
-		if !through[place] && place.Topic == l.input {
+		switch {
+		case cameOut[place]:
+		case place.Topic == l.input:
 			return fmt.Errorf("no record has come through from %s %d", noun, place.Partition)
-		} else if !through[place] {
+		default:
 			return fmt.Errorf("no record has come through from partition %d of one of the other inputs", place.Partition)
 		}
 	}
 	return nil
 }
 
-// loadedPartition is the first if the warm-up sent the input nothing.
+// loadedPartition is the input's lowest partition that got a record in the warm-up, or 0 if none did.
 func (l *tracker) loadedPartition() int32 {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -31,17 +31,21 @@ type tracker struct {
 	input string
 
 	mu sync.Mutex
-	// The load is the ids from first, which fell due at began, to before last. The others are not judged, and only show that the app is at work.
-	// Neither is known, and no id is that high, until the load begins, and ends.
-	first, last, sent int64
-	began             time.Duration
-	pace              fates.Pace
-	// These have the warm-up's records until it ends, and then only later ones. Awaited is the acknowledged that must come out, and queried a command's last answer.
+	// The load is the ids from first to before last. The others are not judged, and only show that the app is at work.
+	// Each is math.MaxInt64 until it is known.
+	first, last int64
+	// sent is above every id that has been sent.
+	sent int64
+	// began is when the load's first record fell due.
+	began time.Duration
+	pace  fates.Pace
+	// awaited has the acknowledged records that must come out, and queried the output command's last answer.
+	// The three sets have the warm-up's records until it ends, and then only later ones.
 	awaited, arrived, queried *roaring.Bitmap
 	acked                     int
 	// outputs counts all that came out where no ids are looked for.
 	outputs int
-	// copies counts the arrivals beyond a record's first.
+	// unmatched counts the arrivals with no id that was sent, and copies those beyond a record's first.
 	unmatched, copies int
 	ranges            *rangeWriter
 	examples          map[string][]string
@@ -80,7 +84,8 @@ func (l *tracker) begin(first int64) {
 	case s.Ordered() && s.Streams():
 		load.Count, load.Key = l.records.Turns(), new(l.scrub(s.Load.Key))
 	}
-	if l.t.Record(load); !l.scenario.FollowsIDs() {
+	l.t.Record(load)
+	if !l.scenario.FollowsIDs() {
 		l.t.Mark(fates.NoIDsMark)
 	}
 }
@@ -95,11 +100,11 @@ func (l *tracker) end(last int64) {
 // due needs no lock: what it reads is set before any record of the load is sent.
 func (l *tracker) due(id int64) time.Duration { return l.began + l.pace.Due(id-l.first) }
 
-// sending is told how many records there are, before the last of them can arrive.
-func (l *tracker) sending(records int64) {
+// sending comes before the record below end is sent, so that its arrival is not taken for unmatched.
+func (l *tracker) sending(end int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.sent = records
+	l.sent = end
 }
 
 func (l *tracker) warming() bool { return l.first == math.MaxInt64 }
@@ -138,14 +143,15 @@ func (l *tracker) sendEnded(r scenario.Record, send history.Event) {
 		l.answered[send.Partition].Add(id)
 	}
 	due, now := l.due(r.ID), l.t.Now()
-	// A range has many errors, and the examples show some.
+	// The error is left out, as one event stands for many sends. The examples have some.
 	l.ranges.add(history.Event{
 		T: now, Start: due, Type: history.Send, Actor: string(faults.Load), ID: r.ID, Topic: send.Topic, Partition: send.Partition, Offset: send.Offset, Status: send.Status,
 	})
 	if r.Exempt {
 		l.ranges.add(history.Event{T: now, Type: history.Exempt, ID: r.ID, Offset: -1})
 	}
-	if l.timing.send(l.records.Turn(r.ID), due, now, acked); acked {
+	l.timing.send(l.records.Turn(r.ID), due, now, acked)
+	if acked {
 		l.t.Observe(fates.Publish, now-due)
 	}
 }
@@ -186,8 +192,8 @@ func (l *tracker) arrive(s arrival) {
 	}
 }
 
-// output counts a record in which no id is looked for.
-func (l *tracker) output() {
+// countOutput counts a record in which no id is looked for.
+func (l *tracker) countOutput() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.outputs++
@@ -213,12 +219,14 @@ func (l *tracker) example(count, format string, args ...any) {
 	l.addExample(count, format, args...)
 }
 
+// addExample needs the lock.
 func (l *tracker) addExample(count, format string, args ...any) {
 	if len(l.examples[count]) == mostExamples {
 		return
 	}
 	text := l.scrub(fmt.Sprintf(format, args...))
-	if l.examples[count] = append(l.examples[count], text); !l.warming() {
+	l.examples[count] = append(l.examples[count], text)
+	if !l.warming() {
 		l.t.Record(history.Event{Type: history.Example, Name: count, Text: text})
 	}
 }

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -97,20 +98,18 @@ func perform(t *lab.T, s *scenario.Scenario) {
 
 // routed returns the T for a client to connect with: through a link of its own, if a fault on its role needs one.
 func (r *trial) routed(role faults.Role, name string) *lab.T {
-	for _, f := range r.Faults {
-		if f.Who == role && f.Linked() {
-			r.links[name] = network.NewLink(r.t)
-			return r.links[name].Through(r.t)
-		}
+	if !slices.ContainsFunc(r.Faults, func(f faults.Fault) bool { return f.Who == role && f.Linked() }) {
+		return r.t
 	}
-	return r.t
+	r.links[name] = network.NewLink(r.t)
+	return r.links[name].Through(r.t)
 }
 
 func (r *trial) caveat(sentence string) {
 	r.t.Record(history.Event{Type: history.Caveat, Text: sentence})
 }
 
-// when is now, on the one clock that a scenario's text and pictures use.
+// when spells the present time, counted from the load's start as in a scenario's text and pictures.
 func (r *trial) when() string {
 	began := time.Duration(r.began.Load())
 	if began == 0 {

@@ -99,7 +99,7 @@ func (r *trial) atWork(ctx context.Context) error {
 	return r.groupHasFormed(ctx)
 }
 
-// showsWork takes any sign of it, where no ids are looked for.
+// showsWork holds when records come through. Where no ids are looked for, any output, answer or commit will do.
 func (r *trial) showsWork(ctx context.Context) error {
 	if r.FollowsIDs() {
 		return r.tracker.everyPartitionArrived()

@@ -29,13 +29,15 @@ func needsFaketime() error {
 	return err
 }
 
-// onBroker takes, in unavailable, what the lab's own machine may lack.
+// onBroker makes a kind that strikes only brokers. Unavailable, unless nil, says what the lab's own machine lacks for it.
 func onBroker(action, undo cluster.Action, does, help string, unavailable func() error, strike func(*lab.T, fault.Broker, Fault), required ...string) *Kind {
 	k := byAction(action, undo, help)
 	k.Does, k.Roles, k.Required = does, anyBroker, append(k.Required, required...)
 	k.Lacks = func(target cluster.Target) string {
-		if target.Can(action) && unavailable != nil && unavailable() != nil {
-			return unavailable().Error()
+		if target.Can(action) && unavailable != nil {
+			if err := unavailable(); err != nil {
+				return err.Error()
+			}
 		}
 		return target.LacksAction(action)
 	}

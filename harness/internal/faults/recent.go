@@ -14,7 +14,7 @@ var lasts = map[State]time.Duration{
 // Recent has when each state was last seen. It is safe for concurrent use.
 type Recent struct{ seen sync.Map }
 
-// Touch takes a sign of a state.
+// Touch notes that a state has just been seen.
 func (r *Recent) Touch(state State) { r.seen.Store(state, time.Now()) }
 
 // Now lists the states that are current.

@@ -1,6 +1,8 @@
 package shrink
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,4 +42,19 @@ func Strikes(p Played, evidence *check.Evidence) []Strike {
 		}
 	}
 	return strikes
+}
+
+// suspects ranks the faults that struck by how near they were to a moment. One that began well after it comes last.
+func suspects(strikes []Strike, moment time.Duration) (ranked []faults.Fault) {
+	const laterWeighs = 3
+	distance := func(s Strike) time.Duration { return max(moment-s.to, laterWeighs*(s.from-moment), 0) }
+	// A move of partitions counts as missed if it was not seen to end, and may still have begun.
+	strikes = slices.DeleteFunc(strikes, func(s Strike) bool { return !s.Hit && s.Who != "" })
+	slices.SortStableFunc(strikes, func(a, b Strike) int {
+		return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(a.to-a.from, b.to-b.from))
+	})
+	for _, s := range strikes {
+		ranked = append(ranked, s.Fault)
+	}
+	return ranked
 }

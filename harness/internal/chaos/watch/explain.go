@@ -10,37 +10,9 @@ import (
 	"kafkalab/harness/internal/evidence/fates"
 )
 
-// moments is a set of ids, each with about the time when it was added.
-type moments struct {
-	list []moment
-	// pruned is how many at the start of the list have lost their written ids.
-	pruned int
-}
-
-type moment struct {
-	at  time.Duration
-	ids *roaring.Bitmap
-}
-
-// add forgets the older ids that have been written since, which are nearly all.
-func (m *moments) add(now time.Duration, id uint32, written *roaring.Bitmap) {
-	const interval, writtenWithin = 200 * time.Millisecond, time.Minute
-	if len(m.list) == 0 || now-m.list[len(m.list)-1].at > interval {
-		m.list = append(m.list, moment{now, roaring.New()})
-	}
-	m.list[len(m.list)-1].ids.Add(id)
-	for now-m.list[m.pruned].at > writtenWithin {
-		if m.list[m.pruned].ids.AndNot(written); m.list[m.pruned].ids.IsEmpty() {
-			m.list = slices.Delete(m.list, m.pruned, m.pruned+1)
-		} else {
-			m.pruned++
-		}
-	}
-}
-
 // Cause is what became of some records.
 type Cause struct {
-	// Name is one of package fates'.
+	// Name is one of the causes in package fates.
 	Name, Instance string
 	// Detail is a topic, or the acks.
 	Detail string
@@ -50,7 +22,7 @@ type Cause struct {
 }
 
 // Explain gives a cause for as many of some missing records as it can, and takes those out of the set.
-// Early names the cause for an app that was done too soon. FaultNear tells of the time from when a record was due until a moment.
+// Early names the cause for an app that was done too soon. FaultNear says whether a fault came between a record's due time and a moment.
 func (w *Watch) Explain(missing *roaring.Bitmap, early string, faultNear func(id uint32, moment time.Duration) bool) (causes []Cause) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -72,7 +72,8 @@ type batch struct {
 }
 
 func (i *Instance) seeProduce(r *kmsg.ProduceRequest) func(kmsg.Response) {
-	if i.states.Touch(faults.Producing); r.TransactionID != nil {
+	i.states.Touch(faults.Producing)
+	if r.TransactionID != nil {
 		i.states.Touch(faults.OpenTransaction)
 	}
 	if i.identify == nil {
@@ -90,7 +91,8 @@ func (i *Instance) seeProduce(r *kmsg.ProduceRequest) func(kmsg.Response) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	for place, b := range batches {
-		if i.offer(place.Topic, b); r.Acks == 0 {
+		i.offer(place.Topic, b)
+		if r.Acks == 0 {
 			i.confirm(b, r.Acks)
 		}
 	}
@@ -187,7 +189,7 @@ func (i *Instance) seeCommit(r *kmsg.OffsetCommitRequest, answer *kmsg.OffsetCom
 	}
 }
 
-// seeCommitInTransaction finds only records whose output is in no transaction: the others' takes effect with the commit, or neither does.
+// seeCommitInTransaction finishes only the records whose output is in no transaction. For the others, output and commit take effect together or not at all.
 func (i *Instance) seeCommitInTransaction(r *kmsg.TxnOffsetCommitRequest) {
 	i.mu.Lock()
 	defer i.mu.Unlock()

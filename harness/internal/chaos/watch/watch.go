@@ -42,7 +42,7 @@ type position struct {
 	id     uint32
 }
 
-// Instance is one of the app's, over all its restarts. The watch's lock guards it.
+// Instance is one instance of the app, over all its restarts. The watch's lock guards it.
 type Instance struct {
 	*Watch
 	name   string
@@ -118,7 +118,7 @@ func (w *Watch) Answered(id int64, n int) {
 	}
 }
 
-// finish notes that the instance has given up its hold on a record.
+// finish notes that the instance has committed a record, or answered for it.
 func (i *Instance) finish(id uint32) {
 	if !i.written.Contains(id) {
 		i.passed.Add(id)
@@ -126,7 +126,7 @@ func (i *Instance) finish(id uint32) {
 	}
 }
 
-// States tells which an instance is in now or, for any other name, the whole app.
+// States lists the states that an instance is in now. For a name that is no instance's, it lists those of all.
 func (w *Watch) States(name string) (all []faults.State) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -41,14 +41,6 @@ var causes = map[string]struct {
 	StateLost: {"{count} of them fell back after {instance} had ended, so the app lost its state: {key}", check.BlameApp},
 }
 
-// Why gives each cause of a count as a sentence, without its full stop.
-func (y *Tally) Why(count string) (sentences []string) {
-	for _, e := range y.CausesOf(count) {
-		sentences = append(sentences, y.Sentence(e))
-	}
-	return sentences
-}
-
 // CausesOf lists the causes of Lost or of WrongTotals.
 func (y *Tally) CausesOf(count string) (list []history.Event) {
 	for _, e := range y.Causes {
@@ -59,7 +51,7 @@ func (y *Tally) CausesOf(count string) (list []history.Event) {
 	return list
 }
 
-// Sentence spells a cause, with the fault that came nearest.
+// Sentence spells a cause, with the fault that came nearest, and without a full stop.
 func (y *Tally) Sentence(e history.Event) string {
 	var detail string
 	if e.Key != nil {
@@ -79,7 +71,7 @@ func (y *Tally) Sentence(e history.Event) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s (%s). %s", spell(what), when, remedy), ". ")
 }
 
-// faultNear prefers a fault on the cause's own instance.
+// faultNear prefers a fault on the cause's own instance or, where the brokers lost the output, on anyone else.
 func (y *Tally) faultNear(e history.Event) (nearest Fault, found bool) {
 	distance := func(f Fault) time.Duration { return max(f.From-e.Start, e.Start-f.To, 0) }
 	rank := func(f Fault) time.Duration {
@@ -96,8 +88,8 @@ func (y *Tally) faultNear(e history.Event) (nearest Fault, found bool) {
 	return nearest, found
 }
 
-// Convicts is the party that every cause of a count points to, if they explain all of it.
-func (y *Tally) Convicts(count string) (party check.Party, explained bool) {
+// Blame is the party that every cause of a count points to, if they explain all of it.
+func (y *Tally) Blame(count string) (party check.Party, explained bool) {
 	var records int64
 	for _, e := range y.CausesOf(count) {
 		if e.Name == NoFaultNear {

@@ -75,7 +75,7 @@ const (
 
 // The measures in a scenario's history.
 const (
-	// OutageMeasure is the longest that a key's records waited and none got on.
+	// OutageMeasure is the longest that a key's records waited with none acknowledged, or with none arriving.
 	OutageMeasure = "outage_seconds"
 	// UnmatchedMeasure is the whole count.
 	UnmatchedMeasure = "unmatched_records"
@@ -96,9 +96,9 @@ type Tally struct {
 	stored  *roaring.Bitmap
 	logRead bool
 
-	// Records has the ids behind each count but Unmatched, Crashed and LostCommits.
+	// Records has the ids behind each count but Unmatched, Crashed, LostCommits and WrongTotals.
 	Records map[string]*roaring.Bitmap
-	// Counts has each of Counts, and Acked and Arrived. Duplicated counts the copies beyond a record's first.
+	// Counts has each of Counts, and Acked, Arrived and Exempt. Duplicated counts the copies beyond a record's first.
 	Counts   map[string]int
 	Examples map[string][]string
 	// LostByKafka is the lost records that the input topic does not have either.
@@ -137,7 +137,8 @@ func Count(e *check.Evidence) *Tally {
 		y.add(event)
 	}
 	awaited := roaring.AndNot(y.Records[Acked], y.Records[Exempt])
-	if y.Records[Lost] = roaring.AndNot(awaited, y.Records[Arrived]); y.NoIDs {
+	y.Records[Lost] = roaring.AndNot(awaited, y.Records[Arrived])
+	if y.NoIDs {
 		y.Records[Lost].Clear()
 	}
 	if y.logRead {
@@ -200,7 +201,7 @@ func IsRange(e history.Event) bool {
 	return slices.Contains([]history.Type{history.Send, history.Read, history.ReadEnd, history.Row, history.Fate, history.Exempt, history.Total}, e.Type)
 }
 
-// eachID stops at what no load can have.
+// eachID stops at an id or a count that no load can have, as in a damaged history.
 func eachID(e history.Event, visit func(uint32)) {
 	for id := range e.Positions() {
 		if id < 0 || id >= roaring.MaxUint32 || e.Count > roaring.MaxUint32 {
@@ -231,7 +232,10 @@ func (y *Tally) checkOrder(id int64, of sequence) {
 	ahead := y.newest[of]
 	if ahead <= id {
 		y.newest[of] = id
-	} else if y.Records[Reordered].Add(uint32(id)); y.Examples[Reordered] == nil {
+		return
+	}
+	y.Records[Reordered].Add(uint32(id))
+	if y.Examples[Reordered] == nil {
 		key := strings.ReplaceAll(*y.load.Key, "{n}", fmt.Sprint(of.key))
 		y.Examples[Reordered] = []string{fmt.Sprintf("record %d of the key %q came behind record %d", id, key, ahead)}
 	}

@@ -1,6 +1,7 @@
 package fates
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,8 +49,8 @@ const SecondsSuffix = "_seconds"
 
 func (y *Tally) addFault(e history.Event) {
 	f := Fault{Case: e.Case, Planned: e.Name, Victim: e.Actor, From: e.Start, To: e.T, P99: map[string]time.Duration{}}
-	at, _ := slices.BinarySearchFunc(y.Faults, f.From+1, func(other Fault, from time.Duration) int { return int(other.From - from) })
-	y.Faults = slices.Insert(y.Faults, at, f)
+	y.Faults = append(y.Faults, f)
+	slices.SortStableFunc(y.Faults, func(a, b Fault) int { return cmp.Compare(a.From, b.From) })
 }
 
 func (y *Tally) addLatency(e history.Event) {

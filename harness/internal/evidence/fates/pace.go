@@ -15,7 +15,7 @@ type Pace struct {
 // Idle is a load's gaps: after each Every of sending, it sends nothing For a time. The zero value has none.
 type Idle struct{ Every, For time.Duration }
 
-// Due is when the n-th record does, from zero.
+// Due is when the n-th record, from zero, falls due.
 func (p Pace) Due(n int64) time.Duration {
 	sending := Seconds(float64(n) / p.Rate)
 	if p.Idle.Every == 0 {

@@ -8,7 +8,7 @@ import (
 	"kafkalab/harness/check"
 )
 
-// Describe gives examples of a count that is not zero, such as "records 5-9, 12, due at 3.1 s to 3.4 s of the load".
+// Describe gives examples of a count that is not zero, such as "records 5-9, 12, due from 3.1 s to 3.4 s into the load".
 func (y *Tally) Describe(count string) string {
 	var parts []string
 	if set := y.Records[count]; set != nil && !set.IsEmpty() {
@@ -25,7 +25,7 @@ func (y *Tally) Describe(count string) string {
 			(y.Due(int64(set.Minimum()))-y.Began).Seconds(), (y.Due(int64(set.Maximum()))-y.Began).Seconds()))
 	}
 	if count == Lost && y.proven() && y.Counts[Lost] > 0 && !y.Direct() {
-		parts = append(parts, y.blame())
+		parts = append(parts, y.whereLost())
 	}
 	if count == WrongTotals && y.Counts[count] > 0 {
 		parts = append(parts, fmt.Sprintf("of %d keys, %d too low and %d too high", y.Keys, y.Short, y.Counts[count]-y.Short))
@@ -36,10 +36,13 @@ func (y *Tally) Describe(count string) string {
 	if examples := y.Examples[count]; len(examples) > 0 {
 		parts = append(parts, "such as: "+examples[0])
 	}
-	return strings.Join(append(parts, y.Why(count)...), "; ")
+	for _, cause := range y.CausesOf(count) {
+		parts = append(parts, y.Sentence(cause))
+	}
+	return strings.Join(parts, "; ")
 }
 
-func (y *Tally) blame() string {
+func (y *Tally) whereLost() string {
 	switch y.LostByKafka {
 	case 0:
 		return "the input topic has them all, so they were lost on the way from there"

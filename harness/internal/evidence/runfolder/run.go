@@ -186,7 +186,7 @@ type Reported struct {
 	Result *Result
 }
 
-// Findings lists those that need attention, and those that a control planned. What a scenario allows is no control's.
+// Findings lists those that need attention, and those that a control planned. What a scenario allows is among the former.
 // Of repetitions, it has the first of each kind.
 func (r *Run) Findings() (unplanned, planned []Reported) {
 	first := map[string]int{}

@@ -16,7 +16,7 @@ import (
 // aimInterval is shorter than the briefest state, a commit.
 const aimInterval = 2 * time.Millisecond
 
-// unansweredFor is how long a Produce is kept back before a fault that is aimed at one: long enough for an app that does not wait for it to go on.
+// unansweredFor is how long a Produce is held back before a fault that is aimed at one: long enough for an app that does not wait for it to go on.
 const unansweredFor = time.Second
 
 // aim waits for the fault's state, if it has one. An instance of the app is reserved in the same instant, and returned.
@@ -38,8 +38,8 @@ func (f *activeFault) aim() (reserved []faults.Victim) {
 	return nil
 }
 
-// keepProduce holds back the victim's next Produce, if the fault is aimed at one. The broker never gets it: drop ends its connection.
-func (f *activeFault) keepProduce(victim faults.Victim) (drop func()) {
+// holdProduce holds back the victim's next Produce, if the fault is aimed at one. The broker never gets it: drop ends its connection.
+func (f *activeFault) holdProduce(victim faults.Victim) (drop func()) {
 	if f.When != faults.Producing || f.Who != faults.App || f.Do.OnRequest {
 		return func() {}
 	}
@@ -53,7 +53,7 @@ func (f *activeFault) keepProduce(victim faults.Victim) (drop func()) {
 
 func (f *activeFault) loadIsOver() bool { return f.t.Now() > f.Began+f.Duration }
 
-// try is false if a part of a fault missed that may. Any other miss ends the attempt.
+// try runs a part of a fault, and is false if that missed. If the fault may not miss, a miss ends the attempt.
 func (f *activeFault) try(part func()) bool {
 	if f.env.MayMiss() {
 		return (*attempt.Attempt)(f.t).Try(part)

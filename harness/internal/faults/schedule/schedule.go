@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,10 +41,20 @@ type Workload struct {
 	// Begun and Over, unless nil, are told when the i-th fault strikes, and when it has been undone. Over returns the time that counts as that fault's.
 	Begun func(i int)
 	Over  func(i int) (from, to time.Duration)
-	// States tells which a client is in now or, for any other name, the whole workload. Only faults that are aimed need it.
+	// States lists the states that a client is in now or, for any other name, those of the whole workload. Only faults that are aimed need it.
 	States func(victim string) []faults.State
 	// Search lets every fault miss, as one that is aimed always may: if it finds no victim, no traffic or not its state before the load ends, the others go on.
 	Search bool
+}
+
+// Prepare does beforehand what would hold up a fault.
+func Prepare(t *lab.T, list []faults.Fault) {
+	for _, f := range list {
+		if f.Version != "" {
+			_, err := attempt.Env(t).Alter(t.Context(), cluster.Order{Action: cluster.Fetch, Version: f.Version})
+			t.Must(err)
+		}
+	}
 }
 
 // Play runs the load, and gives each fault a goroutine, as they may overlap and some take
@@ -89,16 +100,6 @@ type activeFault struct {
 	hit atomic.Bool
 }
 
-// Prepare does beforehand what would hold up a fault.
-func Prepare(t *lab.T, list []faults.Fault) {
-	for _, f := range list {
-		if f.Version != "" {
-			_, err := attempt.Env(t).Alter(t.Context(), cluster.Order{Action: cluster.Fetch, Version: f.Version})
-			t.Must(err)
-		}
-	}
-}
-
 func (f *activeFault) play(i int) {
 	f.t.Elapse(f.Began + f.At - f.t.Now())
 	if f.after != nil {
@@ -108,7 +109,8 @@ func (f *activeFault) play(i int) {
 	struck, start := fates.Nobody, f.t.Now()
 	f.try(func() {
 		reserved := f.aim()
-		if start = f.t.Now(); f.Begun != nil {
+		start = f.t.Now()
+		if f.Begun != nil {
 			f.Begun(i)
 		}
 		if f.Do.InTurn {
@@ -129,7 +131,8 @@ func (f *activeFault) play(i int) {
 	f.t.Record(over)
 }
 
-func (f *activeFault) strikeAtOnce(victims []faults.Victim) (names string) {
+// strikeAtOnce chooses the victims, unless aim has reserved them, strikes them together, and heals them when the fault's time is up.
+func (f *activeFault) strikeAtOnce(victims []faults.Victim) (struck string) {
 	switch {
 	case victims != nil:
 	case f.Who == faults.Everyone || f.Who.Nodes() != nil:
@@ -142,9 +145,10 @@ func (f *activeFault) strikeAtOnce(victims []faults.Victim) (names string) {
 	default:
 		victims = append(victims, f.reserve(f.holders))
 	}
+	var names []string
 	for _, victim := range victims {
 		defer f.taken.release(victim)
-		names += ", " + victim.Name
+		names = append(names, victim.Name)
 	}
 	a, heals := (*attempt.Attempt)(f.t), make([]func(), len(victims))
 	a.Together(len(victims), func(i int) {
@@ -158,7 +162,7 @@ func (f *activeFault) strikeAtOnce(victims []faults.Victim) (names string) {
 		f.t.Elapse(cmp.Or(f.For, f.Duration-f.At))
 		a.Together(len(heals), func(i int) { f.try(heals[i]) })
 	}
-	return names[len(", "):]
+	return strings.Join(names, ", ")
 }
 
 // strikeRequests reserves nobody, so that such faults overlap each other and the rest.
@@ -200,7 +204,7 @@ func (f *activeFault) strikeEach() {
 
 func (f *activeFault) inject(victim faults.Victim) (heal func()) {
 	f.t.Step("%s: %s", f.Fault, victim.Name)
-	defer f.keepProduce(victim)()
+	defer f.holdProduce(victim)()
 	if !f.Search {
 		f.env.Note(fmt.Sprintf("%4.0f s  %s: %s", (f.t.Now() - f.Began).Seconds(), f.Fault, victim.Name))
 	}
@@ -211,7 +215,8 @@ func (f *activeFault) inject(victim faults.Victim) (heal func()) {
 		if !f.Do.OnRequest {
 			f.noteStates(victim)
 		}
-		if heal = f.Do.Inject(f.t, victim, f.Fault); f.Do.OnRequest {
+		heal = f.Do.Inject(f.t, victim, f.Fault)
+		if f.Do.OnRequest {
 			f.noteStates(victim) // Its request may have been long in coming.
 		}
 		f.hit.Store(true)
