@@ -116,7 +116,7 @@ func (f *benchFlags) runCells(ctx context.Context, cells []bench.Cell) error {
 	if slices.ContainsFunc(cells, func(c bench.Cell) bool { return c.Group != "" }) {
 		note("With --kube each pod keeps its own partitions, so its consumers commit without joining the group.")
 	}
-	f.kube.spread.Watch = &f.watch
+	f.kube.distributed.Watch = &f.watch
 	return f.runOnKube(ctx, cells)
 }
 

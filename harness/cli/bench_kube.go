@@ -26,9 +26,9 @@ var kubeOnly = []string{"workers", "worker-image", "worker-cpu", "worker-memory"
 
 // kubeFlags is how bench sends its load from pods.
 type kubeFlags struct {
-	on      bool
-	options kube.Options
-	spread  bench.Spread
+	on          bool
+	options     kube.Options
+	distributed bench.Distributed
 }
 
 func (k *kubeFlags) addFlags(cmd *cobra.Command) {
@@ -41,8 +41,8 @@ func (k *kubeFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&k.options.Kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default as for kubectl)")
 	flags.StringVar(&k.options.Context, "context", "", "the kubeconfig's context, by `NAME` (default the current one)")
 	flags.StringVarP(&k.options.Namespace, "namespace", "n", "", "the Job's namespace, by `NAME` (default the context's)")
-	flags.DurationVar(&k.spread.StartTimeout, "start-timeout", 5*time.Minute, "wait this `TIME` for every pod to be scheduled and connect")
-	flags.DurationVar(&k.spread.Deadline, "job-deadline", 0, "have Kubernetes end a Job after this `TIME` (default well beyond the load's length)")
+	flags.DurationVar(&k.distributed.StartTimeout, "start-timeout", 5*time.Minute, "wait this `TIME` for every pod to be scheduled and connect")
+	flags.DurationVar(&k.distributed.Deadline, "job-deadline", 0, "have Kubernetes end a Job after this `TIME` (default well beyond the load's length)")
 	cmd.AddCommand(newBenchWorker())
 }
 
@@ -57,7 +57,7 @@ func (k *kubeFlags) check(flags *pflag.FlagSet, attached bool) error {
 		return errors.New("--kube needs --workers N, and --worker-image REF: an image that is built from kafkalab's Dockerfile, and that the nodes can pull")
 	case !attached:
 		return errors.New("pods cannot reach a bundled cluster, which listens only on this machine's loopback; give --kube a cluster that they can reach, with --bootstrap or --config")
-	case k.spread.StartTimeout <= 0 || k.spread.Deadline < 0:
+	case k.distributed.StartTimeout <= 0 || k.distributed.Deadline < 0:
 		return errors.New("--start-timeout and --job-deadline must be above zero, such as 10m")
 	default:
 		return nil
@@ -81,18 +81,18 @@ func (f *benchFlags) runOnKube(ctx context.Context, cells []bench.Cell) error {
 			return err
 		}
 	}
-	spread := &f.kube.spread
-	spread.Launcher, spread.Version = pods, setup.Version()
+	distributed := &f.kube.distributed
+	distributed.Launcher, distributed.Version = pods, setup.Version()
 	if f.dryRun {
 		return f.showManifests(ctx, pods, cells)
 	}
 	if err := pods.Connect(); err != nil {
 		return err
 	}
-	if err := pods.Check(ctx, spread.Job(cells[0].Workload)); err != nil {
+	if err := pods.Check(ctx, distributed.Job(cells[0].Workload)); err != nil {
 		return err
 	}
-	return f.run(ctx, spread.Jobs(cells, f.Repeat))
+	return f.run(ctx, distributed.Jobs(cells, f.Repeat))
 }
 
 // showManifests keeps standard output for the YAML.
@@ -107,7 +107,7 @@ func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cell
 		}
 	}
 	for _, cell := range cells {
-		manifests, err := pods.Manifests(f.kube.spread.Job(cell.Workload))
+		manifests, err := pods.Manifests(f.kube.distributed.Job(cell.Workload))
 		if err == nil {
 			_, err = fmt.Print(manifests)
 		}
@@ -115,7 +115,7 @@ func (f *benchFlags) showManifests(ctx context.Context, pods *kube.Cluster, cell
 			return err
 		}
 	}
-	return f.showPlan(os.Stderr, cluster.Target{Attached: true}, f.kube.spread.Jobs(cells, f.Repeat))
+	return f.showPlan(os.Stderr, cluster.Target{Attached: true}, f.kube.distributed.Jobs(cells, f.Repeat))
 }
 
 const workerCommand = "worker"
@@ -136,7 +136,7 @@ func newBenchWorker() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return bench.Worker{Index: index, Version: setup.Version(), Engine: setup.WorkerEngine, Out: os.Stdout}.Obey(cmd.Context(), orders)
+			return bench.Worker{Index: index, Version: setup.Version(), Engine: setup.WorkerEngine, Out: os.Stdout}.Run(cmd.Context(), orders)
 		},
 	}
 }

@@ -42,11 +42,11 @@ func Judged() []*lab.Experiment { return []*lab.Experiment{&offer, &findMax} }
 // Jobs plans the cells. The runner takes every cell's first repetition before any second one.
 // Warming is the longest to warm a cluster that the lab has booted.
 func Jobs(cells []Cell, repeat int, engines map[string]traffic.Engine, warming time.Duration, view *Watch) []run.Job {
-	return plan(cells, repeat, warming, func(w Workload) trialRunner { return here(engines[w.Client], view) })
+	return plan(cells, repeat, warming, func(w Workload) trialRunner { return inProcess(engines[w.Client], view) })
 }
 
 func plan(cells []Cell, repeat int, warming time.Duration, runnerFor func(Workload) trialRunner) (jobs []run.Job) {
-	brokers := &warmth{atMost: warming}
+	brokers := &warmer{atMost: warming}
 	for _, cell := range cells {
 		w, e := cell.Workload, offer
 		if w.FindMax {
@@ -64,7 +64,7 @@ func plan(cells []Cell, repeat int, warming time.Duration, runnerFor func(Worklo
 // limitPrefix starts the name of the timer that holds a metric's goal.
 const limitPrefix = "slo."
 
-func runCell(t *lab.T, w Workload, runTrial trialRunner, brokers *warmth) {
+func runCell(t *lab.T, w Workload, runTrial trialRunner, brokers *warmer) {
 	w.Producer.NoIdempotence = w.Producer.NoIdempotence || attempt.Env(t).LacksAPIs(kmsg.InitProducerID) != ""
 	limits := w.limits()
 	for _, metric := range slices.Sorted(maps.Keys(limits)) {

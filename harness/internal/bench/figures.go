@@ -94,7 +94,7 @@ func ratio(a, b float64) float64 {
 	return a / b
 }
 
-func flag(on bool) float64 {
+func oneIf(on bool) float64 {
 	if on {
 		return 1
 	}

@@ -15,23 +15,23 @@ import (
 	"kafkalab/harness/lab"
 )
 
-// stage is what a trial has wherever its clients run.
-type stage struct {
+// trialBase is what a trial has wherever its clients run.
+type trialBase struct {
 	t *lab.T
 	Workload
 	clock    traffic.Clock
 	schedule traffic.Schedule
 }
 
-func newStage(t *lab.T, w Workload) *stage {
-	s := &stage{t: t, Workload: w, clock: traffic.NewClock(t.Now())}
+func newTrialBase(t *lab.T, w Workload) *trialBase {
+	s := &trialBase{t: t, Workload: w, clock: traffic.NewClock(t.Now())}
 	s.schedule.EndAt(traffic.Never)
 	return s
 }
 
 // fleet is the producers and consumers of one trial, in this process.
 type fleet struct {
-	*stage
+	*trialBase
 	engine traffic.Engine
 	// limitReached is set once --max-bytes has refused a record.
 	limitReached atomic.Bool
@@ -39,7 +39,7 @@ type fleet struct {
 	topics           topics
 	sources          []*traffic.Source
 	subscriptions    []subscription
-	writers, readers crew
+	writers, readers clientSet
 }
 
 type subscription struct {
@@ -52,17 +52,17 @@ type subscription struct {
 	group string
 }
 
-// crew is clients that start and stop together.
-type crew struct {
+// clientSet is clients that start and stop together.
+type clientSet struct {
 	clients []traffic.Client
 	running sync.WaitGroup
 	// cancel is nil unless they have been started.
 	cancel context.CancelFunc
 }
 
-func (c *crew) started() bool { return c.cancel != nil }
+func (c *clientSet) started() bool { return c.cancel != nil }
 
-func (c *crew) start(t *lab.T) {
+func (c *clientSet) start(t *lab.T) {
 	var ctx context.Context
 	ctx, c.cancel = context.WithCancel(t.Context())
 	for _, client := range c.clients {
@@ -75,7 +75,7 @@ func (c *crew) start(t *lab.T) {
 }
 
 // stop leaves the clients able to start again.
-func (c *crew) stop() {
+func (c *clientSet) stop() {
 	if c.started() {
 		c.cancel()
 	}
@@ -84,7 +84,7 @@ func (c *crew) stop() {
 }
 
 // close may be called again.
-func (c *crew) close() {
+func (c *clientSet) close() {
 	c.stop()
 	var closing sync.WaitGroup
 	for _, client := range c.clients {
@@ -94,7 +94,7 @@ func (c *crew) close() {
 	c.clients = nil
 }
 
-func (c *crew) add(t *lab.T, actor string, client traffic.Client, err error) {
+func (c *clientSet) add(t *lab.T, actor string, client traffic.Client, err error) {
 	t.Must(err)
 	if c.clients = append(c.clients, client); len(c.clients) == 1 {
 		t.Record(history.Event{Type: history.Settings, Actor: actor, Settings: client.Settings()})
@@ -103,7 +103,7 @@ func (c *crew) add(t *lab.T, actor string, client traffic.Client, err error) {
 
 // newFleet connects the producers.
 func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
-	r, f := attempt.Env(t), &fleet{stage: newStage(t, w), engine: engine, topics: made}
+	r, f := attempt.Env(t), &fleet{trialBase: newTrialBase(t, w), engine: engine, topics: made}
 	// After the topics' own cleanups, so that it runs before them.
 	t.Cleanup(func(context.Context) error { f.close(); return nil })
 	values := w.values(r.Seed)
@@ -162,7 +162,7 @@ func (f *fleet) startReaders() {
 // connectReaders deals each subscription's partitions out among its consumers.
 func (f *fleet) connectReaders() {
 	for _, s := range f.subscriptions {
-		shares := make([][]int32, f.working())
+		shares := make([][]int32, f.activeConsumers())
 		for i, partition := range f.numbers(s) {
 			shares[i%len(shares)] = append(shares[i%len(shares)], partition)
 		}

@@ -25,8 +25,8 @@ func (f *fleet) awaitGroups() {
 		}
 		f.t.Reach("the consumers' group has formed", func(ctx context.Context) error {
 			group, err := attempt.Env(f.t).Admin.Group(ctx, s.group)
-			if owned, all := s.Group.Owned.Load(), s.topics.Numbers(); err == nil && (group.State != "Stable" || len(group.Members) != f.working() || owned != int64(all)) {
-				err = fmt.Errorf("it is %s, and %d of %d members have %d of %d partitions", group.State, len(group.Members), f.working(), owned, all)
+			if owned, all := s.Group.Owned.Load(), s.topics.Numbers(); err == nil && (group.State != "Stable" || len(group.Members) != f.activeConsumers() || owned != int64(all)) {
+				err = fmt.Errorf("it is %s, and %d of %d members have %d of %d partitions", group.State, len(group.Members), f.activeConsumers(), owned, all)
 			}
 			return err
 		})

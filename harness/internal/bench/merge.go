@@ -18,7 +18,7 @@ import (
 const workersFolder = "workers"
 
 // take queues a worker's report, unless it is nil or no news. It says what is wrong if the worker has given up.
-func (c *conductor) take(w *distantWorker, r *bulletin) (trouble string) {
+func (c *coordinator) take(w *remoteWorker, r *workerReport) (trouble string) {
 	if r == nil || !r.final() && w.newest != nil && r.At <= w.newest.At {
 		return ""
 	}
@@ -34,7 +34,7 @@ func (c *conductor) take(w *distantWorker, r *bulletin) (trouble string) {
 }
 
 // adopt puts a worker's history into the lab's, at the time of its arrival.
-func (c *conductor) adopt(w *distantWorker, events []history.Event) {
+func (c *coordinator) adopt(w *remoteWorker, events []history.Event) {
 	share := c.share(slices.Index(c.workers, w))
 	about := map[string]string{
 		"pod": w.place.Pod, "node": w.place.Node, "image": w.place.Image,
@@ -60,7 +60,7 @@ func (c *conductor) adopt(w *distantWorker, events []history.Event) {
 }
 
 // mergeSeconds records each second that every worker has reported. One that any of them has not joins the next.
-func (c *conductor) mergeSeconds() {
+func (c *coordinator) mergeSeconds() {
 	for {
 		var next int64
 		for _, w := range c.workers {
@@ -86,7 +86,7 @@ func (c *conductor) mergeSeconds() {
 	}
 }
 
-func (c *conductor) mergeHeads() {
+func (c *coordinator) mergeHeads() {
 	sum, at := noTotals, time.Duration(0)
 	for _, w := range c.workers {
 		head := w.queue[0]
@@ -98,7 +98,7 @@ func (c *conductor) mergeHeads() {
 	c.recorder.second(c.schedule.Start+at, sum)
 }
 
-func (c *conductor) advance(w *distantWorker, to *bulletin) {
+func (c *coordinator) advance(w *remoteWorker, to *workerReport) {
 	if w.current == to {
 		return
 	}
@@ -113,7 +113,7 @@ func (c *conductor) advance(w *distantWorker, to *bulletin) {
 }
 
 // mergeTheRest brings the logs up to the final reports, and keeps each worker's part of them.
-func (c *conductor) mergeTheRest() {
+func (c *coordinator) mergeTheRest() {
 	folder, end := c.t.File(workersFolder), c.recorder.lastAt
 	c.t.Must(os.MkdirAll(folder, 0o777))
 	for _, w := range c.workers {
@@ -137,7 +137,7 @@ func (c *conductor) mergeTheRest() {
 }
 
 // flaws is what the judge would hold against the merged figures, if this trial were the last.
-func (c *conductor) flaws() string {
+func (c *coordinator) flaws() string {
 	var v check.Verdict
 	c.history.judgeTheWhole(&v, c.recorder.published.total, c.recorder.received.total)
 	var unmet []string

@@ -109,16 +109,16 @@ func (p *pooled) sum(measure string) (sum int64) {
 
 // rangesOf has the ranges of the workers that keep accepts.
 func (p *pooled) rangesOf(keep func(*workerHistory) bool) streamRanges {
-	l := streamRanges{}
+	ranges := streamRanges{}
 	for _, w := range p.workers {
 		if keep(w) {
 			for _, e := range w.ranges {
 				at := stream{e.Topic, e.Name, e.Group}
-				l[at] = append(l[at], traffic.Range{First: e.ID, Count: e.Count})
+				ranges[at] = append(ranges[at], traffic.Range{First: e.ID, Count: e.Count})
 			}
 		}
 	}
-	return l
+	return ranges
 }
 
 // pool gives the figures of the workers that finished, as if one process had sent it all.

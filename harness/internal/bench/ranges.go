@@ -28,11 +28,11 @@ func (f *fleet) recordRanges() {
 func (f *fleet) ranges() (events []history.Event, listed bool) {
 	for i, source := range f.sources {
 		topic, producer := i/f.Producers, i%f.Producers
-		like := history.Event{Type: history.Confirmed, Topic: f.topics[topic].Labels[0], Name: fmt.Sprint("producer-", f.Part.FirstProducer+producer)}
+		event := history.Event{Type: history.Confirmed, Topic: f.topics[topic].Labels[0], Name: fmt.Sprint("producer-", f.Part.FirstProducer+producer)}
 		add := func(list []traffic.Range, fits bool) bool {
 			for _, r := range list {
-				like.ID, like.Count = r.First, r.Count
-				events = append(events, like)
+				event.ID, event.Count = r.First, r.Count
+				events = append(events, event)
 			}
 			return fits
 		}
@@ -40,7 +40,7 @@ func (f *fleet) ranges() (events []history.Event, listed bool) {
 			return nil, false
 		}
 		for nth := range min(f.Consumers, 1) * f.Subscriptions {
-			like.Type, like.Group = history.Received, subscriptionName(nth)
+			event.Type, event.Group = history.Received, subscriptionName(nth)
 			if !add(f.subscriptions[topic*f.Subscriptions+nth].Read(producer, mostRanges-len(events))) {
 				return nil, false
 			}
@@ -68,8 +68,8 @@ func covered(ranges []traffic.Range) (count int64) {
 }
 
 // acked counts a record once, even if two workers claim it.
-func (l streamRanges) acked() (count int64) {
-	for at, ranges := range l {
+func (s streamRanges) acked() (count int64) {
+	for at, ranges := range s {
 		if at.subscription == "" {
 			count += covered(ranges)
 		}
@@ -78,9 +78,9 @@ func (l streamRanges) acked() (count int64) {
 }
 
 // lost is, for each topic, the most acknowledged records that one subscription lacks.
-func (l streamRanges) lost(subscriptions int) (count int64) {
+func (s streamRanges) lost(subscriptions int) (count int64) {
 	lacking := map[string][]int64{}
-	for at, acked := range l {
+	for at, acked := range s {
 		if at.subscription != "" {
 			continue
 		}
@@ -88,7 +88,7 @@ func (l streamRanges) lost(subscriptions int) (count int64) {
 			lacking[at.topic] = make([]int64, subscriptions)
 		}
 		for nth := range subscriptions {
-			read := l[stream{at.topic, at.producer, subscriptionName(nth)}]
+			read := s[stream{at.topic, at.producer, subscriptionName(nth)}]
 			lacking[at.topic][nth] += covered(slices.Concat(acked, read)) - covered(read)
 		}
 	}

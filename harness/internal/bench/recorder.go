@@ -32,7 +32,7 @@ func newSeries(sources []latencySource) *series {
 }
 
 // openLog replaces the log of an earlier trial.
-func (s *stage) openLog(name string) *latency.Log {
+func (s *trialBase) openLog(name string) *latency.Log {
 	file, err := os.Create(s.t.File(name + ".hlog"))
 	s.t.Must(err)
 	s.t.Cleanup(func(context.Context) error { return file.Close() })
@@ -60,7 +60,7 @@ func (s *series) collect(from, to time.Duration) error {
 
 // recorder notes each second of a trial: in the logs, in the history, and on the screen.
 type recorder struct {
-	*stage
+	*trialBase
 	published, received *series
 	last                totals
 	lastAt              time.Duration
@@ -71,8 +71,8 @@ type recorder struct {
 	brokers *brokerWatch
 }
 
-func newRecorder(s *stage, producers, subscriptions []latencySource) *recorder {
-	return &recorder{stage: s, published: newSeries(producers), received: newSeries(subscriptions), lastAt: s.clock.Now()}
+func newRecorder(s *trialBase, producers, subscriptions []latencySource) *recorder {
+	return &recorder{trialBase: s, published: newSeries(producers), received: newSeries(subscriptions), lastAt: s.clock.Now()}
 }
 
 func (r *recorder) openLogs() {
@@ -130,7 +130,7 @@ func (r *recorder) notePace(now time.Duration, sum totals) {
 }
 
 // watch begins to sample the brokers.
-func (r *recorder) watch(view *Watch) { r.view, r.brokers = view, view.sampleBrokers(r.stage) }
+func (r *recorder) watch(view *Watch) { r.view, r.brokers = view, view.sampleBrokers(r.trialBase) }
 
 // conclude records what the seconds add up to.
 func (r *recorder) conclude() {

@@ -119,7 +119,7 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 		ok := holds(f, latencies, w.limits())
 		t.Measure("trial_rate", f.rate())
 		t.Measure("trial_p99_seconds", max(latencies[publish+"_p99"], latencies[endToEnd+"_p99"]).Seconds())
-		t.Measure("trial_held", flag(ok))
+		t.Measure("trial_held", oneIf(ok))
 		said := "did not hold: " + whyNot(f)
 		if ok {
 			said = "held"

@@ -32,7 +32,7 @@ func TestColdBrokersAreSuspectedOnlyIfTheGoalKeptTheRateLow(t *testing.T) {
 				if trials++; c.slow(trials, w.Rate) {
 					p99 = time.Second
 				}
-				return figures{offered: w.Rate, limitReached: flag(w.Rate > 100*firstRate)}, map[string]time.Duration{"publish_p99": p99}
+				return figures{offered: w.Rate, limitReached: oneIf(w.Rate > 100*firstRate)}, map[string]time.Duration{"publish_p99": p99}
 			}
 			ctx, environment := t.Context(), &env.Env{Usage: new(env.Usage), OpenCluster: &env.OpenCluster{Target: cluster.Target{Attached: true}}, Note: func(string) {}}
 			require.NoError(t, attempt.Run(ctx, attempt.Options{Env: environment, Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {

@@ -38,8 +38,8 @@ func (w *Workload) checkShares() error {
 	return nil
 }
 
-// slice is the index-th of several nearly equal stretches of a whole.
-func slice[T int | int64 | uint64](whole T, index, of int) (first, count T) {
+// portion is the index-th of several nearly equal stretches of a whole.
+func portion[T int | int64 | uint64](whole T, index, of int) (first, count T) {
 	first = whole * T(index) / T(of)
 	return first, whole*T(index+1)/T(of) - first
 }
@@ -49,11 +49,11 @@ func slice[T int | int64 | uint64](whole T, index, of int) (first, count T) {
 func (w Workload) share(index int) Workload {
 	of := w.Workers
 	w.Rate, w.Part = w.Rate/float64(of), Part{Shared: true, Phase: float64(index) / float64(of)}
-	_, w.Records = slice(w.Records, index, of)
-	_, w.Consumers = slice(w.Consumers, index, of)
-	w.Part.FirstKey, w.Keys.Count = slice(w.Keys.Count, index, of)
-	w.Part.FirstProducer, w.Producers = slice(w.Producers, index, of)
-	first, count := slice(w.Partitions, index, of)
+	_, w.Records = portion(w.Records, index, of)
+	_, w.Consumers = portion(w.Consumers, index, of)
+	w.Part.FirstKey, w.Keys.Count = portion(w.Keys.Count, index, of)
+	w.Part.FirstProducer, w.Producers = portion(w.Producers, index, of)
+	first, count := portion(w.Partitions, index, of)
 	w.Part.FirstPartition, w.Partitions = int32(first), count
 	if w.Backlog > 0 && w.Backlog != wholeRun {
 		w.Backlog = max(w.Backlog/int64(of), 1)

@@ -78,7 +78,7 @@ func TestMergedPercentilesAreThoseOfThePooledSamples(t *testing.T) {
 			}
 			log, err := logOf(totals[i], time.Now(), time.Second)
 			require.NoError(t, err)
-			line, err := (&bulletin{Latencies: map[string]string{publish: log}}).line()
+			line, err := (&workerReport{Latencies: map[string]string{publish: log}}).line()
 			require.NoError(t, err)
 			sources[i].(*cumulative).latest, err = latency.ReadLog(strings.NewReader(reportIn(strings.TrimSpace(line)).Latencies[publish]))
 			require.NoError(t, err)
@@ -94,6 +94,6 @@ func TestMergedPercentilesAreThoseOfThePooledSamples(t *testing.T) {
 }
 
 func TestAWorkerOfAnotherReleaseRefuses(t *testing.T) {
-	err := Worker{Version: "v1"}.Obey(t.Context(), []byte(`{"Format": 99, "Lab": "v9"}`))
+	err := Worker{Version: "v1"}.Run(t.Context(), []byte(`{"Format": 99, "Lab": "v9"}`))
 	require.ErrorContains(t, err, "the image has kafkalab v1, which cannot work for kafkalab v9")
 }

@@ -101,7 +101,7 @@ func (r Request) cellsOf(workloads []Workload, swept []Setting) (cells []Cell, _
 			_, partitionsGiven := r.Values["partitions"]
 			w.provideForWorkers(partitionsGiven)
 		}
-		if err := errors.Join(r.time(&w), w.check()); err != nil {
+		if err := errors.Join(r.setTimes(&w), w.check()); err != nil {
 			return nil, err
 		}
 		if given, asked := r.Values["idempotence"]; asked && !w.Producer.NoIdempotence && w.Producer.Acks != client.AcksAll {
@@ -121,8 +121,8 @@ func (r Request) cellsOf(workloads []Workload, swept []Setting) (cells []Cell, _
 	return cells, nil
 }
 
-// time gives the defaults that depend on each other.
-func (r Request) time(w *Workload) error {
+// setTimes gives the defaults that depend on each other.
+func (r Request) setTimes(w *Workload) error {
 	const usual, trial, longestWarmUp = 10 * time.Second, 3 * time.Second, 5 * time.Second
 	switch {
 	case w.Records > 0 && w.Duration > 0:

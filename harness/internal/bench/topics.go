@@ -45,7 +45,7 @@ func makeTopics(t *lab.T, w Workload) (sets topics) {
 	}
 	all := createMany(t, spec, w.Topics)
 	for nth := range w.topicSets() {
-		first, count := slice(w.Topics, nth, w.topicSets())
+		first, count := portion(w.Topics, nth, w.topicSets())
 		set := topicSet{Names: all.Names[first:][:count], Labels: all.Labels[first:][:count]}
 		for i := 0; w.Group != "" && i < w.Subscriptions; i++ {
 			group, err := attempt.Env(t).Name(cleanup.Group, attempt.Env(t).Label("group"))

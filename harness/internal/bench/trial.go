@@ -33,8 +33,8 @@ type trial struct {
 // A trialRunner leaves a trial's figures in the history, and returns them with the percentiles.
 type trialRunner func(*lab.T, Workload) (figures, map[string]time.Duration)
 
-// here runs trials in this process.
-func here(engine traffic.Engine, view *Watch) trialRunner {
+// inProcess runs trials in this process.
+func inProcess(engine traffic.Engine, view *Watch) trialRunner {
 	return func(t *lab.T, w Workload) (figures, map[string]time.Duration) {
 		t.Step("make the topics, and connect")
 		made := makeTopics(t, w)
@@ -62,7 +62,7 @@ func newTrial(f *fleet) *trial {
 	for _, s := range f.subscriptions {
 		subscriptions = append(subscriptions, s)
 	}
-	r := newRecorder(f.stage, producers, subscriptions)
+	r := newRecorder(f.trialBase, producers, subscriptions)
 	if f.Backlog == 0 || f.WarmUp > 0 {
 		f.startReaders()
 		f.awaitGroups()
@@ -136,13 +136,13 @@ func (tr *trial) send() {
 	}
 	began := tr.usageAt(schedule.Start)
 	tr.writers.start(tr.t)
-	dry := make(chan time.Duration, 1)
-	go func() { tr.writers.running.Wait(); dry <- tr.clock.Now() }()
+	sentAll := make(chan time.Duration, 1)
+	go func() { tr.writers.running.Wait(); sentAll <- tr.clock.Now() }()
 
 	if tr.WarmUp > 0 {
 		tr.t.Step("warm up")
 		tr.until(traffic.Never, func(totals) int64 { return 0 }, func(now time.Duration, _ totals) bool {
-			return now+lookInterval >= schedule.Measured || len(dry) > 0
+			return now+lookInterval >= schedule.Measured || len(sentAll) > 0
 		})
 		tr.t.Elapse(min(schedule.Measured-tr.clock.Now(), lookInterval))
 		if began = tr.usageAt(tr.clock.Now()); tr.Backlog > 0 {
@@ -164,11 +164,11 @@ func (tr *trial) send() {
 		}
 		return sum.Ended - sum.Unknown + idleLooks
 	}, func(now time.Duration, sum totals) bool {
-		if len(dry) == 0 && now < schedule.End() {
+		if len(sentAll) == 0 && now < schedule.End() {
 			tr.growth.add(sample{now, tr.backlog(sum)})
 			drain.follow(now, sum)
 		}
-		if len(dry) == 0 {
+		if len(sentAll) == 0 {
 			return false
 		}
 		sum = tr.totals() // The last records may have been sent since the look.
@@ -183,13 +183,13 @@ func (tr *trial) send() {
 			return nil
 		})
 	}
-	tr.measureSending(began, <-dry)
+	tr.measureSending(began, <-sentAll)
 	tr.writers.close()
 }
 
-func (tr *trial) measureSending(began usage, dryAt time.Duration) {
+func (tr *trial) measureSending(began usage, sentAllAt time.Duration) {
 	f, sum, from := &tr.figures, tr.totals(), tr.schedule.Measured
-	f.seconds = (max(sum.LastAck, dryAt) - from).Seconds()
+	f.seconds = (max(sum.LastAck, sentAllAt) - from).Seconds()
 	if tr.Rate > 0 {
 		// The last record of a schedule is due an interval before its end.
 		f.seconds = max(f.seconds, float64(sum.Measured)/tr.Rate)
@@ -198,7 +198,7 @@ func (tr *trial) measureSending(began usage, dryAt time.Duration) {
 	if attempt.Env(tr.t).Target.InProcess {
 		f.cpuSeconds, f.labBusy = 0, 0
 	}
-	f.generatorBusy = ratio(max(dryAt-from-sum.Waited, sum.Worked).Seconds(), f.seconds)
+	f.generatorBusy = ratio(max(sentAllAt-from-sum.Waited, sum.Worked).Seconds(), f.seconds)
 	f.backlogGrowth, f.throttledSeconds = tr.growth.rate(), sum.Throttled.Seconds()
 	if !tr.limitReached.Load() {
 		f.unsent = float64(sum.Due - sum.Total)
@@ -230,8 +230,8 @@ func (tr *trial) count() {
 	f.duplicated = float64(tr.worst(func(s subscription) int64 { return s.Received().Duplicated }))
 	f.reordered = float64(tr.worst(func(s subscription) int64 { return s.Received().Reordered }))
 	f.corrupt = float64(tr.worst(func(s subscription) int64 { return s.Received().Corrupt }))
-	f.backlogged = flag(tr.Backlog > 0)
-	f.read, f.idempotent, f.limitReached = flag(len(tr.subscriptions) > 0), flag(!tr.Producer.NoIdempotence), flag(tr.limitReached.Load())
+	f.backlogged = oneIf(tr.Backlog > 0)
+	f.read, f.idempotent, f.limitReached = oneIf(len(tr.subscriptions) > 0), oneIf(!tr.Producer.NoIdempotence), oneIf(tr.limitReached.Load())
 
 	failures := map[string]int64{}
 	for _, source := range tr.sources {

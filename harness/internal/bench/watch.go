@@ -72,7 +72,7 @@ const brokerCores = "broker_cores"
 
 // brokerWatch samples the brokers beside one trial, on a goroutine of its own, as an endpoint may be slow.
 type brokerWatch struct {
-	*stage
+	*trialBase
 	stop func()
 	// cores has the sum over the brokers, for each interval.
 	cores []coresUsed
@@ -84,7 +84,7 @@ type coresUsed struct {
 }
 
 // sampleBrokers is nil if there is nothing to sample.
-func (w *Watch) sampleBrokers(s *stage) *brokerWatch {
+func (w *Watch) sampleBrokers(s *trialBase) *brokerWatch {
 	if w == nil {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (w *Watch) sampleBrokers(s *stage) *brokerWatch {
 	}
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var running sync.WaitGroup
-	b := &brokerWatch{stage: s, stop: func() { cancel(); running.Wait() }}
+	b := &brokerWatch{trialBase: s, stop: func() { cancel(); running.Wait() }}
 	running.Go(func() { b.run(ctx, sources) })
 	s.t.Cleanup(func(context.Context) error { b.stop(); return nil })
 	return b

@@ -37,9 +37,9 @@ type orders struct {
 	Timers    map[string]time.Duration
 }
 
-// bulletin is a report, and a line of a worker's output. It tells all that has happened since the start, and the
+// workerReport is a line of a worker's output. It tells all that has happened since the start, and the
 // final one is repeated until the worker is removed. So any line may be lost, as they are when a log is rotated.
-type bulletin struct {
+type workerReport struct {
 	// At counts from the start of the load.
 	At     time.Duration
 	Totals totals
@@ -50,9 +50,9 @@ type bulletin struct {
 	History []history.Event
 }
 
-func (r *bulletin) second() int64 { return int64(r.At / time.Second) }
+func (r *workerReport) second() int64 { return int64(r.At / time.Second) }
 
-func (r *bulletin) final() bool { return len(r.History) > 0 }
+func (r *workerReport) final() bool { return len(r.History) > 0 }
 
 // reportInterval keeps what the API server carries, and the lab decodes, the same however many workers there are.
 func reportInterval(workers int) time.Duration {
@@ -67,7 +67,7 @@ const (
 )
 
 // line is one word. The second in it is for people, and gzip's checksum tells if the rest is torn.
-func (r *bulletin) line() (string, error) {
+func (r *workerReport) line() (string, error) {
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	err := errors.Join(json.NewEncoder(packer).Encode(r), packer.Close())
@@ -75,14 +75,14 @@ func (r *bulletin) line() (string, error) {
 }
 
 // reportIn is nil for any line but an intact report.
-func reportIn(line string) *bulletin {
+func reportIn(line string) *workerReport {
 	rest, isReport := strings.CutPrefix(line, reportPrefix)
 	_, packed, _ := strings.Cut(rest, ":")
 	unpacker, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
 	if !isReport || err != nil {
 		return nil
 	}
-	var r bulletin
+	var r workerReport
 	if text, err := io.ReadAll(io.LimitReader(unpacker, largestReport)); err != nil || json.Unmarshal(text, &r) != nil {
 		return nil
 	}

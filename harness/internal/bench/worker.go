@@ -31,8 +31,8 @@ type Worker struct {
 	Out io.Writer
 }
 
-// Obey carries out a file of orders. What goes wrong with the load is in the final report, and is no error.
-func (w Worker) Obey(ctx context.Context, file []byte) error {
+// Run carries out a file of orders. What goes wrong with the load is in the final report, and is no error.
+func (w Worker) Run(ctx context.Context, file []byte) error {
 	var o orders
 	if err := json.Unmarshal(file, &o); err != nil || o.Format != wireFormat {
 		return fmt.Errorf("the image has kafkalab %s, which cannot work for kafkalab %s; build --worker-image from the lab's own source", w.Version, cmp.Or(o.Lab, "of another release"))
@@ -64,7 +64,7 @@ func (w Worker) Obey(ctx context.Context, file []byte) error {
 	return err
 }
 
-func (w Worker) tell(r *bulletin) error {
+func (w Worker) tell(r *workerReport) error {
 	line, err := r.line()
 	if err == nil {
 		_, err = io.WriteString(w.Out, line)
@@ -73,7 +73,7 @@ func (w Worker) tell(r *bulletin) error {
 }
 
 // work runs the share as an attempt of its own, whose history goes into the final report.
-func (w Worker) work(ctx context.Context, o orders, engine traffic.Engine) (*bulletin, error) {
+func (w Worker) work(ctx context.Context, o orders, engine traffic.Engine) (*workerReport, error) {
 	dir, err := os.MkdirTemp("", "kafkalab-worker-")
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (w Worker) work(ctx context.Context, o orders, engine traffic.Engine) (*bul
 	defer cluster.Close()
 	environment := &env.Env{OpenCluster: &env.OpenCluster{Admin: cluster, Timers: o.Timers}, Seed: o.Seed, Budget: &env.Budget{Limit: o.Allowance}, Usage: new(env.Usage)}
 
-	final := new(bulletin)
+	final := new(workerReport)
 	err = attempt.Run(ctx, attempt.Options{Env: environment.Through(o.Connection), Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
 		final = w.runShare((*lab.T)(a), o, engine)
 	})
@@ -99,7 +99,7 @@ func (w Worker) work(ctx context.Context, o orders, engine traffic.Engine) (*bul
 	return final, err
 }
 
-func (w Worker) runShare(t *lab.T, o orders, engine traffic.Engine) *bulletin {
+func (w Worker) runShare(t *lab.T, o orders, engine traffic.Engine) *workerReport {
 	t.Record(history.Event{Type: history.Settings, Actor: thisWorker, Settings: map[string]string{"kafkalab": w.Version}})
 	share := o.Workload.share(w.Index)
 	tr := newTrial(newFleet(t, share, engine, o.Topics))
@@ -111,7 +111,7 @@ func (w Worker) runShare(t *lab.T, o orders, engine traffic.Engine) *bulletin {
 			t.Must(w.tell(tr.report(now, sum)))
 		}
 	}
-	start := w.awaitStart(tr.stage, o)
+	start := w.awaitStart(tr.trialBase, o)
 	t.Elapse(start - tr.clock.Now())
 	tr.run()
 
@@ -122,7 +122,7 @@ func (w Worker) runShare(t *lab.T, o orders, engine traffic.Engine) *bulletin {
 	return tr.report(tr.clock.Now(), tr.totals())
 }
 
-func (w Worker) awaitStart(s *stage, o orders) time.Duration {
+func (w Worker) awaitStart(s *trialBase, o orders) time.Duration {
 	// The lab's own wait began earlier, and ends with a better message.
 	ctx, cancel := context.WithTimeout(s.t.Context(), o.StartTimeout+attempt.Env(s.t).Patience())
 	defer cancel()
@@ -133,8 +133,8 @@ func (w Worker) awaitStart(s *stage, o orders) time.Duration {
 	return start
 }
 
-func (tr *trial) report(now time.Duration, sum totals) *bulletin {
-	r := &bulletin{At: now - tr.schedule.Start, Totals: sum, Bytes: attempt.Env(tr.t).Bytes.Load(), Latencies: map[string]string{}}
+func (tr *trial) report(now time.Duration, sum totals) *workerReport {
+	r := &workerReport{At: now - tr.schedule.Start, Totals: sum, Bytes: attempt.Env(tr.t).Bytes.Load(), Latencies: map[string]string{}}
 	for name, s := range map[string]*series{publish: tr.recorder.published, endToEnd: tr.recorder.received} {
 		if s.total.Count() > 0 {
 			log, err := logOf(s.total, tr.clock.Origin().Add(tr.schedule.Start), r.At)

@@ -117,10 +117,10 @@ func (w *Workload) check() error {
 	return w.checkShares()
 }
 
-// working is the consumers of a subscription that get a partition.
-func (w *Workload) working() int { return min(w.Consumers, w.Partitions) }
+// activeConsumers is the consumers of a subscription that get a partition.
+func (w *Workload) activeConsumers() int { return min(w.Consumers, w.Partitions) }
 
-func (w *Workload) clientsOfATopic() int { return w.Producers + w.Subscriptions*w.working() }
+func (w *Workload) clientsOfATopic() int { return w.Producers + w.Subscriptions*w.activeConsumers() }
 
 func (w *Workload) mostJVMs() int { return mostJVMs * max(w.Workers, 1) }
 

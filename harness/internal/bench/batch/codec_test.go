@@ -118,7 +118,7 @@ func TestADirectRequestIsWhatKmsgWouldWrite(t *testing.T) {
 			route: route{topics: []topicRef{{"t", [16]byte{1}}, {"u", [16]byte{2}}}},
 		}
 		for _, to := range []partitionState{{number: 5}, {number: 2}, {topic: 1, number: 2}} {
-			direct.flight = append(direct.flight, &parcel{batch: *one, partition: &to})
+			direct.batches = append(direct.batches, &pendingBatch{batch: *one, partition: &to})
 		}
 		copied, _ := direct.copied(nil)
 		require.Equal(t, copied.AppendTo([]byte("header")), direct.AppendTo([]byte("header")), "version %d", version)
@@ -136,12 +136,12 @@ func TestAWornProducerIDIsReplacedAtTheNextRestart(t *testing.T) {
 	client, err := kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...))
 	require.NoError(t, err)
 	defer client.Close()
-	w, l := &writer{client: client, newest: sequence{producerID: 7}}, &partitionState{sequence: sequence{producerID: 7}}
+	w, part := &writer{client: client, newest: sequence{producerID: 7}}, &partitionState{sequence: sequence{producerID: 7}}
 	used := map[sequence]bool{}
 	for range 3 * math.MaxInt16 {
-		w.restart(l)
-		require.False(t, used[l.sequence] || l.sequence.epoch < 0, "%v", l.sequence)
-		used[l.sequence] = true
+		w.restart(part)
+		require.False(t, used[part.sequence] || part.sequence.epoch < 0, "%v", part.sequence)
+		used[part.sequence] = true
 		w.renewID(t.Context())
 	}
 }

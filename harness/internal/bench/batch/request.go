@@ -19,9 +19,9 @@ type directRequest struct {
 	// ProduceRequest has all but the topics.
 	*kmsg.ProduceRequest
 	route route
-	// flight is sorted by topic.
-	flight []*parcel
-	work   *traffic.Stopwatch
+	// batches are sorted by topic.
+	batches []*pendingBatch
+	work    *traffic.Stopwatch
 	// encoded, unless nil, is signalled once the request has its place on the connection.
 	encoded chan struct{}
 }
@@ -41,14 +41,14 @@ func (r *directRequest) AppendTo(wire []byte) []byte {
 		topics++
 	}
 	wire = appendCount(kbin.AppendInt32(kbin.AppendInt16(appendNull(wire, nil), r.Acks), r.TimeoutMillis), topics)
-	for topic, parcels := range r.byTopic {
+	for topic, batches := range r.byTopic {
 		if r.Version >= firstWithTopicID {
 			wire = kbin.AppendUuid(wire, topic.id)
 		} else {
 			wire = appendString(wire, topic.name)
 		}
-		wire = appendCount(wire, len(parcels))
-		for _, p := range parcels {
+		wire = appendCount(wire, len(batches))
+		for _, p := range batches {
 			wire = appendCount(kbin.AppendInt32(wire, p.partition.number), p.size) // Bytes are counted as an array's items are.
 			wire = append(p.appendTo(wire, p.sequence), noTags...)
 		}
@@ -57,8 +57,8 @@ func (r *directRequest) AppendTo(wire []byte) []byte {
 	return append(wire, noTags...)
 }
 
-func (r *directRequest) byTopic(yield func(topicRef, []*parcel) bool) {
-	for rest := r.flight; len(rest) > 0; {
+func (r *directRequest) byTopic(yield func(topicRef, []*pendingBatch) bool) {
+	for rest := r.batches; len(rest) > 0; {
 		topic, n := rest[0].partition.topic, 1
 		for n < len(rest) && rest[n].partition.topic == topic {
 			n++
@@ -74,9 +74,9 @@ func (r *directRequest) byTopic(yield func(topicRef, []*parcel) bool) {
 func (r *directRequest) copied(buffer []byte) (_ *kmsg.ProduceRequest, grown []byte) {
 	defer r.work.Stop(r.work.Start())
 	r.Topics, buffer = r.Topics[:0], buffer[:0]
-	for ref, parcels := range r.byTopic {
+	for ref, batches := range r.byTopic {
 		topic := kmsg.ProduceRequestTopic{Topic: ref.name, TopicID: ref.id}
-		for _, p := range parcels {
+		for _, p := range batches {
 			buffer = p.appendTo(buffer, p.sequence)
 			topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: p.partition.number, Records: buffer[len(buffer)-p.size:]})
 		}
@@ -85,6 +85,7 @@ func (r *directRequest) copied(buffer []byte) (_ *kmsg.ProduceRequest, grown []b
 	return r.ProduceRequest, buffer
 }
 
+// signal never waits: a signal that is still pending stands for this one too.
 func signal(to chan<- struct{}) {
 	select {
 	case to <- struct{}{}:

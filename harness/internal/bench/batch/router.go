@@ -22,7 +22,7 @@ func (w *writer) keepRouting(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-w.lost:
+		case <-w.routeWanted:
 			await.Sleep(ctx, driver.RetryBackoff) // This is every retry's back-off.
 		case <-time.After(routeAge):
 		}
@@ -39,14 +39,14 @@ func (w *writer) keepRouting(ctx context.Context) {
 	}
 }
 
-func (w *writer) askForRoute() { signal(w.lost) }
+func (w *writer) askForRoute() { signal(w.routeWanted) }
 
 // renewID takes a new producer id long before the epochs run out. A partition changes to it at its next restart.
 func (w *writer) renewID(ctx context.Context) {
 	w.mu.Lock()
-	worn := w.newest.epoch > math.MaxInt16/2
+	halfUsed := w.newest.epoch > math.MaxInt16/2
 	w.mu.Unlock()
-	if !worn {
+	if !halfUsed {
 		return
 	}
 	if fresh, err := firstSequence(ctx, w.client); err == nil { // Otherwise the next round asks again.
@@ -80,9 +80,9 @@ func (w *writer) expire() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	doubtful := map[*partitionState]bool{}
-	w.queue = slices.DeleteFunc(w.queue, func(p *parcel) bool {
+	w.queue = slices.DeleteFunc(w.queue, func(p *pendingBatch) bool {
 		// A batch that was sent behind one that is given up may be in the log too. Under a new epoch, it would be there twice.
-		expired := p.partition.flying == 0 && (time.Since(p.opened) > w.DeliveryTimeout || p.tries > 0 && doubtful[p.partition])
+		expired := p.partition.inFlight == 0 && (time.Since(p.opened) > w.DeliveryTimeout || p.tries > 0 && doubtful[p.partition])
 		if expired {
 			doubtful[p.partition] = doubtful[p.partition] || p.tries > 0
 			w.giveUp(p, errors.Join(kgo.ErrRecordTimeout, p.failure))

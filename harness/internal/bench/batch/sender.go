@@ -22,9 +22,9 @@ import (
 
 var errUnanswered = errors.New("the broker's answer leaves a partition out")
 
-// inFlight is the requests that a broker gets before it has answered the first. It remembers five batches of each partition, to know a retry.
+// maxInFlight is the requests that a broker gets before it has answered the first. It remembers five batches of each partition, to know a retry.
 // Under acks=0 a request is over once it is written.
-func (w *writer) inFlight() int {
+func (w *writer) maxInFlight() int {
 	if w.Acks == client.AcksNone {
 		return 1
 	}
@@ -69,17 +69,17 @@ func (s *sender) wake() {
 	signal(s.woken)
 }
 
-// run gives each request a goroutine, as franz-go answers only by returning. They reach the connection, and land, in their order.
+// run gives each request a goroutine, as franz-go answers only by returning. They reach the connection, and are settled, in their order.
 func (s *sender) run(ctx context.Context) {
-	free, landed := make(chan *request, s.inFlight()), make(chan struct{})
+	free, settled := make(chan *request, s.maxInFlight()), make(chan struct{})
 	for range cap(free) {
 		free <- s.newRequest()
 	}
-	close(landed)
-	defer func() { <-landed }()
+	close(settled)
+	defer func() { <-settled }()
 	for lingered := time.NewTimer(0); ctx.Err() == nil; {
 		r := <-free
-		for wait := s.board(r); len(r.flight) == 0; wait = s.board(r) {
+		for wait := s.fill(r); len(r.batches) == 0; wait = s.fill(r) {
 			lingered.Reset(wait)
 			select {
 			case <-s.woken:
@@ -92,11 +92,11 @@ func (s *sender) run(ctx context.Context) {
 		if len(r.encoded) > 0 {
 			<-r.encoded // It is from the last use.
 		}
-		earlier, own := landed, make(chan struct{})
+		earlier, own := settled, make(chan struct{})
 		go func() {
 			s.send(ctx, r)
 			<-earlier
-			s.land(r)
+			s.settle(r)
 			free <- r
 			close(own)
 		}()
@@ -104,16 +104,16 @@ func (s *sender) run(ctx context.Context) {
 		case <-r.encoded:
 		case <-own:
 		}
-		landed = own
+		settled = own
 	}
 }
 
-// board takes the oldest batch of each of the broker's partitions, once any is full or has
+// fill takes the oldest batch of each of the broker's partitions, once any is full or has
 // lingered. Until then, it returns how long to wait.
-func (s *sender) board(r *request) (wait time.Duration) {
+func (s *sender) fill(r *request) (wait time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r.flight, s.idle, wait = r.flight[:0], true, time.Hour
+	r.batches, s.idle, wait = r.batches[:0], true, time.Hour
 	now := time.Now()
 	for _, p := range s.queue {
 		if s.mayTake(p.partition) {
@@ -128,35 +128,35 @@ func (s *sender) board(r *request) (wait time.Duration) {
 	const requestFraming, partitionFraming = 256, 16
 	size := requestFraming
 	r.route = s.route
-	s.boardings++
-	s.queue = slices.DeleteFunc(s.queue, func(p *parcel) bool {
-		l := p.partition
-		if l.boarded == s.boardings || !s.mayTake(l) {
+	s.requests++
+	s.queue = slices.DeleteFunc(s.queue, func(p *pendingBatch) bool {
+		part := p.partition
+		if part.lastRequest == s.requests || !s.mayTake(part) {
 			return false
 		}
-		takes := p.size + 2*partitionFraming + len(r.route.topics[l.topic].name) // At most, as if its topic had no other.
-		if l.boarded = s.boardings; len(r.flight) > 0 && size+takes > s.RequestBytes {
+		takes := p.size + 2*partitionFraming + len(r.route.topics[part.topic].name) // At most, as if its topic had no other.
+		if part.lastRequest = s.requests; len(r.batches) > 0 && size+takes > s.RequestBytes {
 			return false
 		}
-		if p == l.open {
-			l.open = nil
+		if p == part.open {
+			part.open = nil
 		}
-		p.sequence = l.sequence.after(l.flyingRecords)
-		l.flying, l.flyingRecords, l.flyingTo = l.flying+1, l.flyingRecords+p.records, s.broker
-		r.flight, size = append(r.flight, p), size+takes
+		p.sequence = part.sequence.after(part.inFlightRecords)
+		part.inFlight, part.inFlightRecords, part.inFlightTo = part.inFlight+1, part.inFlightRecords+p.records, s.broker
+		r.batches, size = append(r.batches, p), size+takes
 		return true
 	})
-	slices.SortStableFunc(r.flight, func(a, b *parcel) int { return a.partition.topic - b.partition.topic })
+	slices.SortStableFunc(r.batches, func(a, b *pendingBatch) int { return a.partition.topic - b.partition.topic })
 	return 0
 }
 
-func (s *sender) mayTake(l *partitionState) bool {
-	return l.leader == s.broker && (l.flying == 0 || l.flowing && l.flyingTo == s.broker)
+func (s *sender) mayTake(part *partitionState) bool {
+	return part.leader == s.broker && (part.inFlight == 0 || part.mayPipeline && part.inFlightTo == s.broker)
 }
 
 func (s *sender) compressNew(r *request) {
 	defer s.work.Stop(s.work.Start())
-	for _, p := range r.flight {
+	for _, p := range r.batches {
 		if p.tries++; p.tries == 1 && s.compressor != nil {
 			p.compress(s.compressor, &s.scratch)
 		}
@@ -186,7 +186,7 @@ func (s *sender) send(ctx context.Context, r *request) {
 			}
 		}
 	}
-	for _, p := range r.flight {
+	for _, p := range r.batches {
 		var answered bool
 		if p.failure, answered = r.answers[place{p.partition.topic, p.partition.number}]; !answered {
 			p.failure = err
@@ -205,55 +205,56 @@ func cause(err error) error {
 	return err
 }
 
-func (s *sender) land(r *request) {
+// settle acknowledges the batches of a request that has ended, and has those that failed sent again.
+func (s *sender) settle(r *request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range r.flight {
-		l := p.partition
-		l.flying, l.flyingRecords = l.flying-1, l.flyingRecords-p.records
+	for _, p := range r.batches {
+		part := p.partition
+		part.inFlight, part.inFlightRecords = part.inFlight-1, part.inFlightRecords-p.records
 		// A success behind a failure is sent again with it, and the broker then knows both. Without sequences it would not.
-		if p.failure == nil && (l.failed == nil || l.sequence == unsequenced) {
-			l.sequence, l.flowing = l.sequence.after(p.records), l.failed == nil
+		if p.failure == nil && (part.failed == nil || part.sequence == unsequenced) {
+			part.sequence, part.mayPipeline = part.sequence.after(p.records), part.failed == nil
 			s.source.Acked(p.spans...)
 			s.recycle(p)
 		} else {
-			l.failed, l.flowing = append(l.failed, p), false
+			part.failed, part.mayPipeline = append(part.failed, p), false
 			p.mayBeWritten = p.mayBeWritten || !hasLostTrack(p.failure) && !errors.Is(p.failure, kerr.InvalidProducerEpoch)
 		}
-		if l.flying == 0 && l.failed != nil {
-			s.sendAgain(l)
+		if part.inFlight == 0 && part.failed != nil {
+			s.sendAgain(part)
 		}
-		if next := s.senders[l.leader]; next != nil {
+		if next := s.senders[part.leader]; next != nil {
 			next.wake()
 		}
 	}
 }
 
 // sendAgain goes by the first failure: those behind it follow from that one.
-func (w *writer) sendAgain(l *partitionState) {
-	first, failure, before := l.failed[0], l.failed[0].failure, l.sequence
-	w.queue, l.failed = slices.Insert(w.queue, 0, l.failed...), nil
+func (w *writer) sendAgain(part *partitionState) {
+	first, failure, before := part.failed[0], part.failed[0].failure, part.sequence
+	w.queue, part.failed = slices.Insert(w.queue, 0, part.failed...), nil
 	switch {
 	case hasLostTrack(failure):
-		w.restart(l)
-	case errors.Is(failure, kerr.InvalidProducerEpoch) && l.sequence.epoch < w.newest.epoch:
-		l.sequence, before = w.newest, w.newest // Apache Kafka keeps an epoch for each partition, but kfake one for the producer.
+		w.restart(part)
+	case errors.Is(failure, kerr.InvalidProducerEpoch) && part.sequence.epoch < w.newest.epoch:
+		part.sequence, before = w.newest, w.newest // Apache Kafka keeps an epoch for each partition, but kfake one for the producer.
 	case driver.IsRefusal(failure):
 		w.queue = slices.Delete(w.queue, 0, 1)
 		w.giveUp(first, failure)
 	}
-	if l.sequence != before {
-		w.giveUpWritten(l, failure)
+	if part.sequence != before {
+		w.giveUpWritten(part, failure)
 	}
-	l.leader = noLeader
+	part.leader = noLeader
 	w.askForRoute()
 }
 
 // giveUpWritten follows a new epoch, under which a broker would not know a batch that it already has.
-func (w *writer) giveUpWritten(l *partitionState, cause error) {
-	w.queue = slices.DeleteFunc(w.queue, func(p *parcel) bool {
+func (w *writer) giveUpWritten(part *partitionState, cause error) {
+	w.queue = slices.DeleteFunc(w.queue, func(p *pendingBatch) bool {
 		switch {
-		case p.partition != l || !p.mayBeWritten:
+		case p.partition != part || !p.mayBeWritten:
 			return false
 		case p.failure == nil:
 			w.source.Acked(p.spans...)
@@ -270,7 +271,7 @@ func hasLostTrack(err error) bool {
 	return errors.Is(err, kerr.OutOfOrderSequenceNumber) || errors.Is(err, kerr.UnknownProducerID)
 }
 
-func (w *writer) giveUp(p *parcel, err error) {
+func (w *writer) giveUp(p *pendingBatch, err error) {
 	receipt := franz.ReceiptOf(err)
 	if p.tries > 0 && receipt.Status(p.tries > 1) != history.Rejected {
 		w.restart(p.partition) // The broker may or may not have counted it.
@@ -283,7 +284,7 @@ func (w *writer) giveUp(p *parcel, err error) {
 }
 
 // recycle drops buffers that a hot partition has grown, or each of many cold ones would in time hold such.
-func (w *writer) recycle(p *parcel) {
+func (w *writer) recycle(p *pendingBatch) {
 	const spareBytes, spanBytes = 16 << 20, 24
 	if cap(p.packed)+cap(p.keys)+spanBytes*cap(p.spans) <= max(4*p.size, spareBytes/len(w.partitions)) {
 		w.spare = append(w.spare, p)
@@ -298,12 +299,12 @@ func (s sequence) after(records int) sequence {
 }
 
 // restart begins a new epoch, which a producer without transactions may do by itself (KIP-360).
-func (w *writer) restart(l *partitionState) {
-	if l.sequence == unsequenced {
+func (w *writer) restart(part *partitionState) {
+	if part.sequence == unsequenced {
 		return
 	}
-	if l.sequence.producerID == w.newest.producerID {
-		w.newest.epoch = max(w.newest.epoch, l.sequence.epoch+1)
+	if part.sequence.producerID == w.newest.producerID {
+		w.newest.epoch = max(w.newest.epoch, part.sequence.epoch+1)
 	}
-	l.sequence, l.flowing = w.newest, false
+	part.sequence, part.mayPipeline = w.newest, false
 }

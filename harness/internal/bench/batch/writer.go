@@ -31,8 +31,8 @@ type writer struct {
 	// background is the senders and the router, which stop ends.
 	background sync.WaitGroup
 	stop       context.CancelFunc
-	// lost tells the router that a partition has no known leader.
-	lost chan struct{}
+	// routeWanted tells the router that a partition has no known leader.
+	routeWanted chan struct{}
 
 	mu    sync.Mutex
 	route route
@@ -42,14 +42,14 @@ type writer struct {
 	newest  sequence
 	senders map[int32]*sender
 	// queue has the batches that are not in flight, the oldest first.
-	queue, spare []*parcel
-	// boardings counts the requests.
-	boardings int64
+	queue, spare []*pendingBatch
+	// requests counts those that the senders have filled.
+	requests int64
 	// sticky has, for each topic, the partition that records without a key go to.
 	sticky []int
 }
 
-// partitionState is the state of one partition.
+// partitionState has a fixed topic and number. The writer's mutex guards the rest.
 type partitionState struct {
 	// topic is an index of the job's.
 	topic          int
@@ -57,20 +57,20 @@ type partitionState struct {
 	// sequence follows the last batch that was acknowledged.
 	sequence sequence
 	// open is the batch that still takes records, or nil.
-	open *parcel
-	// flying batches are on their way to one broker, with flyingRecords between them.
-	flying, flyingRecords int
-	flyingTo              int32
-	// failed has those of them that must be sent again, which waits until all have landed.
-	failed []*parcel
-	// flowing means that the last answer was a success. A broker takes any batch for a producer's first, so that one must go alone (KAFKA-15591).
-	flowing bool
-	// boarded is the last request that has looked at one of its batches.
-	boarded int64
+	open *pendingBatch
+	// inFlight batches are on their way to one broker, with inFlightRecords between them.
+	inFlight, inFlightRecords int
+	inFlightTo                int32
+	// failed has those of them that must be sent again, which waits until none is in flight.
+	failed []*pendingBatch
+	// mayPipeline means that the last answer was a success. A broker takes any batch for a producer's first, so that one must go alone (KAFKA-15591).
+	mayPipeline bool
+	// lastRequest is the last request that has looked at one of its batches.
+	lastRequest int64
 }
 
-// parcel is a batch on its way.
-type parcel struct {
+// pendingBatch is a batch that has been neither acknowledged nor given up.
+type pendingBatch struct {
 	batch
 	partition *partitionState
 	sequence  sequence
@@ -83,7 +83,7 @@ type parcel struct {
 
 // NewWriter connects a producer.
 func (Engine) NewWriter(ctx context.Context, connection driver.Connection, job traffic.Writing, source *traffic.Source) (_ traffic.Client, err error) {
-	w := &writer{Writing: job, source: source, tail: tailOf(job.Headers), lost: make(chan struct{}, 1), senders: map[int32]*sender{}}
+	w := &writer{Writing: job, source: source, tail: tailOf(job.Headers), routeWanted: make(chan struct{}, 1), senders: map[int32]*sender{}}
 	if w.compressor, err = kgo.DefaultCompressor(franz.Codec(job.Compression)); err != nil {
 		return nil, err
 	}
@@ -174,32 +174,32 @@ func (w *writer) addKeyless(partitions []partitionState, sticky *int, span traff
 	}
 }
 
-func (w *writer) begin(l *partitionState) {
+func (w *writer) begin(part *partitionState) {
 	if last := len(w.spare) - 1; last >= 0 {
-		l.open, w.spare = w.spare[last], w.spare[:last]
+		part.open, w.spare = w.spare[last], w.spare[:last]
 	} else {
-		l.open = new(parcel)
+		part.open = new(pendingBatch)
 	}
-	l.open.reset(w.source, w.tail, time.Now())
-	l.open.partition, l.open.tries, l.open.failure, l.open.mayBeWritten = l, 0, nil, false
-	w.queue = append(w.queue, l.open)
-	if s := w.senders[l.leader]; s != nil && s.idle {
+	part.open.reset(w.source, w.tail, time.Now())
+	part.open.partition, part.open.tries, part.open.failure, part.open.mayBeWritten = part, 0, nil, false
+	w.queue = append(w.queue, part.open)
+	if s := w.senders[part.leader]; s != nil && s.idle {
 		s.wake()
 	}
 }
 
 // finish ends the linger of a batch that is full.
-func (w *writer) finish(l *partitionState) {
-	if s := w.senders[l.leader]; s != nil && l.open != nil {
+func (w *writer) finish(part *partitionState) {
+	if s := w.senders[part.leader]; s != nil && part.open != nil {
 		s.wake()
 	}
-	l.open = nil
+	part.open = nil
 }
 
 func (w *writer) Settings() map[string]string {
 	return map[string]string{
 		"acks": string(w.Acks), "linger": w.Linger.String(), "batch.size": fmt.Sprint(w.BatchBytes), "compression.type": string(w.Compression),
-		"enable.idempotence": fmt.Sprint(!w.NoIdempotence), "delivery.timeout": w.DeliveryTimeout.String(), "max.in.flight.requests.per.connection": fmt.Sprint(w.inFlight()),
+		"enable.idempotence": fmt.Sprint(!w.NoIdempotence), "delivery.timeout": w.DeliveryTimeout.String(), "max.in.flight.requests.per.connection": fmt.Sprint(w.maxInFlight()),
 		"max.request.size": fmt.Sprint(w.RequestBytes),
 	}
 }
@@ -210,5 +210,5 @@ func (w *writer) Close() {
 	w.client.Close()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.queue = slices.DeleteFunc(w.queue, func(p *parcel) bool { w.giveUp(p, kgo.ErrClientClosed); return true })
+	w.queue = slices.DeleteFunc(w.queue, func(p *pendingBatch) bool { w.giveUp(p, kgo.ErrClientClosed); return true })
 }

@@ -16,8 +16,8 @@ import (
 	"kafkalab/harness/topic"
 )
 
-// Spread runs the trials of one run on workers, one trial at a time. The lab makes and deletes the topics, and sends no load.
-type Spread struct {
+// Distributed runs the trials of one run on workers, one trial at a time. The lab makes and deletes the topics, and sends no load.
+type Distributed struct {
 	*Watch
 	Launcher remote.Launcher
 	// Version is the lab's.
@@ -36,64 +36,64 @@ type Spread struct {
 }
 
 // Jobs plans the cells, all of which must have workers.
-func (s *Spread) Jobs(cells []Cell, repeat int) []run.Job {
-	return plan(cells, repeat, 0, func(Workload) trialRunner { return s.runTrial })
+func (d *Distributed) Jobs(cells []Cell, repeat int) []run.Job {
+	return plan(cells, repeat, 0, func(Workload) trialRunner { return d.runTrial })
 }
 
 // Job is what a trial launches, but for its orders.
-func (s *Spread) Job(w Workload) remote.Job {
+func (d *Distributed) Job(w Workload) remote.Job {
 	const toFinish, unknownLength = 15 * time.Minute, 6 * time.Hour
-	job := remote.Job{Name: "kafkalab-" + runfolder.NewID(time.Now()), Workers: w.Workers, Deadline: s.Deadline}
+	job := remote.Job{Name: "kafkalab-" + runfolder.NewID(time.Now()), Workers: w.Workers, Deadline: d.Deadline}
 	if job.Deadline == 0 {
 		seconds := (w.WarmUp + w.Duration).Seconds() + ratio(float64(w.Records), w.Rate)
 		if w.Records > 0 && w.Rate == 0 || w.Backlog > 0 {
 			seconds += unknownLength.Seconds()
 		}
 		// As long again is for consumers that have fallen behind.
-		job.Deadline = s.StartTimeout + 2*time.Duration(min(seconds, 2*longestRun.Seconds()))*time.Second + toFinish
+		job.Deadline = d.StartTimeout + 2*time.Duration(min(seconds, 2*longestRun.Seconds()))*time.Second + toFinish
 	}
 	return job
 }
 
-func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Duration) {
-	if s.unstartable != "" {
-		giveUp(t, "not tried, as the workers of an earlier cell did not start: "+s.unstartable)
+func (d *Distributed) runTrial(t *lab.T, w Workload) (figures, map[string]time.Duration) {
+	if d.unstartable != "" {
+		giveUp(t, "not tried, as the workers of an earlier cell did not start: "+d.unstartable)
 	}
 	r, connection := attempt.Env(t), attempt.Env(t).Route()
-	t.Must(s.Launcher.CanReach(connection.Bootstrap...))
+	t.Must(d.Launcher.CanReach(connection.Bootstrap...))
 	for _, broker := range r.Brokers {
-		t.Must(s.Launcher.CanReach(broker.Address))
+		t.Must(d.Launcher.CanReach(broker.Address))
 	}
 
 	t.Step("make the topics")
 	made, signals := makeTopics(t, w), topic.Create(t, topic.Spec{Partitions: 1, Wishes: uncompacted}).Name()
-	job, spentBefore := s.Job(w), s.spent
+	job, spentBefore := d.Job(w), d.spent
 	var err error
 	job.Orders, err = json.Marshal(orders{
-		Format: wireFormat, Lab: s.Version, Connection: connection, Workload: w, Topics: made, Signals: signals,
-		StartTimeout: s.StartTimeout, Seed: r.Seed, Allowance: max(r.Budget.Limit-s.spent, 0) / int64(w.Workers), Timers: r.Timers,
+		Format: wireFormat, Lab: d.Version, Connection: connection, Workload: w, Topics: made, Signals: signals,
+		StartTimeout: d.StartTimeout, Seed: r.Seed, Allowance: max(r.Budget.Limit-d.spent, 0) / int64(w.Workers), Timers: r.Timers,
 	})
 	t.Must(err)
 
 	t.Step("start %d workers, as the Job %s", w.Workers, job.Name)
-	launched, err := s.Launcher.Launch(t.Context(), job)
+	launched, err := d.Launcher.Launch(t.Context(), job)
 	t.Must(err)
-	c := newConductor(newStage(t, w), launched.News())
-	c.recorder.watch(s.Watch)
-	if s.after != nil {
-		c.after = s.after
+	c := newCoordinator(newTrialBase(t, w), launched.News())
+	c.recorder.watch(d.Watch)
+	if d.after != nil {
+		c.after = d.after
 	}
 	// After the topics' own cleanups, so that it runs before them: a producer could make its topic again.
-	t.Cleanup(func(ctx context.Context) error { s.charge(r, c); return launched.Remove(ctx) })
-	if s.unstartable = c.start(signals, s.StartTimeout); s.unstartable != "" {
-		giveUp(t, s.unstartable)
+	t.Cleanup(func(ctx context.Context) error { d.charge(r, c); return launched.Remove(ctx) })
+	if d.unstartable = c.start(signals, d.StartTimeout); d.unstartable != "" {
+		giveUp(t, d.unstartable)
 	}
 	t.Step("send")
 	if missing := c.follow(); missing != "" {
 		// What the workers sent after their last reports is not known, so later cells must expect the most.
-		s.charge(r, c)
-		if s.spent = spentBefore + w.writes().Bytes; w.Unbounded() {
-			s.spent = r.Budget.Limit
+		d.charge(r, c)
+		if d.spent = spentBefore + w.writes().Bytes; w.Unbounded() {
+			d.spent = r.Budget.Limit
 		}
 		giveUp(t, "a worker is missing, so there are no figures: "+missing)
 	}
@@ -109,7 +109,7 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 	made.measureCompression(t)
 
 	f := c.history.pool()
-	if s.charge(r, c); f.limitReached == 1 {
+	if d.charge(r, c); f.limitReached == 1 {
 		_ = r.Budget.Spend(r.Budget.Limit + 1) // That ends the run, as it does when the lab sends.
 	}
 	if w.FindMax {
@@ -125,10 +125,10 @@ func (s *Spread) runTrial(t *lab.T, w Workload) (figures, map[string]time.Durati
 }
 
 // charge adds to the budget what the workers have reported since it was last called.
-func (s *Spread) charge(r *env.Env, c *conductor) {
+func (d *Distributed) charge(r *env.Env, c *coordinator) {
 	for _, w := range c.workers {
 		bytes := w.bytes - w.charged
-		s.spent, w.charged = s.spent+bytes, w.bytes
+		d.spent, w.charged = d.spent+bytes, w.bytes
 		r.Bytes.Add(bytes)
 		_ = r.Budget.Spend(bytes) // Their allowances kept them within it.
 	}

@@ -17,13 +17,13 @@ import (
 	"kafkalab/harness/lab"
 )
 
-// conducting gives body a conductor with no workers or brokers behind it, on a fake clock. It returns the history.
-func conducting(t *testing.T, w Workload, body func(*conductor, chan<- remote.News)) (events []history.Event) {
+// coordinating gives body a coordinator with no workers or brokers behind it, on a fake clock. It returns the history.
+func coordinating(t *testing.T, w Workload, body func(*coordinator, chan<- remote.News)) (events []history.Event) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		ctx, environment, news := t.Context(), &env.Env{Note: func(string) {}, Usage: new(env.Usage)}, make(chan remote.News, w.Workers)
 		require.NoError(t, attempt.Run(ctx, attempt.Options{Env: environment, Dir: dir, Cleanup: ctx}, func(a *attempt.Attempt) {
-			body(newConductor(newStage((*lab.T)(a), w), news), news)
+			body(newCoordinator(newTrialBase((*lab.T)(a), w), news), news)
 		}))
 	})
 	for event, err := range historyfile.Read(evidence.HistoryPath(dir)) {
@@ -37,7 +37,7 @@ func conducting(t *testing.T, w Workload, body func(*conductor, chan<- remote.Ne
 func TestAWorkerIsReadyOnceItHasAnsweredAndItsLogIsRead(t *testing.T) {
 	var unread, read, uncalled string
 	var waited time.Duration
-	conducting(t, Workload{Workers: 1}, func(c *conductor, news chan<- remote.News) {
+	coordinating(t, Workload{Workers: 1}, func(c *coordinator, news chan<- remote.News) {
 		brokers, began := &signals{heard: make(chan signal, 1)}, time.Now()
 		brokers.heard <- signal{Kind: answerSignal, Instance: "first"}
 		news <- remote.News{Waiting: "its log cannot be read"}
@@ -54,12 +54,12 @@ func TestAWorkerIsReadyOnceItHasAnsweredAndItsLogIsRead(t *testing.T) {
 }
 
 func TestSecondsThatWereLostJoinTheNext(t *testing.T) {
-	events := conducting(t, Workload{Workers: 3, Rate: 900}, func(c *conductor, _ chan<- remote.News) {
+	events := coordinating(t, Workload{Workers: 3, Rate: 900}, func(c *coordinator, _ chan<- remote.News) {
 		c.schedule.Start = c.recorder.lastAt
 		for second := 1; second <= 5; second++ {
 			for i, w := range c.workers {
 				if second != i+1 {
-					c.take(w, &bulletin{At: time.Duration(second) * time.Second, Totals: totals{Sent: traffic.Sent{Due: 300 * int64(second)}}})
+					c.take(w, &workerReport{At: time.Duration(second) * time.Second, Totals: totals{Sent: traffic.Sent{Due: 300 * int64(second)}}})
 					c.mergeSeconds()
 				}
 			}

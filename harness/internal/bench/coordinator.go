@@ -18,11 +18,11 @@ import (
 // longestSilence is above any wait in which a worker that is well writes no report.
 const longestSilence = 5 * time.Minute
 
-// conductor starts a trial's workers together, and follows them. All of it happens on the experiment's goroutine.
-type conductor struct {
-	*stage
+// coordinator starts a trial's workers together, and follows them. All of it happens on the experiment's goroutine.
+type coordinator struct {
+	*trialBase
 	news     <-chan remote.News
-	workers  []*distantWorker
+	workers  []*remoteWorker
 	recorder *recorder
 	after    func(time.Duration) <-chan time.Time
 	// history has what record has recorded, as the judge will see it.
@@ -34,8 +34,8 @@ type conductor struct {
 	firstLost string
 }
 
-// distantWorker is what the lab knows of a worker.
-type distantWorker struct {
+// remoteWorker is what the lab knows of a worker.
+type remoteWorker struct {
 	name  string
 	place remote.Place
 	// waiting is why it has not started, as far as that is known.
@@ -47,30 +47,30 @@ type distantWorker struct {
 	audible bool
 
 	// queue has the reports of the seconds for which other workers' are awaited. A final one stays at its end.
-	queue []*bulletin
+	queue []*workerReport
 	// newest arrived at heardAt. current is the one that the histograms stand at.
-	newest, current *bulletin
+	newest, current *workerReport
 	heardAt         time.Duration
 	latencies       map[string]*cumulative
 	bytes, charged  int64
 }
 
-func (w *distantWorker) String() string {
+func (w *remoteWorker) String() string {
 	if w.place.Pod == "" {
 		return w.name
 	}
 	return fmt.Sprintf("%s (pod %s)", w.name, w.place.Pod)
 }
 
-func (w *distantWorker) awaited(round int) bool { return w.round < round || !w.audible }
+func (w *remoteWorker) awaited(round int) bool { return w.round < round || !w.audible }
 
-func (w *distantWorker) finished() bool { return w.newest != nil && w.newest.final() }
+func (w *remoteWorker) finished() bool { return w.newest != nil && w.newest.final() }
 
-func newConductor(s *stage, news <-chan remote.News) *conductor {
-	c := &conductor{stage: s, news: news, after: time.After, noted: map[string]bool{}}
+func newCoordinator(s *trialBase, news <-chan remote.News) *coordinator {
+	c := &coordinator{trialBase: s, news: news, after: time.After, noted: map[string]bool{}}
 	var producers, subscriptions []latencySource
 	for i := range s.Workers {
-		w := &distantWorker{name: workerName(i), round: -1, latencies: map[string]*cumulative{publish: newCumulative(), endToEnd: newCumulative()}}
+		w := &remoteWorker{name: workerName(i), round: -1, latencies: map[string]*cumulative{publish: newCumulative(), endToEnd: newCumulative()}}
 		c.workers, producers, subscriptions = append(c.workers, w), append(producers, w.latencies[publish]), append(subscriptions, w.latencies[endToEnd])
 	}
 	c.recorder = newRecorder(s, producers, subscriptions)
@@ -80,7 +80,7 @@ func newConductor(s *stage, news <-chan remote.News) *conductor {
 	return c
 }
 
-func (c *conductor) record(e history.Event) {
+func (c *coordinator) record(e history.Event) {
 	c.t.Record(e)
 	c.history = c.history.see(e)
 }
@@ -91,7 +91,7 @@ func giveUp(t *lab.T, reason string) {
 }
 
 // start waits until every worker is ready, and then orders the start. It says why if it cannot.
-func (c *conductor) start(topic string, timeout time.Duration) (trouble string) {
+func (c *coordinator) start(topic string, timeout time.Duration) (trouble string) {
 	ctx, hangUp := context.WithCancel(c.t.Context())
 	defer hangUp()
 	signals, err := listen(ctx, attempt.Env(c.t).Route(), topic, c.clock)
@@ -127,9 +127,9 @@ func (c *conductor) start(topic string, timeout time.Duration) (trouble string) 
 }
 
 // awaitAnswers returns when the last was heard.
-func (c *conductor) awaitAnswers(signals *signals, round int, timeout time.Duration) (last time.Duration, trouble string) {
+func (c *coordinator) awaitAnswers(signals *signals, round int, timeout time.Duration) (last time.Duration, trouble string) {
 	expired := c.after(timeout)
-	for trouble == "" && slices.ContainsFunc(c.workers, func(w *distantWorker) bool { return w.awaited(round) }) {
+	for trouble == "" && slices.ContainsFunc(c.workers, func(w *remoteWorker) bool { return w.awaited(round) }) {
 		select {
 		case <-c.t.Context().Done():
 			c.t.Must(context.Cause(c.t.Context()))
@@ -152,9 +152,9 @@ func (c *conductor) awaitAnswers(signals *signals, round int, timeout time.Durat
 }
 
 // whoIsSilent groups the workers that have not answered by what holds them up.
-func (c *conductor) whoIsSilent(round int, timeout time.Duration) string {
+func (c *coordinator) whoIsSilent(round int, timeout time.Duration) string {
 	const mostShown = 3
-	byReason := map[string][]*distantWorker{}
+	byReason := map[string][]*remoteWorker{}
 	for _, w := range c.workers {
 		if w.awaited(round) {
 			reason := cmp.Or(w.waiting, c.waiting, "no reason is given")
@@ -179,11 +179,11 @@ func (c *conductor) whoIsSilent(round int, timeout time.Duration) string {
 }
 
 // follow takes the reports until every worker has finished, or says which one never will.
-func (c *conductor) follow() (trouble string) {
+func (c *coordinator) follow() (trouble string) {
 	c.recorder.openLogs()
 	look := time.NewTicker(time.Second)
 	defer look.Stop()
-	for trouble == "" && slices.ContainsFunc(c.workers, func(w *distantWorker) bool { return !w.finished() }) {
+	for trouble == "" && slices.ContainsFunc(c.workers, func(w *remoteWorker) bool { return !w.finished() }) {
 		select {
 		case <-c.t.Context().Done():
 			c.t.Must(context.Cause(c.t.Context()))
@@ -206,7 +206,7 @@ func (c *conductor) follow() (trouble string) {
 }
 
 // hear says what is wrong, if the news means that there can be no result.
-func (c *conductor) hear(news remote.News) (trouble string) {
+func (c *coordinator) hear(news remote.News) (trouble string) {
 	who, waiting := "the Job", &c.waiting
 	if news.Worker != remote.Everyone {
 		w := c.workers[news.Worker]

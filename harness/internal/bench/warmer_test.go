@@ -38,7 +38,7 @@ func TestNewBrokersAreWarmedUntilTheyAreSteadyAndMeetTheGoal(t *testing.T) {
 			}
 			ctx, environment := t.Context(), &env.Env{Usage: new(env.Usage), OpenCluster: &env.OpenCluster{Target: c.target}, Note: func(text string) { note = text }}
 			require.NoError(t, attempt.Run(ctx, attempt.Options{Env: environment, Dir: t.TempDir(), Cleanup: ctx}, func(a *attempt.Attempt) {
-				brokers := &warmth{atMost: MostWarming}
+				brokers := &warmer{atMost: MostWarming}
 				goOn = brokers.warm((*lab.T)(a), Workload{Goals: c.goals, FindMax: true}, runTrial)
 				brokers.warm((*lab.T)(a), Workload{Goals: c.goals, FindMax: true}, runTrial)
 			}))

@@ -20,21 +20,21 @@ const (
 	MostWarming = 4 * time.Minute
 )
 
-// warmth remembers the cluster that a run has warmed. Its cells run one at a time.
-type warmth struct {
+// warmer remembers the cluster that a run has warmed. Its cells run one at a time.
+type warmer struct {
 	atMost time.Duration
 	warmed *env.OpenCluster
 }
 
 // warm loads brokers that the lab has just booted, until their latency has stopped falling and meets a search's goals.
 // Cold, they make the first cell look worst, and a search sink to rates that never warm them. It is false if this load failed, and so is the verdict.
-func (b *warmth) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
+func (wr *warmer) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 	r := attempt.Env(t)
-	if b.atMost == 0 || !r.Target.Disposable || r.Target.InProcess || b.warmed == r.OpenCluster {
+	if wr.atMost == 0 || !r.Target.Disposable || r.Target.InProcess || wr.warmed == r.OpenCluster {
 		return true
 	}
-	b.warmed = r.OpenCluster
-	r.Note(fmt.Sprintf("warming the new brokers until they are steady, for at most %v (--warm-brokers)", b.atMost))
+	wr.warmed = r.OpenCluster
+	r.Note(fmt.Sprintf("warming the new brokers until they are steady, for at most %v (--warm-brokers)", wr.atMost))
 	searches := w.FindMax && len(w.Goals) > 0 && w.Transaction == 0
 	w.Rate, w.Duration, w.Records, w.WarmUp, w.Backlog, w.Producer.Linger = warmingRate, warmingRound, 0, 0, 0, 0
 	w.Size, w.Payload, w.Samples, w.Topics, w.Partitions, w.FindMax = min(w.Size, warmingBytes), nil, nil, 1, min(w.Partitions, 12), true
@@ -47,7 +47,7 @@ func (b *warmth) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 	defer r.Bytes.Store(0)
 	t = (*lab.T)((*attempt.Attempt)(t).With(&unlimited))
 	var medians []time.Duration
-	for round := 0; time.Duration(round)*warmingRound < b.atMost; round++ {
+	for round := 0; time.Duration(round)*warmingRound < wr.atMost; round++ {
 		f, latencies := runTrial(t.Case(fmt.Sprint("warming-", round+1)), w)
 		if f.endsASearch() {
 			return false
@@ -56,7 +56,7 @@ func (b *warmth) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 			return true
 		}
 	}
-	cold := fmt.Sprintf("After %v of warming the new brokers were not steady, or still missed --slo, so they may be cold, or too many for this machine.", b.atMost)
+	cold := fmt.Sprintf("After %v of warming the new brokers were not steady, or still missed --slo, so they may be cold, or too many for this machine.", wr.atMost)
 	r.Note(cold)
 	noteCaveat(t, cold)
 	return true

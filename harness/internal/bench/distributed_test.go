@@ -71,7 +71,7 @@ func (g *goroutines) Launch(ctx context.Context, job remote.Job) (remote.Launche
 	g.news, g.launches = make(chan remote.News), g.launches+1
 	for index := range job.Workers {
 		worker := Worker{Index: index, Engine: func(_ context.Context, name string) (traffic.Engine, error) { return g.engines[name], nil }, Out: output{g, index}}
-		g.running.Go(func() { g.run(index, func() { _ = worker.Obey(g.ctx, job.Orders) }) })
+		g.running.Go(func() { g.run(index, func() { _ = worker.Run(g.ctx, job.Orders) }) })
 	}
 	return g, nil
 }
@@ -99,16 +99,16 @@ func (o output) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-type spreadRun struct {
+type distributedRun struct {
 	*goroutines
-	t      *testing.T
-	target *kfake.Cluster
-	spread Spread
-	budget env.Budget
-	folder *runfolder.Folder
+	t           *testing.T
+	target      *kfake.Cluster
+	distributed Distributed
+	budget      env.Budget
+	folder      *runfolder.Folder
 }
 
-func newSpreadRun(t *testing.T) *spreadRun {
+func newDistributedRun(t *testing.T) *distributedRun {
 	t.Parallel()
 	target, err := kfake.NewCluster()
 	require.NoError(t, err)
@@ -117,13 +117,13 @@ func newSpreadRun(t *testing.T) *spreadRun {
 		run: func(_ int, worker func()) { worker() }, pass: func(news remote.News) remote.News { return news },
 		engines: map[string]traffic.Engine{batch.Name: batch.Engine{}, driver.Franz: franz.Library{}},
 	}
-	return &spreadRun{goroutines: g, t: t, target: target, spread: Spread{Launcher: g, StartTimeout: time.Minute}, budget: env.Budget{Limit: 1e9}}
+	return &distributedRun{goroutines: g, t: t, target: target, distributed: Distributed{Launcher: g, StartTimeout: time.Minute}, budget: env.Budget{Limit: 1e9}}
 }
 
 // holdStartTimeout has it run out when expire is called, and no sooner.
-func (s *spreadRun) holdStartTimeout() (expire func()) {
+func (s *distributedRun) holdStartTimeout() (expire func()) {
 	expired := make(chan time.Time)
-	s.spread.after = func(time.Duration) <-chan time.Time { return expired }
+	s.distributed.after = func(time.Duration) <-chan time.Time { return expired }
 	return sync.OnceFunc(func() { close(expired) })
 }
 
@@ -137,11 +137,11 @@ func requestFor(settings string) Request {
 }
 
 // results also requires that verify agrees, and that the target is left empty.
-func (s *spreadRun) results(request Request) []runfolder.Result {
+func (s *distributedRun) results(request Request) []runfolder.Result {
 	t := s.t
 	cells, err := request.Cells()
 	require.NoError(t, err)
-	backend, jobs := external.New(external.Options{Connection: driver.Connection{Bootstrap: s.target.ListenAddrs()}}), s.spread.Jobs(cells, 1)
+	backend, jobs := external.New(external.Options{Connection: driver.Connection{Bootstrap: s.target.ListenAddrs()}}), s.distributed.Jobs(cells, 1)
 	target, err := backend.Prepare(t.Context())
 	require.NoError(t, err)
 	s.folder, err = runfolder.Create(t.TempDir(), runfolder.Run{ID: runfolder.NewID(time.Now()), Target: target, Planned: len(jobs)})
@@ -166,21 +166,21 @@ func (s *spreadRun) results(request Request) []runfolder.Result {
 	return s.folder.Results
 }
 
-func (s *spreadRun) result(outcome check.Outcome, settings string) runfolder.Result {
+func (s *distributedRun) result(outcome check.Outcome, settings string) runfolder.Result {
 	s.t.Helper()
 	r := s.results(requestFor(settings))[0]
 	require.Equal(s.t, outcome, r.Outcome, r.Reason)
 	return r
 }
 
-func (s *spreadRun) evidence(r runfolder.Result) *check.Evidence {
+func (s *distributedRun) evidence(r runfolder.Result) *check.Evidence {
 	e, err := s.folder.Evidence(r)
 	require.NoError(s.t, err)
 	return e
 }
 
 func TestWorkersShareALoadExactly(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	request := requestFor("workers=3 records=1001 client=batch,franz-go keys=none,50 topics=2 partitions=7 producers=4 subscriptions=2")
 	for _, r := range s.results(request) {
 		require.Equal(t, check.Pass, r.Outcome, r.Reason)
@@ -191,7 +191,7 @@ func TestWorkersShareALoadExactly(t *testing.T) {
 }
 
 func TestNoWorkerSendsUntilTheLastIsReady(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	const late = 2 * notice
 	s.run = func(index int, worker func()) {
 		if index == 1 {
@@ -211,7 +211,7 @@ func TestNoWorkerSendsUntilTheLastIsReady(t *testing.T) {
 }
 
 func TestLostAndTornLinesChangeNoFigure(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	var finals [3]atomic.Int32
 	s.pass = func(news remote.News) remote.News {
 		switch r := reportIn(news.Line); {
@@ -245,14 +245,14 @@ func (f forgetful) NewReader(ctx context.Context, c driver.Connection, job traff
 }
 
 func TestOneWorkersLossFailsTheRun(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.engines[batch.Name] = forgetful{skip: 40}
 	r := s.result(check.Fail, "workers=2 partitions=2 records=200 backlog=all")
 	require.Equal(t, []int64{40, 40, 0}, []int64{r.Counts["lost"], r.Counts["worker-0.lost"], r.Counts["worker-1.lost"]})
 }
 
 func TestALossInTooManyPiecesToListIsStillCounted(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.engines[batch.Name] = forgetful{skip: 4 * mostRanges}
 	r := s.result(check.Fail, "workers=2 partitions=4 keys=random:1000 size=16 records=240000 backlog=all")
 	require.EqualValues(t, 4*mostRanges, r.Counts["lost"])
@@ -261,7 +261,7 @@ func TestALossInTooManyPiecesToListIsStillCounted(t *testing.T) {
 }
 
 func TestAProvenLossOutranksAMissingWorker(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.engines[batch.Name] = forgetful{skip: 40}
 	s.pass = func(news remote.News) remote.News {
 		if news.Worker == 1 {
@@ -277,7 +277,7 @@ func TestAProvenLossOutranksAMissingWorker(t *testing.T) {
 }
 
 func TestAMissingWorkerLeavesNoFigures(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.pass = func(news remote.News) remote.News {
 		if news.Worker == 2 {
 			return remote.News{Worker: 2, Lost: "Evicted: The node was low on resource: memory."}
@@ -291,7 +291,7 @@ func TestAMissingWorkerLeavesNoFigures(t *testing.T) {
 }
 
 func TestWhatAMissingWorkerMayHaveSentCountsAgainstMaxBytes(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.budget.Limit = 1e6
 	s.pass = func(news remote.News) remote.News {
 		if s.launches == 1 {
@@ -305,7 +305,7 @@ func TestWhatAMissingWorkerMayHaveSentCountsAgainstMaxBytes(t *testing.T) {
 }
 
 func TestAWorkerThatIsStartedTwiceIsNotCountedTwice(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.run = func(index int, worker func()) {
 		if index == 0 {
 			s.running.Go(worker)
@@ -316,7 +316,7 @@ func TestAWorkerThatIsStartedTwiceIsNotCountedTwice(t *testing.T) {
 }
 
 func TestAReplacementThatComesAfterTheStartSendsNothing(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	started := make(chan struct{})
 	start := sync.OnceFunc(func() { close(started) })
 	s.run = func(_ int, worker func()) {
@@ -329,7 +329,7 @@ func TestAReplacementThatComesAfterTheStartSendsNothing(t *testing.T) {
 }
 
 func TestWorkersThatNeverStartAreWaitedForOnce(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	expire := s.holdStartTimeout()
 	s.run = func(index int, _ func()) {
 		if index == 0 {
@@ -346,7 +346,7 @@ func TestWorkersThatNeverStartAreWaitedForOnce(t *testing.T) {
 }
 
 func TestNoLoadIsSentThatCouldNotBeReported(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.muted = true
 	expire := s.holdStartTimeout()
 	s.run = func(_ int, worker func()) {
@@ -365,7 +365,7 @@ func TestNoLoadIsSentThatCouldNotBeReported(t *testing.T) {
 }
 
 func TestWorkersShareMaxBytes(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.budget.Limit = 1e6
 	r := s.result(check.Inconclusive, "workers=2 duration=1h warmup=0")
 	require.Contains(t, r.Reason, "--max-bytes")
@@ -374,7 +374,7 @@ func TestWorkersShareMaxBytes(t *testing.T) {
 }
 
 func TestASearchLaunchesWorkersForEachTrial(t *testing.T) {
-	s, request := newSpreadRun(t), requestFor("workers=2 rate=40 duration=200ms warmup=0 linger=30ms")
+	s, request := newDistributedRun(t), requestFor("workers=2 rate=40 duration=200ms warmup=0 linger=30ms")
 	request.FindMax, request.Goals = true, []Goal{{Percentile: "max", Limit: 20 * time.Millisecond}}
 	r := s.results(request)[0]
 	require.Equal(t, check.Fail, r.Outcome, r.Reason)
@@ -389,7 +389,7 @@ func TestASearchGoesByNoTrialThatIsFlawed(t *testing.T) {
 		"offsets that the workers read":        changeOf(offsetsRead, 1),
 	} {
 		t.Run(flaw, func(t *testing.T) {
-			s, request := newSpreadRun(t), requestFor("workers=2 rate=40 duration=200ms warmup=0")
+			s, request := newDistributedRun(t), requestFor("workers=2 rate=40 duration=200ms warmup=0")
 			request.FindMax, request.Goals = true, []Goal{{Percentile: "max", Limit: time.Microsecond}}
 			s.pass = func(news remote.News) remote.News {
 				if r := reportIn(news.Line); s.launches == 1 {
@@ -412,7 +412,7 @@ func TestASearchGoesByNoTrialThatIsFlawed(t *testing.T) {
 }
 
 func TestAHistoryThatDoesNotAddUpIsNoPass(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	whole := s.evidence(s.result(check.Pass, "workers=2 records=100"))
 	for want, change := range map[string]func(*history.Event){
 		"inconclusive: different records": func(e *history.Event) {
@@ -451,7 +451,7 @@ func changeOf(measure string, value float64) func(*history.Event) {
 }
 
 func TestManyWorkersReportLessOften(t *testing.T) {
-	s := newSpreadRun(t)
+	s := newDistributedRun(t)
 	s.pass = func(news remote.News) remote.News {
 		if r := reportIn(news.Line); !r.final() {
 			assert.GreaterOrEqual(t, r.At, 2*time.Second)
