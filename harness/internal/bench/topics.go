@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/internal/attempt"
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster/cleanup"
-	"kafkalab/harness/internal/kafka/admin"
-	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/topic"
 )
@@ -114,30 +111,5 @@ func (list topics) names() (names []string) {
 func (list topics) delete(t *lab.T) {
 	for names := range slices.Chunk(list.names(), partitionsInARequest) {
 		t.Must(attempt.Env(t).DeleteTopic(t.Context(), names...))
-	}
-}
-
-// compressionRatio is the measure of a record batch's bytes before compression, over those after.
-const compressionRatio = "compression_ratio"
-
-// measureCompression weighs one fetch from the middle of a few partitions, which is the same for every engine. It measures nothing if it cannot read.
-func (list topics) measureCompression(t *lab.T) {
-	const mostPartitions = 4
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-	defer cancel()
-	cluster, name := attempt.Env(t).Admin, list[0].Names[0]
-	partitions, _ := cluster.Partitions(ctx, name)
-	ends, _ := cluster.ListedHighWatermarks(ctx, name)
-	partitions = slices.DeleteFunc(partitions, func(p admin.Partition) bool { return ends[name][p.Number] == 0 })
-	var plain, stored int64
-	for _, p := range partitions[:min(len(partitions), mostPartitions)] {
-		if w, err := cluster.Readable(ctx, p); err == nil && w.Next < w.End {
-			w.Next = (w.Next + w.End - 1) / 2
-			_, _ = cluster.Advance(ctx, &w, func(driver.Record) {})
-			plain, stored = plain+w.PlainBytes, stored+w.StoredBytes
-		}
-	}
-	if stored > 0 {
-		t.Measure(compressionRatio, float64(plain)/float64(stored))
 	}
 }

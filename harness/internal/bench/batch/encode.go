@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"math"
 	"math/bits"
 	"slices"
 	"time"
@@ -174,6 +175,13 @@ type sequence struct {
 }
 
 var unsequenced = sequence{-1, -1, -1}
+
+func (s sequence) after(records int) sequence {
+	if s != unsequenced {
+		s.next = (s.next + int32(records)) & math.MaxInt32
+	}
+	return s
+}
 
 // appendTo gives the same bytes every time.
 func (b *batch) appendTo(wire []byte, s sequence) []byte {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"syscall"
 	"time"
@@ -14,9 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalab/harness/client"
-	"kafkalab/harness/history"
 	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/driver/franz"
 	"kafkalab/harness/internal/kafka/traffic"
 )
 
@@ -228,83 +225,4 @@ func (s *sender) settle(r *request) {
 			next.wake()
 		}
 	}
-}
-
-// sendAgain goes by the first failure: those behind it follow from that one.
-func (w *writer) sendAgain(part *partitionState) {
-	first, failure, before := part.failed[0], part.failed[0].failure, part.sequence
-	w.queue, part.failed = slices.Insert(w.queue, 0, part.failed...), nil
-	switch {
-	case hasLostTrack(failure):
-		w.restart(part)
-	case errors.Is(failure, kerr.InvalidProducerEpoch) && part.sequence.epoch < w.newest.epoch:
-		part.sequence, before = w.newest, w.newest // Apache Kafka keeps an epoch for each partition, but kfake one for the producer.
-	case driver.IsRefusal(failure):
-		w.queue = slices.Delete(w.queue, 0, 1)
-		w.giveUp(first, failure)
-	}
-	if part.sequence != before {
-		w.giveUpWritten(part, failure)
-	}
-	part.leader = noLeader
-	w.askForRoute()
-}
-
-// giveUpWritten follows a new epoch, under which a broker would not know a batch that it already has.
-func (w *writer) giveUpWritten(part *partitionState, cause error) {
-	w.queue = slices.DeleteFunc(w.queue, func(p *pendingBatch) bool {
-		switch {
-		case p.partition != part || !p.mayBeWritten:
-			return false
-		case p.failure == nil:
-			w.source.Acked(p.spans...)
-		default:
-			w.source.Failed(driver.Receipt{Err: cause, Inherited: true}, true, p.spans...)
-		}
-		w.recycle(p)
-		return true
-	})
-}
-
-// hasLostTrack is true when a leader lacks the batches before this one, as after a truncation.
-func hasLostTrack(err error) bool {
-	return errors.Is(err, kerr.OutOfOrderSequenceNumber) || errors.Is(err, kerr.UnknownProducerID)
-}
-
-func (w *writer) giveUp(p *pendingBatch, err error) {
-	receipt := franz.ReceiptOf(err)
-	if p.tries > 0 && receipt.Status(p.tries > 1) != history.Rejected {
-		w.restart(p.partition) // The broker may or may not have counted it.
-	}
-	if p == p.partition.open {
-		p.partition.open = nil
-	}
-	w.source.Failed(receipt, p.tries > 1, p.spans...)
-	w.recycle(p)
-}
-
-// recycle drops buffers that a hot partition has grown, or each of many cold ones would in time hold such.
-func (w *writer) recycle(p *pendingBatch) {
-	const spareBytes, spanBytes = 16 << 20, 24
-	if cap(p.packed)+cap(p.keys)+spanBytes*cap(p.spans) <= max(4*p.size, spareBytes/len(w.partitions)) {
-		w.spare = append(w.spare, p)
-	}
-}
-
-func (s sequence) after(records int) sequence {
-	if s != unsequenced {
-		s.next = (s.next + int32(records)) & math.MaxInt32
-	}
-	return s
-}
-
-// restart begins a new epoch, which a producer without transactions may do by itself (KIP-360).
-func (w *writer) restart(part *partitionState) {
-	if part.sequence == unsequenced {
-		return
-	}
-	if part.sequence.producerID == w.newest.producerID {
-		w.newest.epoch = max(w.newest.epoch, part.sequence.epoch+1)
-	}
-	part.sequence, part.mayPipeline = w.newest, false
 }

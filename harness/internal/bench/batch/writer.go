@@ -188,6 +188,14 @@ func (w *writer) begin(part *partitionState) {
 	}
 }
 
+// recycle drops buffers that a hot partition has grown, or each of many cold ones would in time hold such.
+func (w *writer) recycle(p *pendingBatch) {
+	const spareBytes, spanBytes = 16 << 20, 24
+	if cap(p.packed)+cap(p.keys)+spanBytes*cap(p.spans) <= max(4*p.size, spareBytes/len(w.partitions)) {
+		w.spare = append(w.spare, p)
+	}
+}
+
 // finish ends the linger of a batch that is full.
 func (w *writer) finish(part *partitionState) {
 	if s := w.senders[part.leader]; s != nil && part.open != nil {
