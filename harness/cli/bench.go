@@ -131,10 +131,11 @@ func (f *benchFlags) takeSamples(request *bench.Request, changed func(string) bo
 	if request.Samples, err = bench.ReadSamples(f.samples); err != nil {
 		return fmt.Errorf("--samples %s: %w", f.samples, err)
 	}
+	request.Payload = nil
 	sizes := func(a, b []byte) int { return len(a) - len(b) }
 	note(fmt.Sprintf("%s has %s, of %d to %d bytes", f.samples, english.Plural(len(request.Samples), "record", ""), len(slices.MinFunc(request.Samples, sizes)), len(slices.MaxFunc(request.Samples, sizes))))
 	const largestOrders = 700_000 // A Secret holds 1 MiB, and they go there in base64.
-	if request.Payload = nil; f.kube.on && len(slices.Concat(request.Samples...))+4*len(request.Samples) > largestOrders {
+	if f.kube.on && len(slices.Concat(request.Samples...))+4*len(request.Samples) > largestOrders {
 		return errors.New("--samples: with --kube they travel in a Secret, which has room for 700 kB; give fewer")
 	}
 	return nil
@@ -147,21 +148,14 @@ func (f *benchFlags) request(cmd *cobra.Command) (bench.Request, error) {
 	if err != nil {
 		return bench.Request{}, err
 	}
-	request := files.Request
-	if changed("records") {
-		delete(request.Values, "duration")
-	}
-	if changed("acks") && request.Values["idempotence"].Text != "off" && request.Values["idempotence"].Text != "false" {
-		delete(request.Values, "idempotence") // It is then on wherever it can be.
-	}
-	if request.FindMax = request.FindMax || f.findMax; changed("random") || changed("pool") {
-		request.Payload = nil
-	}
+	request, typed := files.Request, map[string]string{}
 	for name, text := range f.values {
 		if changed(name) {
-			request.Values[name] = bench.Given{Text: *text, Place: "--" + name}
+			typed[name] = *text
 		}
 	}
+	request.Override(typed)
+	request.FindMax = request.FindMax || f.findMax
 	errSamples := f.takeSamples(&request, changed)
 	topicSettings, errTopic := option.KeyValues("--topic-set", f.topicSet)
 	maps.Copy(request.TopicSettings, topicSettings)

@@ -9,13 +9,59 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func cellsOf(flags string) ([]Cell, error) {
-	request := Request{Values: map[string]Given{}}
-	for pair := range strings.FieldsSeq(flags) {
-		name, text, _ := strings.Cut(pair, "=")
-		request.Values[name] = Given{Text: text, Place: "--" + name}
+func pairsOf(text string) map[string]string {
+	pairs := map[string]string{}
+	for pair := range strings.FieldsSeq(text) {
+		name, value, _ := strings.Cut(pair, "=")
+		pairs[name] = value
 	}
-	return request.Cells()
+	return pairs
+}
+
+func requestFor(flags string) Request {
+	request := Request{Values: map[string]Given{}}
+	request.Override(pairsOf(flags))
+	return request
+}
+
+func cellsOf(flags string) ([]Cell, error) { return requestFor(flags).Cells() }
+
+func TestAFlagDropsWhatContradictsItInTheFiles(t *testing.T) {
+	over := func(file, flags string) ([]Cell, error) {
+		request := Request{Values: map[string]Given{}, Payload: make([]byte, 100)}
+		for name, text := range pairsOf(file) {
+			request.Values[name] = Given{Text: text, Place: "file"}
+		}
+		request.Override(pairsOf(flags))
+		return request.Cells()
+	}
+	for _, c := range []struct {
+		file, flags, param string
+		want               []bool
+	}{
+		{"duration=1m", "records=5", "duration", []bool{false}},
+		{"size=100", "size=100,200", "payload", []bool{true, false}},
+		{"size=100", "random=1", "payload", []bool{false}},
+		{"size=100", "pool=9", "payload", []bool{false}},
+	} {
+		cells, err := over(c.file, c.flags)
+		require.NoError(t, err, c.flags)
+		var has []bool
+		for _, cell := range cells {
+			has = append(has, cell.Params[c.param] != "")
+		}
+		require.Equal(t, c.want, has, c.flags)
+	}
+	for _, inFile := range []string{"on", "off"} {
+		cells, err := over("idempotence="+inFile, "acks=1,all")
+		require.NoError(t, err)
+		require.Equal(t, []string{"off", inFile}, []string{cells[0].Params["idempotence"], cells[1].Params["idempotence"]})
+	}
+
+	_, err := over("size=200", "")
+	require.ErrorContains(t, err, "make them equal", "a file that contradicts itself")
+	_, err = over("", "acks=1 idempotence=on")
+	require.ErrorContains(t, err, "--idempotence: idempotence needs acks=all", "flags that contradict each other")
 }
 
 func TestASweepIsEveryCombinationOnce(t *testing.T) {

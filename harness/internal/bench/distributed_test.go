@@ -127,15 +127,6 @@ func (s *distributedRun) holdStartTimeout() (expire func()) {
 	return sync.OnceFunc(func() { close(expired) })
 }
 
-func requestFor(settings string) Request {
-	request := Request{Values: map[string]Given{}}
-	for _, pair := range strings.Fields(settings) {
-		name, text, _ := strings.Cut(pair, "=")
-		request.Values[name] = Given{text, "--" + name}
-	}
-	return request
-}
-
 // results also requires that verify agrees, and that the target is left empty.
 func (s *distributedRun) results(request Request) []runfolder.Result {
 	t := s.t

@@ -30,6 +30,31 @@ type Request struct {
 	Samples       [][]byte
 	FindMax       bool
 	Goals         []Goal
+
+	// sizeOverridden keeps Payload only in the cells whose size it has. Otherwise another size is an error.
+	sizeOverridden bool
+}
+
+// Override lays flags, by name, over what files have asked for. A flag replaces the
+// setting of its name, and also drops whatever else of the files' would contradict it.
+func (r *Request) Override(flags map[string]string) {
+	for name := range flags {
+		switch name {
+		case "records":
+			delete(r.Values, "duration")
+		case "acks":
+			if r.Values["idempotence"].Text == "on" {
+				delete(r.Values, "idempotence") // It is then on wherever it can be.
+			}
+		case "random", "pool":
+			r.Payload = nil
+		case "size":
+			r.sizeOverridden = true
+		}
+	}
+	for name, text := range flags {
+		r.Values[name] = Given{Text: text, Place: "--" + name}
+	}
 }
 
 // Cell is a workload, and how it is named among the others.
@@ -68,7 +93,8 @@ func (r Request) Cells() ([]Cell, error) {
 				more = append(more, w)
 			}
 		}
-		if workloads = more; len(texts) > 1 && s.Name != "client" {
+		workloads = more
+		if len(texts) > 1 && s.Name != "client" {
 			swept = append(swept, s)
 		}
 	}
@@ -88,7 +114,7 @@ func (r Request) cellsOf(workloads []Workload, swept []Setting) (cells []Cell, _
 		if _, chosen := r.Values["client"]; !chosen && transacts {
 			w.Client = driver.Franz // In every cell, or the sweep would compare two engines.
 		}
-		if r.Values["size"].Place == "--size" && len(w.Payload) != w.Size {
+		if r.sizeOverridden && len(w.Payload) != w.Size {
 			w.Payload = nil
 		}
 		if w.Consumers == 0 {
@@ -144,8 +170,8 @@ func (r Request) setTimes(w *Workload) error {
 func (w *Workload) params() map[string]string {
 	params := map[string]string{}
 	for _, s := range Settings {
-		if params[s.Name] = s.spell(w); params[s.Name] == s.Default && slices.Contains(unsaidByDefault, s.Name) {
-			delete(params, s.Name)
+		if text := s.spell(w); text != s.Default || !slices.Contains(unsaidByDefault, s.Name) {
+			params[s.Name] = text
 		}
 	}
 	delete(params, "client")
