@@ -36,12 +36,7 @@ Exit status: 0 if nothing that is gated changed; 1 if behaviour differs or speed
   kafkalab compare results/before   # franz-go against librdkafka
   kafkalab compare results/baseline results/after --gate behaviour --known known.yaml
   kafkalab compare results/before results/after --format html > comparison.html`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				return nil
-			}
-			return takes(2)(cmd, args)
-		},
+		Args:              takesBetween(1, 2),
 		ValidArgsFunction: completeFolders,
 		RunE:              func(_ *cobra.Command, dirs []string) error { return f.run(dirs) },
 	}

@@ -113,7 +113,8 @@ func (f *huntFlags) read(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.search.Seed, f.search.Note = f.Seed, note; f.noShrink {
+	f.search.Seed, f.search.Note = f.Seed, note
+	if f.noShrink {
 		f.search.Shrink = 0
 	}
 	names, err := f.ChooseClients(cmd.Context(), f.clients, f.dryRun)
@@ -225,9 +226,11 @@ func (f *huntFlags) plan(ctx context.Context, backend cluster.Backend, prepared 
 	}
 	f.search.Round.Hide(f.Target.Secrets())
 	about := f.search.Round.Hunt
-	if about.Kafka, about.Topology, about.Timers, about.BrokerSet = "", "", "", nil; prepared.Backend == "jvm" || prepared.Backend == "docker" {
+	about.Kafka, about.Topology, about.Timers, about.BrokerSet = "", "", "", nil
+	if prepared.Backend == "jvm" || prepared.Backend == "docker" {
 		about.Topology, about.Timers = prepared.DefaultTopology(), prepared.Timers
-		if about.BrokerSet, _ = option.KeyValues("", f.Target.BrokerSet); cluster.CheckVersion(prepared.Version) == nil {
+		about.BrokerSet, _ = option.KeyValues("", f.Target.BrokerSet) // Choosing the backend has checked them.
+		if cluster.CheckVersion(prepared.Version) == nil {
 			about.Kafka = prepared.Version
 		}
 	}

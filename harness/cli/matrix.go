@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/report/matrix"
 	"kafkalab/harness/internal/setup/option"
 )
@@ -21,11 +20,9 @@ The exit status is 0 whatever the outcomes: use "kafkalab compare" as a gate.`,
 		Example: `  kafkalab run --suite compat --label "Kafka 4.1" --out results/kafka
   kafkalab run --suite compat --bootstrap localhost:9092 --label "My broker" --out results/mine
   kafkalab matrix results/kafka results/mine --format html > matrix.html`,
+		Args:              takesSome,
 		ValidArgsFunction: completeFolders,
-		RunE: func(cmd *cobra.Command, dirs []string) error {
-			if len(dirs) == 0 {
-				return takes(1)(cmd, dirs)
-			}
+		RunE: func(_ *cobra.Command, dirs []string) error {
 			runs, err := openRuns(dirs)
 			if err != nil {
 				return err
@@ -48,15 +45,4 @@ The exit status is 0 whatever the outcomes: use "kafkalab compare" as a gate.`,
 	option.AddChoice(cmd.Flags(), &format, "format", "how to write the matrix", "table", "markdown", "json", "html")
 	option.AddChoice(cmd.Flags(), &by, "by", "what the columns are", "target", "client")
 	return cmd
-}
-
-func openRuns(dirs []string) (runs []*runfolder.Folder, _ error) {
-	for _, dir := range dirs {
-		run, err := runfolder.Open(dir)
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, run)
-	}
-	return runs, nil
 }

@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"golang.org/x/term"
 
-	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/base/text"
-	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/partition"
 	"kafkalab/harness/internal/partition/keyfile"
 	"kafkalab/harness/internal/report/terminal"
@@ -102,5 +99,5 @@ func (f *partitionFlags) checkLive(ctx context.Context, live *partition.Live) (*
 	if err != nil {
 		return nil, err
 	}
-	return live.Check(ctx, backend, env.Names{Prefix: string(f.prefix), Run: runfolder.NewID(time.Now())}, note)
+	return live.Check(ctx, backend, f.prefix.NewNames(), note)
 }

@@ -2,12 +2,9 @@ package cli
 
 import (
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"kafkalab/harness/internal/attempt/env"
-	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/probe"
 	"kafkalab/harness/internal/run/catalogue"
 	"kafkalab/harness/internal/setup"
@@ -36,8 +33,7 @@ If the target cannot be reached, the message says at which step, and what to do.
 		if err != nil {
 			return err
 		}
-		names := env.Names{Prefix: string(*prefix), Run: runfolder.NewID(time.Now())}
-		report, err := probe.Run(cmd.Context(), probe.Config{Backend: backend, Names: names, Experiments: experiments, Libraries: setup.Linked})
+		report, err := probe.Run(cmd.Context(), probe.Config{Backend: backend, Names: prefix.NewNames(), Experiments: experiments, Libraries: setup.Linked})
 		if err != nil {
 			return err
 		}

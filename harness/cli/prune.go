@@ -23,6 +23,7 @@ With both --older-than and --keep, a run goes only if both let it.
 It never deletes a baseline, a run in progress, a folder that is not a run, or anything behind a symbolic link.`,
 		Example: `  kafkalab prune --older-than 30d --dry-run
   kafkalab prune --older-than 2w --keep 10`,
+		Args:              takesBetween(0, 1),
 		ValidArgsFunction: completeFolders,
 	}
 	var olderThan option.Age
@@ -30,10 +31,8 @@ It never deletes a baseline, a run in progress, a folder that is not a run, or a
 	flags.Var(&olderThan, "older-than", "delete the runs that started longer ago than this, such as 12h, 30d or 2w")
 	keep := flags.Int("keep", 0, "keep the newest `N` runs")
 	dryRun := flags.Bool("dry-run", false, "show what would be deleted, and delete nothing")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		switch {
-		case len(args) > 1:
-			return takes(1)(cmd, args)
 		case !flags.Changed("older-than") && !flags.Changed("keep"):
 			return errors.New("say which runs to delete, with --older-than 30d, --keep 10, or both")
 		case *keep < 0:

@@ -20,12 +20,10 @@ With several runs, or with --out, draw each metric's trend into one HTML file, a
 run folders as they are. That file replaces an earlier trend report, and never anything else.`,
 		Example: `  kafkalab report results/stock
   kafkalab report results/2* --out nights.html`,
+		Args:              takesSome,
 		ValidArgsFunction: completeFolders,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			switch {
-			case len(args) == 0:
-				return fmt.Errorf("wrong number of arguments; use: %s", cmd.UseLine())
-			case len(args) == 1 && !cmd.Flags().Changed("out"):
+			if len(args) == 1 && !cmd.Flags().Changed("out") {
 				return redraw(args[0])
 			}
 			if err := report.WriteTrend(out, args); err != nil {

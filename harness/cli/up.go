@@ -34,7 +34,7 @@ func newUp() *cobra.Command {
 			return err
 		}
 		if keeper.IsKeeper() {
-			recipe, _ := target.Recipe() // bundled has checked it.
+			recipe, _ := target.Recipe() // Bundled has checked it.
 			return keeper.Serve(cmd.Context(), keeper.Plan{Backend: backend, Recipe: recipe, Label: string(target.Label), NoProxy: *noProxy}, keeper.Detach)
 		}
 		up, err := keeper.Launch(cmd.Context(), os.Stderr)

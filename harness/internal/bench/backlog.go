@@ -10,7 +10,7 @@ import (
 // As in OpenMessaging Benchmark, the run's duration then counts from when they have caught up.
 type backlogDrain struct {
 	*trial
-	// began is zero until the consumers have started, when they had read that many.
+	// began is zero until the consumers have started. readBefore is what they had read by then, in the warm-up.
 	began      time.Duration
 	readBefore int64
 	// lowest is the smallest backlog since then.
@@ -24,7 +24,7 @@ func (d *backlogDrain) follow(now time.Duration, sum totals) {
 	switch backlog := (sample{now, d.backlog(sum)}); {
 	case d.Backlog == 0 || d.over:
 	case d.began == 0:
-		if sum.Ended-(sum.Total-sum.Measured) >= d.Backlog/int64(d.Size) {
+		if sum.Ended-sum.warmUps() >= d.Backlog/int64(d.Size) {
 			d.t.Step("drain the backlog")
 			d.began, d.readBefore, d.lowest = now, sum.Distinct, backlog
 			d.startReaders()
@@ -43,7 +43,8 @@ func (d *backlogDrain) follow(now time.Duration, sum totals) {
 }
 
 func (d *backlogDrain) end(at time.Duration) {
-	if d.over = true; d.Duration > 0 {
+	d.over = true
+	if d.Duration > 0 {
 		d.schedule.EndAt(at)
 	}
 }

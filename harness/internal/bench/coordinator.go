@@ -25,7 +25,7 @@ type coordinator struct {
 	workers  []*remoteWorker
 	recorder *recorder
 	after    func(time.Duration) <-chan time.Time
-	// history has what record has recorded, as the judge will see it.
+	// history has the events that have gone through record, as the judge will see them.
 	history *pooled
 	// waiting is what holds up the whole job, and noted has the kinds of reason that the user has been told of.
 	waiting string
@@ -76,7 +76,7 @@ func newCoordinator(s *trialBase, news <-chan remote.News) *coordinator {
 	c.recorder = newRecorder(s, producers, subscriptions)
 	c.record(history.Event{Type: history.Workers, Count: int64(s.Workers)})
 	c.record(history.Event{Type: history.Measure, Name: plannedRate, Value: s.Rate})
-	c.record(history.Event{Type: history.Measure, Name: plannedSubscriptions, Value: float64(min(s.Consumers, 1) * s.Subscriptions)})
+	c.record(history.Event{Type: history.Measure, Name: plannedSubscriptions, Value: float64(s.activeSubscriptions())})
 	return c
 }
 

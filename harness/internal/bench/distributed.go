@@ -92,7 +92,8 @@ func (d *Distributed) runTrial(t *lab.T, w Workload) (figures, map[string]time.D
 	if missing := c.follow(); missing != "" {
 		// What the workers sent after their last reports is not known, so later cells must expect the most.
 		d.charge(r, c)
-		if d.spent = spentBefore + w.writes().Bytes; w.Unbounded() {
+		d.spent = spentBefore + w.writes().Bytes
+		if w.Unbounded() {
 			d.spent = r.Budget.Limit
 		}
 		giveUp(t, "a worker is missing, so there are no figures: "+missing)
@@ -109,7 +110,8 @@ func (d *Distributed) runTrial(t *lab.T, w Workload) (figures, map[string]time.D
 	made.measureCompression(t)
 
 	f := c.history.pool()
-	if d.charge(r, c); f.limitReached == 1 {
+	d.charge(r, c)
+	if f.limitReached == 1 {
 		_ = r.Budget.Spend(r.Budget.Limit + 1) // That ends the run, as it does when the lab sends.
 	}
 	if w.FindMax {

@@ -8,13 +8,13 @@ import (
 const (
 	// driftShare is the measure of how much a trial's pace changed while it was measured.
 	driftShare = "drift_share"
-	// steady is the most that it may, by noise alone.
+	// steady is the largest such share that may be noise alone.
 	steady = 0.25
 	// leastChange is a latency, in seconds, that makes no drift however large its share.
 	leastChange = 0.0003
 )
 
-// drift holds a figure's early values against its late ones. A long run keeps only every so many.
+// drift compares a figure's early values with its late ones. It keeps one value in every stride, which doubles as a run goes on.
 type drift struct {
 	values       []float64
 	seen, stride int
@@ -22,10 +22,12 @@ type drift struct {
 
 func (d *drift) add(value float64) {
 	const most = 512
-	if d.stride = max(d.stride, 1); d.seen%d.stride == 0 {
+	d.stride = max(d.stride, 1)
+	if d.seen%d.stride == 0 {
 		d.values = append(d.values, value)
 	}
-	if d.seen++; len(d.values) == most {
+	d.seen++
+	if len(d.values) == most {
 		for i := range most / 2 {
 			d.values[i] = d.values[2*i]
 		}

@@ -12,7 +12,7 @@ import (
 
 // figures is what a trial leaves in the history, beside its histograms. The judge has nothing else.
 type figures struct {
-	// Offered is zero at the most that the producers can do.
+	// offered is zero at the most that the producers can do.
 	offered float64
 	// acked is since the warm-up. The other fates count all records, so that the warm-up hides no failure.
 	acked, failed, unknown, unsent, warmUps float64
@@ -93,6 +93,8 @@ func ratio(a, b float64) float64 {
 	}
 	return a / b
 }
+
+func durationOf(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 func oneIf(on bool) float64 {
 	if on {

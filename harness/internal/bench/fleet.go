@@ -96,7 +96,8 @@ func (c *clientSet) close() {
 
 func (c *clientSet) add(t *lab.T, actor string, client traffic.Client, err error) {
 	t.Must(err)
-	if c.clients = append(c.clients, client); len(c.clients) == 1 {
+	c.clients = append(c.clients, client)
+	if len(c.clients) == 1 {
 		t.Record(history.Event{Type: history.Settings, Actor: actor, Settings: client.Settings()})
 	}
 }
@@ -113,10 +114,10 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 			source, err := traffic.NewSource(f.plan(r, producer, values))
 			t.Must(err)
 			f.sources = append(f.sources, source)
-			writer, err := engine.NewWriter(t.Context(), attempt.Env(t).Route(), w.writing(numbered, producer), source)
+			writer, err := engine.NewWriter(t.Context(), r.Route(), w.writing(numbered, producer), source)
 			f.writers.add(t, "producers", writer, err)
 		}
-		for i := range min(w.Consumers, 1) * w.Subscriptions {
+		for i := range w.activeSubscriptions() {
 			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], numbered.Numbers()), topics: numbered, labels: to.Labels}
 			if to.Groups != nil {
 				s.group = to.Groups[i]
@@ -206,6 +207,9 @@ type totals struct {
 
 // confirmed is the records that were acknowledged, with those of the warm-up.
 func (t totals) confirmed() int64 { return t.Ended - t.Rejected - t.Unknown }
+
+// warmUps is the records that were sent in the warm-up.
+func (t totals) warmUps() int64 { return t.Total - t.Measured }
 
 // noTotals is what to add the first tally to.
 var noTotals = totals{Sent: traffic.Sent{Waited: traffic.Never}}

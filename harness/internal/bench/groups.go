@@ -19,10 +19,10 @@ func (w *Workload) joins() traffic.Protocol {
 
 // awaitGroups keeps the first rebalance out of the figures.
 func (f *fleet) awaitGroups() {
+	if f.joins() == "" {
+		return
+	}
 	for _, s := range f.subscriptions {
-		if f.joins() == "" {
-			return
-		}
 		f.t.Reach("the consumers' group has formed", func(ctx context.Context) error {
 			group, err := attempt.Env(f.t).Admin.Group(ctx, s.group)
 			if owned, all := s.Group.Owned.Load(), s.topics.Numbers(); err == nil && (group.State != "Stable" || len(group.Members) != f.activeConsumers() || owned != int64(all)) {
@@ -39,7 +39,9 @@ func (tr *trial) measureCommits() {
 	f.failedCommits, f.revocations = 0, 0
 	for _, s := range tr.subscriptions {
 		tally := s.Group.Take()
-		if f.failedCommits, f.revocations = f.failedCommits+float64(tally.Failed), f.revocations+float64(tally.Revocations); tally.Latencies != nil {
+		f.failedCommits += float64(tally.Failed)
+		f.revocations += float64(tally.Revocations)
+		if tally.Latencies != nil {
 			latencies.Merge(tally.Latencies)
 		}
 	}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -8,7 +9,7 @@ import (
 // growth tells a backlog that grows from one that is only large, or that a pause has raised for a while.
 // It compares the troughs of a run's first and last thirds.
 type growth struct {
-	// troughs has the lowest sample of each stretch of that many samples.
+	// troughs has the lowest sample of each run of samples, and stretch is the length of those runs.
 	troughs       []sample
 	stretch, seen int
 }
@@ -28,7 +29,8 @@ func lower(a, b sample) sample {
 }
 
 func (g *growth) add(s sample) {
-	if g.stretch = max(g.stretch, 1); g.seen == mostTroughs*g.stretch {
+	g.stretch = max(g.stretch, 1)
+	if g.seen == mostTroughs*g.stretch {
 		for i := range mostTroughs / 2 {
 			g.troughs[i] = lower(g.troughs[2*i], g.troughs[2*i+1])
 		}
@@ -49,7 +51,7 @@ func (g *growth) rate() float64 {
 		return 0
 	}
 	trough := func(part []sample) int64 {
-		return slices.MinFunc(part, func(a, b sample) int { return int(a.records - b.records) }).records
+		return slices.MinFunc(part, func(a, b sample) int { return cmp.Compare(a.records, b.records) }).records
 	}
 	early, late := g.troughs[:n/3], g.troughs[n-n/3:]
 	return ratio(float64(trough(late)-trough(early)), (late[0].at - early[0].at).Seconds())

@@ -17,7 +17,7 @@ func judge(e *check.Evidence, v *check.Verdict) {
 	f, measured := lastFigures(e)
 	for measure := range e.Events(history.Measure) {
 		if name, cut := strings.CutPrefix(measure.Name, soFar); cut {
-			measured = false // Those would be an earlier trial's.
+			measured = false // The last trial was cut short, so any figures are an earlier one's.
 			v.CountSoFar(name, int(measure.Value))
 		}
 	}
@@ -112,7 +112,7 @@ func judgeRates(v *check.Verdict, f figures) {
 	perCPUSecond("reads_per_cpu_second", f.drained, f.drainCPUSeconds)
 	if f.drainSeconds > 0 {
 		v.Rate("drain_rate", f.drained/f.drainSeconds)
-		v.Duration("drain_time", time.Duration(f.drainSeconds*float64(time.Second)))
+		v.Duration("drain_time", durationOf(f.drainSeconds))
 	}
 	v.Count("generator_busy_percent", int(100*f.generatorBusy))
 	v.Count("machine_busy_percent", int(100*f.machineBusy))
@@ -129,8 +129,8 @@ func judgeCommits(v *check.Verdict, f figures) {
 	v.Count("failed_commits", int(f.failedCommits))
 	v.Count("rebalances", int(f.revocations))
 	if f.commits > 0 {
-		v.Duration("commit_p50", time.Duration(f.commitP50*float64(time.Second)))
-		v.Duration("commit_p99", time.Duration(f.commitP99*float64(time.Second)))
+		v.Duration("commit_p50", durationOf(f.commitP50))
+		v.Duration("commit_p99", durationOf(f.commitP99))
 	}
 }
 
@@ -143,10 +143,11 @@ func judgeSurroundings(e *check.Evidence, v *check.Verdict, f figures) (sentence
 		}
 		last[measure.Name], trial = measure.Value, measure.Case
 	}
-	if ratio := last[compressionRatio]; ratio > 0 {
+	if shrank := last[compressionRatio]; shrank > 0 {
 		const suspicious = 20
-		if v.Metric(compressionRatio, check.Metric{Value: ratio, Unit: "to 1", Better: "higher"}); ratio > suspicious {
-			sentences = append(sentences, fmt.Sprintf("The records shrank %.0f to 1, as values do that repeat within a batch. Real ones seldom do; give --samples with more than a batch holds.", ratio))
+		v.Metric(compressionRatio, check.Metric{Value: shrank, Unit: "to 1", Better: "higher"})
+		if shrank > suspicious {
+			sentences = append(sentences, fmt.Sprintf("The records shrank %.0f to 1, as values do that repeat within a batch. Real ones seldom do; give --samples with more than a batch holds.", shrank))
 		}
 	}
 	if cores, measured := last[brokerCores]; measured {

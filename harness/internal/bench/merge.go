@@ -23,7 +23,8 @@ func (c *coordinator) take(w *remoteWorker, r *workerReport) (trouble string) {
 		return ""
 	}
 	w.newest, w.heardAt, w.bytes, w.queue = r, c.clock.Now(), r.Bytes, append(w.queue, r)
-	if w.waiting = ""; !r.final() {
+	w.waiting = ""
+	if !r.final() {
 		return ""
 	}
 	if end := r.History[len(r.History)-1]; end.Status != history.Completed {
@@ -41,7 +42,8 @@ func (c *coordinator) adopt(w *remoteWorker, events []history.Event) {
 		"partitions": fmt.Sprintf("%d to %d", share.Part.FirstPartition, int(share.Part.FirstPartition)+share.Partitions-1),
 	}
 	for _, e := range events {
-		switch e.T = 0; {
+		e.T = 0
+		switch {
 		case e.Type == history.End:
 		case e.Actor == thisWorker:
 			maps.Copy(about, e.Settings)
@@ -50,7 +52,8 @@ func (c *coordinator) adopt(w *remoteWorker, events []history.Event) {
 				c.record(e)
 			}
 		default:
-			if e.Actor = w.name; e.Text != "" {
+			e.Actor = w.name
+			if e.Text != "" {
 				e.Text = w.name + ": " + e.Text
 			}
 			c.record(e)
@@ -91,13 +94,15 @@ func (c *coordinator) mergeHeads() {
 	for _, w := range c.workers {
 		head := w.queue[0]
 		c.advance(w, head)
-		if sum.add(head.Totals); !head.final() {
+		sum.add(head.Totals)
+		if !head.final() {
 			w.queue, at = w.queue[1:], max(at, head.At)
 		}
 	}
 	c.recorder.second(c.schedule.Start+at, sum)
 }
 
+// advance brings a worker's histograms up to a report.
 func (c *coordinator) advance(w *remoteWorker, to *workerReport) {
 	if w.current == to {
 		return

@@ -16,7 +16,7 @@ import (
 // thisWorker is what a worker calls itself, in the settings that have its version.
 const thisWorker = "worker"
 
-// Measures of the lab's, in such a trial.
+// Measures of the lab's, in a trial that workers run.
 const (
 	plannedRate          = "planned_rate"
 	plannedSubscriptions = "planned_subscriptions"
@@ -129,7 +129,8 @@ func (p *pooled) pool() figures {
 			continue
 		}
 		own := w.figures()
-		if f.add(own); w.unlisted && own.unproven == 0 {
+		f.add(own)
+		if w.unlisted && own.unproven == 0 {
 			f.lost += own.lost
 		}
 	}
@@ -164,7 +165,7 @@ func (p *pooled) startSpread() time.Duration {
 	for _, w := range p.workers {
 		latest = max(latest, w.measures[lateness])
 	}
-	return time.Duration((p.measures[callTime] + latest) * float64(time.Second))
+	return durationOf(p.measures[callTime] + latest)
 }
 
 // judge states that the workers' reports make one whole. It is false if any is missing.

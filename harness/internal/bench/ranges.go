@@ -39,7 +39,7 @@ func (f *fleet) ranges() (events []history.Event, listed bool) {
 		if !add(source.Confirmed(mostRanges - len(events))) {
 			return nil, false
 		}
-		for nth := range min(f.Consumers, 1) * f.Subscriptions {
+		for nth := range f.activeSubscriptions() {
 			event.Type, event.Group = history.Received, subscriptionName(nth)
 			if !add(f.subscriptions[topic*f.Subscriptions+nth].Read(producer, mostRanges-len(events))) {
 				return nil, false

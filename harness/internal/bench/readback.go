@@ -33,7 +33,8 @@ func (tr *trial) read() (unproven error) {
 	var lastRead, askedAt time.Duration
 	done := tr.until(attempt.Env(tr.t).Patience(), func(sum totals) int64 { return int64(sum.Last) + tr.topicsAtLogEnd() }, func(now time.Duration, sum totals) bool {
 		reading := sum.Last != lastRead && tr.backlog(sum) > 0
-		if lastRead = sum.Last; !reading && now >= askedAt+askInterval {
+		lastRead = sum.Last
+		if !reading && now >= askedAt+askInterval {
 			ctx, cancel := context.WithTimeout(tr.t.Context(), driver.RequestTimeout)
 			defer cancel()
 			unmet, askedAt = readBack(ctx), now
@@ -45,8 +46,9 @@ func (tr *trial) read() (unproven error) {
 	}
 	if sum, f := tr.totals(), &tr.figures; late {
 		f.drained, f.drainSeconds = float64(sum.Distinct-before.Distinct), (sum.Last - began.at).Seconds()
-		if f.drainCPUSeconds, _, _ = tr.usageAt(tr.clock.Now()).since(began); f.cpuSeconds == 0 {
-			f.drainCPUSeconds = 0
+		f.drainCPUSeconds, _, _ = tr.usageAt(tr.clock.Now()).since(began)
+		if f.cpuSeconds == 0 {
+			f.drainCPUSeconds = 0 // The target runs in this process, so the time is not the clients' alone.
 		}
 	}
 	if tr.missing() > 0 {

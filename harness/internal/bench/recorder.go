@@ -52,7 +52,8 @@ func (s *series) collect(from, to time.Duration) error {
 	if s.interval.Count() == 0 {
 		return nil
 	}
-	if s.total.Merge(s.interval); s.log == nil {
+	s.total.Merge(s.interval)
+	if s.log == nil {
 		return nil
 	}
 	return s.log.Write(latency.Interval{From: from, To: to, Histogram: s.interval})
@@ -76,7 +77,8 @@ func newRecorder(s *trialBase, producers, subscriptions []latencySource) *record
 }
 
 func (r *recorder) openLogs() {
-	if r.published.log = r.openLog(publish); r.Consumers > 0 {
+	r.published.log = r.openLog(publish)
+	if r.Consumers > 0 {
 		r.received.log = r.openLog(endToEnd)
 	}
 }
@@ -105,8 +107,8 @@ func (r *recorder) second(now time.Duration, sum totals) {
 		line += perSecond("read", sum.Distinct, r.last.Distinct) + p99(r.received.interval)
 	}
 	line += "  backlog " + rounded(float64(r.backlog(sum)))
-	if errors := sum.Rejected + sum.Unknown; errors > 0 {
-		line += "  errors " + rounded(float64(errors))
+	if failures := sum.Rejected + sum.Unknown; failures > 0 {
+		line += "  errors " + rounded(float64(failures))
 	}
 	if r.lastAt+time.Second/2 < r.schedule.Measured {
 		line += "  (warm-up)"

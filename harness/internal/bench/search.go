@@ -85,7 +85,7 @@ func (f *figures) endsASearch() bool { return !f.intact() || f.limitReached == 1
 func (w *Workload) lowestUsefulRate() float64 {
 	lowest := float64(lowestRate)
 	for _, goal := range w.Goals {
-		lowest = max(lowest, twoDigits(2*float64(w.Transaction*w.topicSets()*w.Producers)/goal.Limit.Seconds()))
+		lowest = max(lowest, twoDigits(2*w.recordsInTransactions()/goal.Limit.Seconds()))
 	}
 	return lowest
 }
@@ -112,7 +112,8 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 	findRate(cmp.Or(w.Rate, firstRate), lowest, func(rate float64, confirming bool) outcome {
 		trials++
 		t, w, kind := t.Case(fmt.Sprint("trial-", trials)), w, "trial"
-		if w.Rate = rate; confirming {
+		w.Rate = rate
+		if confirming {
 			w.Duration, kind = w.Confirm, "confirmation"
 		}
 		f, latencies := runTrial(t, w)
@@ -125,11 +126,13 @@ func search(t *lab.T, w Workload, runTrial trialRunner) {
 			said = "held"
 		}
 		note(fmt.Sprintf("%s at %s records/s: %s", kind, rounded(rate), said))
-		switch last = f; {
+		last = f
+		switch {
 		case f.endsASearch():
 			return final
 		case ok:
-			if highestHeld = f; rate >= missedRate {
+			highestHeld = f
+			if rate >= missedRate {
 				lowestMissed = figures{} // A first miss is tried again, and this one held.
 			}
 			return held

@@ -18,7 +18,8 @@ func workerName(index int) string { return fmt.Sprint("worker-", index) }
 
 // provideForWorkers gives each a producer, a consumer and, unless the user chose their number, equally many partitions.
 func (w *Workload) provideForWorkers(partitionsGiven bool) {
-	if w.Producers = max(w.Producers, w.Workers); w.Consumers > 0 {
+	w.Producers = max(w.Producers, w.Workers)
+	if w.Consumers > 0 {
 		w.Consumers = max(w.Consumers, w.Workers)
 	}
 	if !partitionsGiven {

@@ -98,7 +98,7 @@ func (tr *trial) recordIfCut() {
 	tr.t.Measure(soFar+"acked", float64(sum.Acked))
 	tr.t.Measure(soFar+"failed", float64(sum.Rejected))
 	tr.t.Measure(soFar+"unknown", float64(sum.Unknown+sum.Total-sum.Ended))
-	tr.t.Measure(soFar+"warm_up", float64(sum.Total-sum.Measured))
+	tr.t.Measure(soFar+"warm_up", float64(sum.warmUps()))
 	tr.t.Measure(soFar+"read", float64(sum.Distinct))
 }
 
@@ -131,12 +131,13 @@ func (tr *trial) until(patience time.Duration, progress func(totals) int64, hold
 func (tr *trial) send() {
 	schedule := &tr.schedule
 	schedule.Start = tr.clock.Now()
-	if schedule.Measured = schedule.Start + tr.WarmUp; tr.Duration > 0 && (tr.Backlog == 0 || tr.Backlog == wholeRun) {
+	schedule.Measured = schedule.Start + tr.WarmUp
+	if tr.Duration > 0 && (tr.Backlog == 0 || tr.Backlog == wholeRun) {
 		schedule.EndAt(schedule.Measured + tr.Duration)
 	}
 	began := tr.usageAt(schedule.Start)
 	tr.writers.start(tr.t)
-	sentAll := make(chan time.Duration, 1)
+	sentAll := make(chan time.Duration, 1) // It gets the time at which the last producer ran out of records.
 	go func() { tr.writers.running.Wait(); sentAll <- tr.clock.Now() }()
 
 	if tr.WarmUp > 0 {
@@ -145,7 +146,8 @@ func (tr *trial) send() {
 			return now+lookInterval >= schedule.Measured || len(sentAll) > 0
 		})
 		tr.t.Elapse(min(schedule.Measured-tr.clock.Now(), lookInterval))
-		if began = tr.usageAt(tr.clock.Now()); tr.Backlog > 0 {
+		began = tr.usageAt(tr.clock.Now())
+		if tr.Backlog > 0 {
 			tr.readers.stop()
 		}
 		tr.measureCommits()
@@ -225,7 +227,7 @@ func (tr *trial) count() {
 	if sum.AckedBytes > 0 {
 		f.recordBytes += float64(sum.AckedBytes)/float64(sum.Acked) - float64(tr.Size)
 	}
-	f.acked, f.failed, f.unknown, f.warmUps = float64(sum.Acked), float64(sum.Rejected), float64(sum.Unknown), float64(sum.Total-sum.Measured)
+	f.acked, f.failed, f.unknown, f.warmUps = float64(sum.Acked), float64(sum.Rejected), float64(sum.Unknown), float64(sum.warmUps())
 	f.lost = float64(tr.missing())
 	f.duplicated = float64(tr.worst(func(s subscription) int64 { return s.Received().Duplicated }))
 	f.reordered = float64(tr.worst(func(s subscription) int64 { return s.Received().Reordered }))

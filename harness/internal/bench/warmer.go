@@ -16,7 +16,7 @@ const (
 	warmingRate  = 4000
 	warmingBytes = 100
 	warmingRound = 5 * time.Second
-	// MostWarming is the default.
+	// MostWarming is the default of --warm-brokers.
 	MostWarming = 4 * time.Minute
 )
 
@@ -27,7 +27,8 @@ type warmer struct {
 }
 
 // warm loads brokers that the lab has just booted, until their latency has stopped falling and meets a search's goals.
-// Cold, they make the first cell look worst, and a search sink to rates that never warm them. It is false if this load failed, and so is the verdict.
+// Cold, they make the first cell look worst, and a search sink to rates that never warm them.
+// It is false if this load failed, which then gives the verdict.
 func (wr *warmer) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 	r := attempt.Env(t)
 	if wr.atMost == 0 || !r.Target.Disposable || r.Target.InProcess || wr.warmed == r.OpenCluster {
@@ -37,7 +38,8 @@ func (wr *warmer) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 	r.Note(fmt.Sprintf("warming the new brokers until they are steady, for at most %v (--warm-brokers)", wr.atMost))
 	searches := w.FindMax && len(w.Goals) > 0 && w.Transaction == 0
 	w.Rate, w.Duration, w.Records, w.WarmUp, w.Backlog, w.Producer.Linger = warmingRate, warmingRound, 0, 0, 0, 0
-	w.Size, w.Payload, w.Samples, w.Topics, w.Partitions, w.FindMax = min(w.Size, warmingBytes), nil, nil, 1, min(w.Partitions, 12), true
+	w.Size, w.Payload, w.Samples, w.Topics, w.Partitions = min(w.Size, warmingBytes), nil, nil, 1, min(w.Partitions, 12)
+	w.FindMax = true // Each round then deletes its topic, as a search's trial does.
 	if w.Transaction > 0 {
 		w.Transaction = max(w.Transaction, warmingRate/10) // A producer commits one at a time.
 	}
@@ -52,7 +54,8 @@ func (wr *warmer) warm(t *lab.T, w Workload, runTrial trialRunner) (goOn bool) {
 		if f.endsASearch() {
 			return false
 		}
-		if medians = append(medians, latencies[publish+"_p50"]); hasSettled(medians) && (!searches || holds(f, latencies, w.limits())) {
+		medians = append(medians, latencies[publish+"_p50"])
+		if hasSettled(medians) && (!searches || holds(f, latencies, w.limits())) {
 			return true
 		}
 	}

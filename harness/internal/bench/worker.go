@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"kafkalab/harness/history"
@@ -55,9 +56,10 @@ func (w Worker) Run(ctx context.Context, file []byte) error {
 	if ctx.Err() != nil {
 		return errors.New("the worker was told to stop before it had finished")
 	}
-	// After that long, the lab has either read it or given up.
+	// The final report is repeated, as any line may be lost. After longestSilence, the lab has either read it or given up.
 	for until := time.Now().Add(longestSilence); err == nil && time.Now().Before(until); {
-		if err = w.tell(final); !await.Sleep(ctx, 2*reportInterval(o.Workload.Workers)) {
+		err = w.tell(final)
+		if !await.Sleep(ctx, 2*reportInterval(o.Workload.Workers)) {
 			break
 		}
 	}
@@ -91,7 +93,8 @@ func (w Worker) work(ctx context.Context, o orders, engine traffic.Engine) (*wor
 		final = w.runShare((*lab.T)(a), o, engine)
 	})
 	for event, unreadable := range historyfile.Read(evidence.HistoryPath(dir)) {
-		if err = cmp.Or(err, unreadable); event.Type != history.Step {
+		err = cmp.Or(err, unreadable)
+		if event.Type != history.Step {
 			final.History = append(final.History, event)
 		}
 	}
@@ -147,10 +150,10 @@ func (tr *trial) report(now time.Duration, sum totals) *workerReport {
 
 // offsetsRead sums how far every subscription has read each partition.
 func (f *fleet) offsetsRead() (sum int64) {
-	for first := 0; first < len(f.subscriptions); first += f.Subscriptions {
-		for _, partition := range f.numbers(f.subscriptions[first]) {
+	for readers := range slices.Chunk(f.subscriptions, f.Subscriptions) {
+		for _, partition := range f.numbers(readers[0]) {
 			least := int64(math.MaxInt64)
-			for _, s := range f.subscriptions[first:][:f.Subscriptions] {
+			for _, s := range readers {
 				least = min(least, s.Position(partition))
 			}
 			sum += least

@@ -102,7 +102,7 @@ func (w *Workload) check() error {
 		return errors.New("transactions need acks=all and idempotence; leave --acks and --idempotence out")
 	case w.Transaction*w.Size > largestTransaction:
 		return fmt.Errorf("a transaction of %d values of %d bytes is over the limit of 64 MiB; lower --transaction", w.Transaction, w.Size)
-	case w.Rate > 0 && float64(w.Transaction*w.topicSets()*w.Producers)/w.Rate > (driver.TransactionTimeout/2).Seconds():
+	case w.Rate > 0 && w.recordsInTransactions()/w.Rate > (driver.TransactionTimeout/2).Seconds():
 		return errors.New("at that rate a producer would take over a minute to fill a transaction, which could time out; lower --transaction")
 	case w.Confirm > 0 && !w.FindMax:
 		return errors.New("--confirm is the length of the last run of --find-max; add that, or use --duration")
@@ -119,6 +119,14 @@ func (w *Workload) check() error {
 
 // activeConsumers is the consumers of a subscription that get a partition.
 func (w *Workload) activeConsumers() int { return min(w.Consumers, w.Partitions) }
+
+// activeSubscriptions is those of a topic that are read: none without consumers.
+func (w *Workload) activeSubscriptions() int { return min(w.Consumers, 1) * w.Subscriptions }
+
+// recordsInTransactions is what it takes to fill a transaction of every producer.
+func (w *Workload) recordsInTransactions() float64 {
+	return float64(w.Transaction * w.topicSets() * w.Producers)
+}
 
 func (w *Workload) clientsOfATopic() int { return w.Producers + w.Subscriptions*w.activeConsumers() }
 
@@ -172,16 +180,16 @@ func (w *Workload) writing(topics traffic.Topics, producer int) traffic.Writing 
 	if w.Transaction > 0 {
 		settings.TransactionalID = fmt.Sprint(topics.Names[0], "-", w.Part.FirstProducer+producer)
 	}
-	batch := w.BatchBytes
+	batchBytes := w.BatchBytes
 	if w.RequestBytes > 0 {
-		batch = min(batch, w.RequestBytes-2*batchFraming)
+		batchBytes = min(batchBytes, w.RequestBytes-2*batchFraming)
 	}
 	for _, sample := range w.Samples {
 		longest = max(longest, traffic.StampSize+len(sample))
 	}
 	return traffic.Writing{
 		Topics: topics, Partitions: w.Partitions, Confined: w.Part.Shared, First: w.Part.FirstPartition,
-		Producer: driver.Resolve(settings), BatchBytes: max(batch, longest+w.Headers*(headerBytes+2)+batchFraming),
+		Producer: driver.Resolve(settings), BatchBytes: max(batchBytes, longest+w.Headers*(headerBytes+2)+batchFraming),
 		RequestBytes: cmp.Or(w.RequestBytes, eventHubsRequest), Transaction: w.Transaction, Headers: w.headers(),
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"kafkalab/harness/internal/attempt/env"
 	"kafkalab/harness/internal/cluster"
+	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/setup/option"
 )
 
@@ -79,6 +81,11 @@ type Prefix string
 func (p *Prefix) AddFlag(flags *pflag.FlagSet) {
 	*p = env.DefaultPrefix
 	flags.Var(p, "topic-prefix", "start the name of every topic and group with this")
+}
+
+// NewNames is for a command that makes topics without a run folder.
+func (p *Prefix) NewNames() env.Names {
+	return env.Names{Prefix: string(*p), Run: runfolder.NewID(time.Now())}
 }
 
 func (p *Prefix) String() string { return string(*p) }

@@ -106,18 +106,10 @@ func (o *Options) choose(ctx context.Context, typed string, planning bool) (_ st
 		library, err = o.greet(strings.TrimPrefix(typed, execPrefix))
 	case name != driver.Java:
 		err = fmt.Errorf("there is no client %q; it must be %s", typed, ClientForms)
+	case versioned:
+		library, err = o.javaClient(ctx, typed, version, planning)
 	default:
-		if !versioned {
-			version = cluster.DefaultVersion
-		}
-		if version, err = java.FullVersion(version); err == nil && planning {
-			library = &program.Library{}
-		} else if err == nil {
-			library, err = java.Install(ctx, version, o.Target.Log)
-		}
-		if err == nil {
-			library.Hello.Name = typed
-		}
+		library, err = o.javaClient(ctx, typed, cluster.DefaultVersion, planning)
 	}
 	if err != nil {
 		return "", err
@@ -126,10 +118,26 @@ func (o *Options) choose(ctx context.Context, typed string, planning bool) (_ st
 	return library.Name(), nil
 }
 
+// javaClient has only a name if it is for a plan.
+func (o *Options) javaClient(ctx context.Context, name, version string, planning bool) (*program.Library, error) {
+	version, err := java.FullVersion(version)
+	if err != nil {
+		return nil, err
+	}
+	library := &program.Library{}
+	if !planning {
+		if library, err = java.Install(ctx, version, o.Target.Log); err != nil {
+			return nil, err
+		}
+	}
+	library.Hello.Name = name
+	return library, nil
+}
+
 // greet takes a path, even one with spaces, or else a command line.
 func (o *Options) greet(command string) (*program.Library, error) {
 	args, err := shellquote.Split(command)
-	if _, missing := os.Stat(command); missing == nil {
+	if _, statErr := os.Stat(command); statErr == nil {
 		args, err = []string{command}, nil
 	}
 	if err != nil || len(args) == 0 {

@@ -26,18 +26,19 @@ type Options struct {
 	Target TargetOptions
 	// Out is the run folder. If it is empty, a new one is made in Parent.
 	Out, Parent string
-	// Parallel is the most jobs that run at once.
-	Repeat, Parallel int
-	Seed             int64
-	// Overlap is run.Config's.
-	Overlap bool
+	Repeat      int
+	Seed        int64
+	// Parallel is the most jobs that run at once. Overlap is as in run.Config.
+	Parallel int
+	Overlap  bool
 	// These have defaults for when they are zero.
 	Prefix   Prefix
 	MaxBytes option.Size
 
 	// drivers are the chosen clients that are programs, by name.
 	drivers map[string]driver.Library
-	typed   map[string]string
+	// typed has the value of --client that chose each client, by name.
+	typed map[string]string
 }
 
 // Check is for what the options alone can tell.

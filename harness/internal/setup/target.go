@@ -124,16 +124,25 @@ func (t *TargetOptions) Recipe() (recipe keeper.Recipe, err error) {
 
 func (t *TargetOptions) jvmOptions() (jvm.Options, error) {
 	overrides, err := option.KeyValues("--broker-set", t.BrokerSet)
-	for name, value := range t.BrokerDefaults {
-		if _, given := overrides[name]; !given && err == nil && t.Backend != "kfake" {
-			overrides[name] = value
-		}
+	if err != nil {
+		return jvm.Options{}, err
+	}
+	if t.Backend != "kfake" {
+		addDefaults(overrides, t.BrokerDefaults)
 	}
 	options := jvm.Options{Version: t.Version, Timers: cmp.Or(t.Timers, cluster.Fast), Topology: cmp.Or(t.Topology, cluster.Combined), Overrides: overrides, Optimised: t.Optimised, Log: t.Log}
-	if err == nil && t.KafkaHome != "" {
+	if t.KafkaHome != "" {
 		options.KafkaHome, err = filepath.Abs(t.KafkaHome)
 	}
 	return options, err
+}
+
+func addDefaults(settings, defaults map[string]string) {
+	for name, value := range defaults {
+		if _, given := settings[name]; !given {
+			settings[name] = value
+		}
+	}
 }
 
 // Bundled is the backend that boots a cluster, whether or not one is up.
@@ -144,19 +153,19 @@ func (t *TargetOptions) Bundled() (cluster.Backend, error) {
 	if flag := t.firstGiven(foreignFlags[t.Backend]...); flag != "" {
 		return nil, fmt.Errorf("%s does not apply to --backend %s; leave one of them out", flag, t.Backend)
 	}
-	recipe, err := t.jvmOptions()
+	options, err := t.jvmOptions()
 	if err != nil {
 		return nil, err
 	}
-	onJava, overrides := jvm.New(recipe), recipe.Overrides
+	onJava := jvm.New(options)
 	onDocker := docker.New(docker.Options{
-		Version: t.Version, Image: t.Image, Timers: recipe.Timers, Topology: recipe.Topology, Overrides: overrides, Log: t.Log,
+		Version: t.Version, Image: t.Image, Timers: options.Timers, Topology: options.Topology, Overrides: options.Overrides, Log: t.Log,
 	})
 	switch {
 	case t.KafkaHome != "" && t.Image != "":
 		return nil, errors.New("--kafka-home is for the jvm backend, and --image for the docker one; leave one of them out")
 	case t.Backend == "kfake":
-		return kfake.New(kfake.Options{Timers: recipe.Timers, Overrides: overrides}), nil
+		return kfake.New(kfake.Options{Timers: options.Timers, Overrides: options.Overrides}), nil
 	case t.Backend == "jvm", t.KafkaHome != "":
 		return onJava, nil
 	case t.Backend == "docker", t.Image != "":
@@ -182,11 +191,7 @@ func (t *TargetOptions) attached() (cluster.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	for name, value := range t.Defaults {
-		if _, given := settings[name]; !given {
-			settings[name] = value
-		}
-	}
+	addDefaults(settings, t.Defaults)
 	connection, ignored, err := properties.Load(properties.Sources{File: t.Config, Bootstrap: t.Bootstrap, Settings: settings})
 	if err != nil {
 		return nil, err

@@ -41,8 +41,10 @@ func (w *writer) reroute(ctx context.Context, found route) {
 	defer w.mu.Unlock()
 	w.route = found
 	for i := range w.partitions {
-		leader := found.leaderOf(w.Topics.NumberAt(w.partitions[i].topic, w.partitions[i].number))
-		if w.partitions[i].leader = leader; leader == noLeader {
+		part := &w.partitions[i]
+		leader := found.leaderOf(w.Topics.NumberAt(part.topic, part.number))
+		part.leader = leader
+		if leader == noLeader {
 			w.askForRoute()
 		} else if w.senders[leader] == nil {
 			s := newSender(w, leader)

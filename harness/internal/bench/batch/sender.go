@@ -114,7 +114,8 @@ func (s *sender) fill(r *request) (wait time.Duration) {
 	now := time.Now()
 	for _, p := range s.queue {
 		if s.mayTake(p.partition) {
-			if s.idle, wait = false, min(wait, s.Linger-now.Sub(p.opened)); p != p.partition.open {
+			s.idle, wait = false, min(wait, s.Linger-now.Sub(p.opened))
+			if p != p.partition.open {
 				wait = 0
 			}
 		}
@@ -132,7 +133,8 @@ func (s *sender) fill(r *request) (wait time.Duration) {
 			return false
 		}
 		takes := p.size + 2*partitionFraming + len(r.route.topics[part.topic].name) // At most, as if its topic had no other.
-		if part.lastRequest = s.requests; len(r.batches) > 0 && size+takes > s.RequestBytes {
+		part.lastRequest = s.requests
+		if len(r.batches) > 0 && size+takes > s.RequestBytes {
 			return false
 		}
 		if p == part.open {

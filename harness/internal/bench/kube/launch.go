@@ -55,7 +55,7 @@ func (c *Cluster) Check(ctx context.Context, planned remote.Job) error {
 		return c.explain("watch pods", err)
 	}
 	watch.Stop()
-	// Neither exists, and rights are checked before that is.
+	// Neither the pod nor the Job exists, but the API server checks the rights first.
 	if err := c.log(planned.Name, &core.PodLogOptions{}).Do(ctx).Error(); apierrors.IsForbidden(err) {
 		return c.explain("read a pod's log", err)
 	}
@@ -87,7 +87,8 @@ func (c *Cluster) Launch(ctx context.Context, planned remote.Job) (remote.Launch
 	// A request that Ctrl-C cut short could create the Job after its deletion.
 	ctx = context.WithoutCancel(ctx)
 	if mayExist, err := l.create(ctx, planned); err != nil {
-		if stop(); mayExist {
+		stop()
+		if mayExist {
 			err = errors.Join(err, l.Remove(ctx))
 		}
 		return nil, err

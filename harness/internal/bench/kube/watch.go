@@ -33,7 +33,7 @@ type watcher struct {
 type watchedPod struct {
 	name string
 	condition
-	// followed is said of its log, and told of its loss.
+	// followed is set once its log is being read, and told once its loss has been passed on.
 	followed, told bool
 }
 
@@ -107,7 +107,8 @@ func (w *watcher) see(ctx context.Context, pod *core.Pod, gone bool) {
 		w.watchers.Go(func() { w.followLog(ctx, index, pod.Name) })
 	}
 	changed := now.waiting != known.waiting
-	switch known.condition = now; {
+	known.condition = now
+	switch {
 	case now.lost != "":
 		w.lose(ctx, index, now.lost)
 	case now.pullFailed && w.count(func(p *watchedPod) bool { return p.pullFailed }) == w.workers:
@@ -130,7 +131,8 @@ func (w *watcher) count(is func(*watchedPod) bool) (n int) {
 // lose tells of a worker once. It adds the Job's own reason, if that is why the pod has gone.
 func (w *watcher) lose(ctx context.Context, index int, reason string) {
 	if known := w.known[index]; !known.told {
-		if known.told = true; reason == deleted {
+		known.told = true
+		if reason == deleted {
 			reason += w.whyDeleted(ctx)
 		}
 		w.tell(ctx, remote.News{Worker: index, Lost: reason})

@@ -97,9 +97,10 @@ func (f *Files) producerProperty(name string, given bench.Given) error {
 		}
 	case "enable.idempotence":
 		word, known := map[string]string{"true": "on", "false": "off"}[strings.ToLower(given.Text)]
-		if given.Text = word; !known {
+		if !known {
 			return fmt.Errorf("%s: give true or false", given.Place)
 		}
+		given.Text = word
 	}
 	if setting := producerSettings[name]; setting != "" {
 		return f.set(setting, given)

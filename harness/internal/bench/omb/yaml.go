@@ -4,6 +4,7 @@ package omb
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -29,7 +30,8 @@ func load(path, kind, example string) (*document, error) {
 	documents, err := input.ReadYAML(path)
 	if errors.As(err, new(input.NotYAML)) {
 		return nil, fmt.Errorf("%s is not valid YAML: %w", path, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot read the %s file %s: %w", kind, path, err)
 	}
 	d, foreign := &document{path: path, named: map[string]bool{}}, fmt.Errorf("%s is not a %s file, whose lines look like `%s`", path, kind, example)
@@ -72,11 +74,11 @@ const nested = "(a list or a map)"
 
 // take removes a field, and returns it if there was one.
 func (d *document) take(name string) (bench.Given, bool) {
-	for i, f := range d.fields {
-		if f.name == strings.ToLower(name) {
-			d.fields = append(d.fields[:i], d.fields[i+1:]...)
-			return f.Given, true
-		}
+	i := slices.IndexFunc(d.fields, func(f field) bool { return f.name == strings.ToLower(name) })
+	if i < 0 {
+		return bench.Given{Place: d.path + ": " + name}, false
 	}
-	return bench.Given{Place: d.path + ": " + name}, false
+	given := d.fields[i].Given
+	d.fields = slices.Delete(d.fields, i, i+1)
+	return given, true
 }
