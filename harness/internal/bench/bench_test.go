@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"kafkalab/harness/check"
+	"kafkalab/harness/history"
 )
 
 func pairsOf(text string) map[string]string {
@@ -174,4 +177,20 @@ func TestCaveats(t *testing.T) {
 		require.Contains(t, said, want)
 		require.Equal(t, want == "", said == "")
 	}
+}
+
+func TestACaveatOfEveryTrialIsSaidOnce(t *testing.T) {
+	events := []history.Event{
+		{Type: history.Caveat, Text: "Topics shared clients."}, {Type: history.Caveat, Text: "There is a gap."}, {Type: history.Caveat, Text: "Topics shared clients."},
+		{Type: history.Measure, Name: "acked_records", Value: 1}, {Type: history.Mark, Name: figuresMark},
+	}
+	var v check.Verdict
+	judge(check.NewEvidence(func(yield func(history.Event, error) bool) {
+		for _, e := range events {
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}, nil).Optional(), &v)
+	require.Equal(t, "Topics shared clients. There is a gap.", v.Reason)
 }

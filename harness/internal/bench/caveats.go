@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -20,6 +21,16 @@ func noted(e *check.Evidence) (sentences []string) {
 		sentences = append(sentences, caveat.Text)
 	}
 	return sentences
+}
+
+// distinct keeps the first of equal sentences, as each trial of a search may note the same caveat.
+func distinct(sentences []string) (kept []string) {
+	for _, sentence := range sentences {
+		if !slices.Contains(kept, sentence) {
+			kept = append(kept, sentence)
+		}
+	}
+	return kept
 }
 
 // caveats say what a reader must know before quoting the figures.

@@ -59,7 +59,7 @@ func judge(e *check.Evidence, v *check.Verdict) {
 			v.Rate("max_rate", f.offered)
 		}
 	}
-	v.Reason = strings.Join(slices.Concat(caveats(f), noticed, noted(e)), " ")
+	v.Reason = strings.Join(slices.Concat(caveats(f), noticed, distinct(noted(e))), " ")
 }
 
 // judgeFates makes invariants of the fates: a run that was cut short by its limit still fails on them.
