@@ -170,7 +170,7 @@ func (a *Attempt) Together(n int, body func(i int)) {
 func (a *Attempt) cleanUp(parent context.Context) Ending {
 	ending := Ending{Status: history.Completed}
 	var failures error
-	for _, cleanup := range slices.Backward(a.run.cleanups) {
+	for cleanup := a.run.takeCleanup(); cleanup != nil; cleanup = a.run.takeCleanup() {
 		ctx, cancel := context.WithTimeout(parent, cleanupTimeout)
 		err := cleanup(ctx)
 		if defect, ok := errors.AsType[admin.Defect](err); ok {
@@ -187,6 +187,20 @@ func (a *Attempt) cleanUp(parent context.Context) Ending {
 		ending.Reason = "cleaning up: " + failures.Error()
 	}
 	return ending
+}
+
+// takeCleanup removes the newest cleanup, and is nil if there is none. A goroutine
+// that is still in a step may register one while the others run.
+func (r *run) takeCleanup() func(context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.cleanups) == 0 {
+		return nil
+	}
+	last := len(r.cleanups) - 1
+	cleanup := r.cleanups[last]
+	r.cleanups = r.cleanups[:last]
+	return cleanup
 }
 
 // Abort ends the attempt from its own goroutine. If it was already cancelled,

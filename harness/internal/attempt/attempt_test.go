@@ -54,6 +54,24 @@ func TestCleanupOutlivesAnInterrupt(t *testing.T) {
 	require.NoError(t, cleanupSaw)
 }
 
+func TestACleanupThatIsRegisteredLateStillRuns(t *testing.T) {
+	var order []string
+	note := func(name string) func(context.Context) error {
+		return func(context.Context) error { order = append(order, name); return nil }
+	}
+	endOf(t.Context(), t, func(a *Attempt) {
+		a.Cleanup(note("earlier"))
+		ending, done := make(chan struct{}), make(chan struct{})
+		a.Cleanup(func(context.Context) error { close(ending); <-done; return nil })
+		go func() {
+			defer close(done)
+			<-ending
+			a.Cleanup(note("late"))
+		}()
+	})
+	require.Equal(t, []string{"late", "earlier"}, order)
+}
+
 func TestAFailedCleanupIsInTheEnd(t *testing.T) {
 	end := endOf(t.Context(), t, func(a *Attempt) { a.Cleanup(func(context.Context) error { return errors.New("unhealthy") }) })
 	require.Equal(t, history.Completed, end.Status)
