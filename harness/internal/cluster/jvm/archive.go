@@ -66,6 +66,9 @@ func (b *Backend) train(ctx context.Context, path string) error {
 	partial := path + ".partial"
 	flag := "-XX:ArchiveClassesAtExit=" + partial
 	if trial := b.command("", cluster.JavaFlags, flag, "-version").Cmd(); trial.Run() != nil {
+		if ctx.Err() != nil {
+			return context.Cause(ctx) // Ctrl-C reaches Java too.
+		}
 		return renameio.WriteFile(path, nil, 0o600) // An empty file says not to try again.
 	}
 	c, err := b.boot(ctx, blueprint{

@@ -3,6 +3,7 @@ package jvm
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,6 +85,16 @@ func TestADamagedCacheIsMadeAgain(t *testing.T) {
 	require.NoError(t, jdk.DamagedJar(libs))
 	require.NoError(t, os.Remove(filepath.Join(libs, serverJarName)))
 	box.mends("are damaged; fetching")
+}
+
+func TestAnInterruptDoesNotRuleOutAClassArchive(t *testing.T) {
+	backend, err := newToolbox(t).prepare("")
+	require.NoError(t, err)
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	path := filepath.Join(t.TempDir(), "kafka.jsa")
+	require.ErrorIs(t, backend.train(ctx, path), context.Canceled)
+	require.NoFileExists(t, path)
 }
 
 func TestADamagedJarFromElsewhereIsNamed(t *testing.T) {
