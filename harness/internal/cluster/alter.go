@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -52,11 +51,6 @@ type Outcome struct {
 	Features map[string]string
 	// Text completes a sentence about the node, or is empty.
 	Text string
-}
-
-// Alterable is a cluster of a target that has some of Alterations. Alter returns once the order has taken effect.
-type Alterable interface {
-	Alter(ctx context.Context, order Order) (Outcome, error)
 }
 
 // ErrCannot is part of Alter's error for an order that only the attempt shows to be impossible on this target.

@@ -3,17 +3,11 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+	"errors"
 
 	"kafkalab/harness/internal/kafka/driver"
+	"kafkalab/harness/internal/kafka/proxy"
 )
 
 // Backend opens clusters of one kind.
@@ -40,136 +34,33 @@ type Cluster interface {
 	Close() error
 }
 
-// Target describes a backend's clusters. It is stored in run.json.
-type Target struct {
-	Backend string `json:"backend"`
-	Version string `json:"version"`
-	Timers  Timers `json:"timers"`
-	// Product is what to call the target in front of its version.
-	Product string `json:"product"`
-	// Label, unless empty, is what the user wants reports to call the target.
-	Label string `json:"label,omitempty"`
-	// Runtime is what the brokers run on: a Java version, or an image.
-	Runtime string `json:"runtime,omitempty"`
-	// Settings are the broker settings that the lab chose or was given, without secrets.
-	Settings map[string]string `json:"settings,omitempty"`
-	// FreeBytes is the room for the brokers' data, if that is not on the disk of the lab's home.
-	FreeBytes uint64 `json:"-"`
-	// Topologies are those that Open can give; the first is the default.
-	Topologies []Topology `json:"topologies,omitempty"`
-	// Nodes are those that Open gives, if no topology says so.
-	Nodes []Node `json:"nodes,omitempty"`
-	// DeclaredTimers are the user's word, in milliseconds, and win over what the brokers tell.
-	DeclaredTimers map[string]string `json:"declared_timers,omitempty"`
-	// Actions are those that Do and Alter can perform.
-	Actions []Action `json:"actions,omitempty"`
-	// Disposable means that each Open boots a new cluster, which Close ends.
-	Disposable bool `json:"disposable,omitempty"`
-	// CustomSettings means that Open can boot a cluster with other settings than the run's.
-	CustomSettings bool `json:"tailors,omitempty"`
-	// PeerProxy means that Open can put the proxy between the brokers.
-	PeerProxy bool `json:"peer_proxy,omitempty"`
-	// Proxied means that the default layout has the proxy in its path.
-	Proxied bool `json:"proxied,omitempty"`
-	// Attached means that the cluster is someone else's.
-	Attached bool `json:"attached,omitempty"`
-	// Bootstrap is where an attached cluster was reached.
-	Bootstrap []string `json:"bootstrap,omitempty"`
-	// Brokers is how many an attached cluster has.
-	Brokers int `json:"brokers,omitempty"`
-	// Protocol is the security.protocol that an attached cluster was reached with.
-	Protocol string `json:"security_protocol,omitempty"`
-	// NoReplication means that the target reports replicas, but copies nothing.
-	NoReplication bool `json:"no_replication,omitempty"`
-	// InProcess means that the brokers run inside the lab, so that their CPU time cannot be told from its own.
-	InProcess bool `json:"in_process,omitempty"`
-	// NoFaults says why an action is missing from Actions, and how to enable it.
-	NoFaults string `json:"no_faults,omitempty"`
+// ErrGone is Check's answer for a cluster that was up, and has ended with all its data.
+var ErrGone = errors.New("the cluster that was up has gone down")
+
+// Previewer is a backend whose Prepare fetches or starts something. Preview refuses what Prepare would, as far as
+// that can be known without, and describes the target in part.
+type Previewer interface {
+	Preview(ctx context.Context) (Target, error)
 }
 
-// FromFile is the Backend of a target that a cluster file describes.
-const FromFile = "cluster-file"
-
-func (t Target) String() string { return cmp.Or(t.Label, t.Description()) }
-
-// Description says what the target is, whatever its label.
-func (t Target) Description() string {
-	switch {
-	case t.Backend == FromFile:
-		return strings.TrimSpace(t.Product+" "+t.Version) + " (cluster file)"
-	case t.Attached && len(t.Bootstrap) > 0:
-		return fmt.Sprintf("%s at %s (%s)", t.Product, t.Bootstrap[0], t.Version)
-	case strings.HasPrefix(t.Product, t.Backend):
-		// The backend is the product, and its version is not a Kafka version.
-		return fmt.Sprintf("%s with %s timers", t.Product, t.Timers)
-	default:
-		return fmt.Sprintf("%s %s (%s, %s timers)", t.Product, t.Version, t.Backend, t.Timers)
-	}
+// Existing is a backend whose cluster is there before the run. Once prepared, it can list the nodes.
+type Existing interface {
+	Nodes(ctx context.Context) ([]Node, error)
 }
 
-// Name is the target in a word, for the middle of a sentence.
-func (t Target) Name() string {
-	if t.Backend == FromFile {
-		return t.Product
-	}
-	return t.Backend
+// Alterable is a cluster of a target that has some of Alterations. Alter returns once the order has taken effect.
+type Alterable interface {
+	Alter(ctx context.Context, order Order) (Outcome, error)
 }
 
-// Can says whether the target's nodes can be made to undergo an action.
-func (t Target) Can(action Action) bool { return slices.Contains(t.Actions, action) }
-
-// LacksAction is empty if they can, and else says why not.
-func (t Target) LacksAction(action Action) string {
-	switch {
-	case t.Can(action):
-		return ""
-	case action.Alters() && t.Attached:
-		return t.onlyOnJVM("")
-	case action == AddBroker, action == RemoveBroker:
-		return t.onlyOnJVM("that takes a cluster file with replicas that last, and a controller apart from its brokers")
-	case action == SkewClock, action == Upgrade, action == Finalize:
-		return t.onlyOnJVM("a cluster file says nothing of its brokers' clocks, versions or features")
-	case action.Alters():
-		return t.onlyOnJVM(t.NoFaults)
-	case action == Isolate && t.Attached:
-		return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
-	case action == Isolate && t.Backend == FromFile:
-		return t.LacksPeerProxy()
-	default:
-		return cmp.Or(t.NoFaults, "the "+t.Backend+" backend cannot")
-	}
+// BehindProxy is a cluster of a target with PeerProxy.
+type BehindProxy interface {
+	// Proxy is nil unless the layout is Proxied.
+	Proxy() *proxy.Proxy
 }
 
-// DefaultTopology is the topology for experiments that ask for none. It is empty if unknown.
-func (t Target) DefaultTopology() Topology {
-	if len(t.Topologies) == 0 {
-		return ""
-	}
-	return t.Topologies[0]
-}
-
-// CheckLabel refuses a name that would not fit a heading or a table's column. Its error goes after the name's own name.
-func CheckLabel(name string) error {
-	const longest = 60
-	if name == "" || utf8.RuneCountInString(name) > longest || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("must be one line of 1 to %d characters", longest)
-	}
-	return nil
-}
-
-var versionForm = regexp.MustCompile(`^(\d+)\.(\d+)\.\d+$`)
-
-// CheckVersion refuses what is not a release that the bundled backends can boot.
-func CheckVersion(version string) error {
-	parts := versionForm.FindStringSubmatch(version)
-	if parts == nil {
-		return fmt.Errorf("%q is not a Kafka version; give all three numbers, such as --kafka %s", version, DefaultVersion)
-	}
-	major, _ := strconv.Atoi(parts[1])
-	minor, _ := strconv.Atoi(parts[2])
-	// Before 3.9, a controller cannot advertise the proxy's address.
-	if major < 3 || major == 3 && minor < 9 {
-		return fmt.Errorf("the lab boots Kafka 3.9 and later, not %s; try --kafka %s, or start an older one with --cluster FILE", version, DefaultVersion)
-	}
-	return nil
+// WithTLS is a cluster of a target with CustomSettings.
+type WithTLS interface {
+	// Encrypted is the way in through TLS, if the layout has one.
+	Encrypted() driver.Connection
 }

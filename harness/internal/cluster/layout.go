@@ -1,10 +1,5 @@
 package cluster
 
-import (
-	"kafkalab/harness/internal/kafka/driver"
-	"kafkalab/harness/internal/kafka/proxy"
-)
-
 // Layout is the cluster that a job needs. Equal layouts can share one.
 type Layout struct {
 	Topology Topology
@@ -27,54 +22,6 @@ type Custom struct {
 	Settings       map[string]string
 	Features       map[string]int
 	TLS, Optimised bool
-}
-
-// BehindProxy is a cluster of a target with PeerProxy.
-type BehindProxy interface {
-	// Proxy is nil unless the layout is Proxied.
-	Proxy() *proxy.Proxy
-}
-
-// WithTLS is a cluster of a target with CustomSettings.
-type WithTLS interface {
-	// Encrypted is the way in through TLS, if the layout has one.
-	Encrypted() driver.Connection
-}
-
-// DefaultLayout is the layout for whoever asks for nothing.
-func (t Target) DefaultLayout() Layout { return Layout{Topology: t.DefaultTopology()} }
-
-// Boots says whether Open gives a new cluster for a layout, which Close ends.
-func (t Target) Boots(layout Layout) bool {
-	return t.Disposable || (t.CustomSettings || t.PeerProxy) && layout != t.DefaultLayout()
-}
-
-// LacksCustomSettings is empty if the target has that, and else says what to do.
-func (t Target) LacksCustomSettings() string {
-	if t.CustomSettings {
-		return ""
-	}
-	return "it needs a cluster with other settings: " + t.onlyOnJVM("a cluster file has only its own")
-}
-
-// LacksPeerProxy is empty if the lab's proxy can stand between the target's nodes.
-func (t Target) LacksPeerProxy() string {
-	if t.PeerProxy {
-		return ""
-	}
-	return t.onlyOnJVM("the cluster file names no peer_ports to put the proxy in front of")
-}
-
-// onlyOnJVM ends the reason for a skip. Another backend is no advice to someone who wants to test their own broker.
-func (t Target) onlyOnJVM(withFile string) string {
-	switch {
-	case t.Attached:
-		return "the lab cannot do that to a cluster that it did not start"
-	case t.Backend == FromFile:
-		return withFile
-	default:
-		return "only the jvm backend can do that; use --backend jvm"
-	}
 }
 
 // Topology is where the controllers run.

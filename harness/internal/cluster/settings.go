@@ -6,9 +6,6 @@ import (
 	"slices"
 )
 
-// DefaultVersion is the Apache Kafka that the bundled backends run.
-const DefaultVersion = "4.1.2"
-
 // Timers says whether Kafka's waits are shortened.
 type Timers string
 

@@ -82,6 +82,15 @@ func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 	return target, err
 }
 
+// Nodes lists the brokers that Prepare found, and says which of them can be the controller.
+func (b *Backend) Nodes(ctx context.Context) ([]cluster.Node, error) {
+	nodes, voters := slices.Clone(b.brokers), listVoters(ctx, b.options.Connection)
+	for i, n := range nodes {
+		nodes[i].Controller = b.zooKeeper || slices.Contains(voters, n.ID)
+	}
+	return nodes, nil
+}
+
 // checkTopology keeps a wrong topology from becoming a wrong verdict. A cluster
 // that does not name its voters is taken at the user's word.
 func (b *Backend) checkTopology(ctx context.Context) error {
