@@ -55,6 +55,8 @@ func tenuresOf(events []history.Event) Tenures {
 	return tenures
 }
 
+func (t *Tenure) covers(moment time.Duration) bool { return t.From <= moment && moment < t.To }
+
 // endAt ends the tenure if an event of its actor does so.
 func (t *Tenure) endAt(event history.Event) bool {
 	switch {
@@ -101,7 +103,7 @@ func (ts Tenures) TwoOwners() []string {
 func (ts Tenures) At(moment time.Duration) map[string][]int32 {
 	owned := map[string][]int32{}
 	for _, t := range ts {
-		if t.From <= moment && moment < t.To {
+		if t.covers(moment) {
 			owned[t.Actor] = append(owned[t.Actor], t.Partition)
 		}
 	}
@@ -158,7 +160,7 @@ func (ts Tenures) Moved(from, to time.Duration) int {
 	owners := func(moment time.Duration) map[partition]string {
 		owner := map[partition]string{}
 		for _, t := range ts {
-			if t.From <= moment && moment < t.To {
+			if t.covers(moment) {
 				owner[partition{t.Topic, t.Partition}] = t.Actor
 			}
 		}

@@ -33,14 +33,14 @@ func (d *Deliveries) Waits(partitions ...int32) *latency.Histogram {
 // finished, on the given partitions or on all. Time with nothing to do is no pause.
 func (d *Deliveries) LongestPause(partitions ...int32) time.Duration {
 	fates := d.delivered(partitions)
-	var longest time.Duration
-	for i, oldestWaiting := len(fates)-1, time.Duration(1<<62); i >= 0; i-- {
-		oldestWaiting = min(oldestWaiting, fates[i].due)
+	longest, oldestWaiting := time.Duration(0), Forever
+	for i, f := range slices.Backward(fates) {
+		oldestWaiting = min(oldestWaiting, f.due)
 		since := oldestWaiting
 		if i > 0 {
 			since = max(since, fates[i-1].first)
 		}
-		longest = max(longest, fates[i].first-since)
+		longest = max(longest, f.first-since)
 	}
 	return longest
 }

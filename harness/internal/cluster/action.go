@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // Action is something done to a node.
@@ -20,6 +21,9 @@ const (
 	// Heal undoes whatever was done, and does nothing to a running node.
 	Heal Action = "heal"
 )
+
+// StopTimeout bounds a Stop. Without a controller quorum, a controlled shutdown would wait five minutes for approval.
+const StopTimeout = time.Minute
 
 // Actions lists those that Do takes.
 var Actions = []Action{Kill, Stop, Start, Pause, Resume, Isolate, Heal}

@@ -3,6 +3,7 @@ package anomaly
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 	"time"
 )
@@ -153,7 +154,7 @@ type completePass struct {
 
 // finalPassOf leaves out a read_committed pass, which may stop short of the end.
 func finalPassOf(t *topic) completePass {
-	pass, ended := completePass{at: time.Duration(1<<63 - 1)}, int64(0)
+	pass, ended := completePass{at: math.MaxInt64}, int64(0)
 	for _, p := range t.partitions {
 		var last *reader
 		for _, r := range p.passes {

@@ -147,7 +147,7 @@ func valuesToHide(env map[string]string, written map[string]template) (values []
 }
 
 func (c *Cluster) prepare(ctx context.Context, n *local.Node, p filled) error {
-	err := errors.Join(os.Mkdir(filepath.Join(n.Dir, dataDir), 0o700), os.Mkdir(filepath.Join(n.Dir, filesDir), 0o700))
+	err := errors.Join(os.Mkdir(filepath.Join(n.Dir, local.DataDir), 0o700), os.Mkdir(filepath.Join(n.Dir, filesDir), 0o700))
 	for name, text := range p.files {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(n.Dir, filesDir, name), []byte(text), 0o600))
 	}

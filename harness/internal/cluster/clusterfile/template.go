@@ -30,8 +30,8 @@ var braces = regexp.MustCompile(`\$\{\w+\}|\{\{[A-Za-z][\w.-]*\}\}|\{[A-Za-z][\w
 
 const placeholders = "{id}, {dir}, {port}, {advertised}, {port.NAME}, {advertised.NAME}, {cluster_id}, {file.NAME}, {list.NAME} and {node.ID.…}"
 
-// In a node's folder, the data has a folder to itself: a broker may insist that it starts empty.
-const dataDir, filesDir = local.DataDir, "files"
+// filesDir lies beside local.DataDir and not within it: a broker may insist that its data folder starts empty.
+const filesDir = "files"
 
 // clientPort is the name of the listener that {port} stands for. No named port can have it.
 const clientPort = ""
@@ -93,7 +93,7 @@ func (s scope) value(placeholder string) (string, error) {
 	case placeholder == "id":
 		return fmt.Sprint(s.node.ID), nil
 	case placeholder == "dir":
-		return filepath.Join(s.node.Dir, dataDir), nil
+		return filepath.Join(s.node.Dir, local.DataDir), nil
 	case placeholder == "cluster_id":
 		return s.clusterID, nil
 	case kind == "port" || kind == "advertised":

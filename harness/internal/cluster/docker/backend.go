@@ -6,6 +6,7 @@ package docker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -79,8 +80,14 @@ func (b *Backend) Prepare(ctx context.Context) (cluster.Target, error) {
 		b.options.Log("testcontainers' reaper is off, so a kill -9 of the lab would leave its containers, which have the label " + label)
 	}
 	inside, err := b.lookInside(ctx)
-	if target.FreeBytes = freeBytesIn(inside); b.options.Image != "" {
-		target.Version, err = b.versionIn(inside, err)
+	target.FreeBytes = freeBytesIn(inside)
+	if b.options.Image != "" {
+		// The jars decide, because a tag can say anything.
+		if target.Version = cluster.VersionOfJars(string(inside)); target.Version == "" {
+			err = errors.Join(fmt.Errorf("found no Kafka in %s of %s; --image takes apache/kafka, or an image built from it", libs, b.image), err)
+		} else {
+			err = cluster.CheckInstalled("--image", target.Version, b.options.Version)
+		}
 	}
 	return target, explainReaper(err)
 }

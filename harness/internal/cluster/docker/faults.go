@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/network"
 
 	"kafkalab/harness/internal/cluster"
 )
-
-// Without a controller quorum, a controlled shutdown would wait five minutes for approval.
-const stopTimeout = time.Minute
 
 // Do has the engine act on a node's container.
 func (c *Cluster) Do(ctx context.Context, action cluster.Action, id int32) error {
@@ -73,7 +69,7 @@ func (c *Cluster) end(interrupt context.Context, n *node, action cluster.Action,
 			return err
 		}
 	}
-	orderly, cancel := context.WithTimeout(interrupt, stopTimeout)
+	orderly, cancel := context.WithTimeout(interrupt, cluster.StopTimeout)
 	defer cancel()
 	if err := c.signal(orderly, n, "TERM"); err != nil {
 		return errors.Join(

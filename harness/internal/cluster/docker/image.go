@@ -7,7 +7,6 @@ import (
 	"io"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
@@ -15,8 +14,6 @@ import (
 	"github.com/docker/docker/pkg/jsonmessage"
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/wait"
-
-	"kafkalab/harness/internal/cluster"
 )
 
 // ensureImage returns the image's id.
@@ -56,8 +53,6 @@ func (b *Backend) pull(ctx context.Context) error {
 
 const libs = "/opt/kafka/libs"
 
-var serverJar = regexp.MustCompile(`(?m)^kafka_2\.\d+-(\d.*)\.jar$`)
-
 // dfLine has the free kilobytes in the output of df -Pk.
 var dfLine = regexp.MustCompile(`(?m)^\S+ +\d+ +\d+ +(\d+) +\d+% `)
 
@@ -69,20 +64,6 @@ func freeBytesIn(listing []byte) uint64 {
 	}
 	kilobytes, _ := strconv.ParseUint(string(found[1]), 10, 54)
 	return kilobytes << 10
-}
-
-// versionIn goes by the jars, because a tag can say anything.
-func (b *Backend) versionIn(listing []byte, err error) (string, error) {
-	jar := serverJar.FindSubmatch(listing)
-	if jar == nil {
-		return "", errors.Join(fmt.Errorf("found no Kafka in %s of %s; --image takes apache/kafka, or an image built from it", libs, b.image), err)
-	}
-	version := string(jar[1])
-	if b.options.Version != "" && b.options.Version != version {
-		return "", fmt.Errorf("--image holds Kafka %s, but --kafka asks for %s; leave one of them out", version, b.options.Version)
-	}
-	release, _, _ := strings.Cut(version, "-")
-	return version, cluster.CheckVersion(release)
 }
 
 // lookInside lists the image's jars, and its disk.

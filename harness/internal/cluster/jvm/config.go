@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"kafkalab/harness/internal/cluster/local"
-
 	"github.com/magiconair/properties"
 )
 
@@ -23,7 +21,6 @@ const (
 	configFile     = "server.properties"
 	loggingFile    = "log4j2.properties"
 	oldLoggingFile = "log4j.properties"
-	dataDir        = local.DataDir
 )
 
 func writeConfig(dir string, settings map[string]string) error {

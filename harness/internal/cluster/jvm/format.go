@@ -40,8 +40,8 @@ func (c *Cluster) format(ctx context.Context, release *Backend, nodes []*local.N
 }
 
 func copyStorage(from, to *local.Node) error {
-	data := filepath.Join(to.Dir, dataDir)
-	if err := os.CopyFS(data, os.DirFS(filepath.Join(from.Dir, dataDir))); err != nil {
+	data := filepath.Join(to.Dir, local.DataDir)
+	if err := os.CopyFS(data, os.DirFS(filepath.Join(from.Dir, local.DataDir))); err != nil {
 		return err
 	}
 	path := filepath.Join(data, "meta.properties")

@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -8,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"kafkalab/harness/internal/base/home"
@@ -29,8 +29,6 @@ type jars struct {
 	log4j1 bool
 }
 
-var serverJar = regexp.MustCompile(`^kafka_2\.\d+-(\d.*)\.jar$`)
-
 // readJars looks at a folder. The version is empty if the broker's jar is not there.
 func readJars(dir string) (jars, error) {
 	files, err := os.ReadDir(dir)
@@ -42,9 +40,7 @@ func readJars(dir string) (jars, error) {
 		if filepath.Ext(file.Name()) != ".jar" {
 			continue
 		}
-		if name := serverJar.FindStringSubmatch(file.Name()); name != nil && found.version == "" {
-			found.version = name[1]
-		}
+		found.version = cmp.Or(found.version, cluster.VersionOfJars(file.Name()))
 		found.log4j1 = found.log4j1 || strings.HasPrefix(file.Name(), "reload4j-")
 		content, err := os.ReadFile(filepath.Join(dir, file.Name()))
 		if err != nil {
@@ -66,19 +62,12 @@ func (o Options) installedJars() (jars, error) {
 	if err != nil || found.version == "" {
 		return jars{}, fmt.Errorf("there is no kafka_2.13-VERSION.jar in %s; point --kafka-home at an unpacked Kafka download, the folder that holds bin and libs", libs)
 	}
-	if o.Version != "" && o.Version != found.version {
-		return jars{}, fmt.Errorf("--kafka-home holds Kafka %s, but --kafka asks for %s; leave one of them out", found.version, o.Version)
-	}
-	release, _, _ := strings.Cut(found.version, "-")
-	return found, cluster.CheckVersion(release)
+	return found, cluster.CheckInstalled("--kafka-home", found.version, o.Version)
 }
 
-// cachedJars fetches a version once. The digest is written last, so a fetch
+// cachedJars fetches a version, which Preview has checked, once. The digest is written last, so a fetch
 // that was cut short and a cache that was damaged later are both fetched again.
 func cachedJars(ctx context.Context, version string, log func(string)) (jars, error) {
-	if err := cluster.CheckVersion(version); err != nil {
-		return jars{}, err
-	}
 	cache, err := home.Dir("kafka")
 	if err != nil {
 		return jars{}, err

@@ -55,7 +55,7 @@ func (c *Cluster) settingsOf(n *local.Node, all []*local.Node) map[string]string
 		"listener.security.protocol.map": "CLIENT:PLAINTEXT,SECURE:SSL,PEER:PLAINTEXT,CONTROLLER:PLAINTEXT",
 		"inter.broker.listener.name":     forPeers,
 		"controller.listener.names":      forControllers,
-		"log.dirs":                       dataDir,
+		"log.dirs":                       local.DataDir,
 	}
 	if c.plan.tls {
 		maps.Copy(settings, map[string]string{"ssl.keystore.type": "PEM", "ssl.keystore.certificate.chain": c.encrypted.TLS.CA, "ssl.keystore.key": c.key})

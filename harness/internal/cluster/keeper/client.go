@@ -53,12 +53,20 @@ func Connect(ctx context.Context) (*Client, error) {
 
 // Refresh asks for the Status again.
 func (c *Client) Refresh(ctx context.Context) error {
-	status := new(Status) // Decoding into the old one would keep each field that is now zero.
-	err := c.call(ctx, "Status", struct{}{}, status)
+	status, err := ask[Status](ctx, c, "Status", struct{}{})
 	if err == nil {
-		c.Status = *status
+		c.Status = status
 	}
 	return err
+}
+
+// ask decodes into a new value, since an old one would keep each field that is now zero.
+func ask[Reply any](ctx context.Context, c *Client, method string, argument any) (none Reply, _ error) {
+	var reply Reply
+	if err := c.call(ctx, method, argument, &reply); err != nil {
+		return none, err // A call that was given up may still write its reply.
+	}
+	return reply, nil
 }
 
 func (c *Client) call(ctx context.Context, method string, argument, reply any) error {
@@ -156,11 +164,8 @@ func (c *Client) Connection() driver.Connection { return c.Status.Connection }
 
 // Nodes lists the nodes as they are now.
 func (c *Client) Nodes(ctx context.Context) ([]cluster.Node, error) {
-	var status Status
-	if err := c.call(ctx, "Status", struct{}{}, &status); err != nil {
-		return nil, err
-	}
-	return status.Nodes, nil
+	status, err := ask[Status](ctx, c, "Status", struct{}{})
+	return status.Nodes, err
 }
 
 // Do has the keeper act on a node.
@@ -170,11 +175,7 @@ func (c *Client) Do(ctx context.Context, action cluster.Action, node int32) erro
 
 // Alter has the keeper carry out an order.
 func (c *Client) Alter(ctx context.Context, order cluster.Order) (cluster.Outcome, error) {
-	outcome := new(cluster.Outcome)
-	if err := c.call(ctx, "Alter", order, outcome); err != nil {
-		return cluster.Outcome{}, err
-	}
-	return *outcome, nil
+	return ask[cluster.Outcome](ctx, c, "Alter", order)
 }
 
 // Check reports a node that died unplanned, or a keeper that did.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -45,7 +46,7 @@ func (c *Cluster) Connection() driver.Connection {
 
 // Nodes lists the brokers, whose ids start at 0.
 func (c *Cluster) Nodes(context.Context) ([]cluster.Node, error) {
-	return append([]cluster.Node(nil), c.nodes...), nil
+	return slices.Clone(c.nodes), nil
 }
 
 // Do always fails.

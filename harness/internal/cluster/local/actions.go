@@ -13,9 +13,6 @@ import (
 	"kafkalab/harness/internal/kafka/proxy"
 )
 
-// Without a controller quorum, a controlled shutdown would wait five minutes for approval.
-const stopTimeout = time.Minute
-
 // Kafka's nodes send heartbeats at least every two seconds.
 var isolatePatience = 10 * time.Second
 

@@ -98,7 +98,7 @@ func (n *Node) readLog(from int64) ([]byte, error) {
 }
 
 func (n *Node) stop(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
+	ctx, cancel := context.WithTimeout(ctx, cluster.StopTimeout)
 	defer cancel()
 	if err := n.child.Terminate(ctx); err != nil {
 		n.child.Kill()
