@@ -63,6 +63,7 @@ func (e *Evidence) Where(keep func(history.Event) bool) *Evidence {
 	return &narrow
 }
 
+// of adds to the scope of a view that Where has just made.
 func (e *Evidence) of(kind, name string) *Evidence {
 	e.scope += fmt.Sprintf(" of the %s %q", kind, name)
 	return e

@@ -35,7 +35,8 @@ func (f *Findings) Sentence(kind Anomaly) string {
 	return sentence(fmt.Sprintf("%s%d %s; for example, %s", f.after, n, happened[kind][min(n, 2)-1], f.Examples(kind)[0]))
 }
 
-var toRequest = map[string]string{"refuse": "a refused %s", "hold": "a delayed %s", "drop-request": "a lost %s", "drop-response": "a lost response to %s"}
+// requestFaults words each fault that strikes one request, given its API.
+var requestFaults = map[string]string{"refuse": "a refused %s", "hold": "a delayed %s", "drop-request": "a lost %s", "drop-response": "a lost response to %s"}
 
 // afterFaults begins a sentence: "after kill of broker-2, ". It is empty if there was none.
 func afterFaults(faults []history.Event) string {
@@ -44,9 +45,9 @@ func afterFaults(faults []history.Event) string {
 	for _, fault := range faults {
 		words := strings.TrimSuffix(fmt.Sprintf("%s (%s)", fault.Name, fault.Actor), " ()")
 		// A trapped request's actor is such as "link-1, Produce 1".
-		if _, request, trapped := strings.Cut(fault.Actor, ", "); trapped && toRequest[fault.Name] != "" {
+		if _, request, trapped := strings.Cut(fault.Actor, ", "); trapped && requestFaults[fault.Name] != "" {
 			api, _, _ := strings.Cut(request, " ")
-			words = fmt.Sprintf(toRequest[fault.Name], api)
+			words = fmt.Sprintf(requestFaults[fault.Name], api)
 		}
 		if !slices.Contains([]string{"start", "resume", "heal"}, fault.Name) && !slices.Contains(named, words) {
 			named = append(named, words)

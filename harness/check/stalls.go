@@ -60,11 +60,15 @@ const suspension = 5 * time.Second
 var beyondExcuse = []Anomaly{Lost, ConflictingOffset, AbortedRead, ReadBeforeCommit, TornTransaction}
 
 // excuseSuspension takes back a fail or an error if the lab stood still, as after Ctrl-Z or on a laptop that slept: its
-// waits and its clients' timeouts then ran out by no fault of the target's. A broken invariant still counts.
+// waits and its clients' timeouts then ran out by no fault of the target's. Damage that is beyondExcuse still
+// counts, and so does a broken invariant, unless a request failed.
 func (v *Verdict) excuseSuspension(e *Evidence) {
-	proven := v.unmet(Invariant) != "" && !slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Exchange != nil }) ||
-		slices.ContainsFunc(v.Unplanned(), func(f Finding) bool { return slices.Contains(beyondExcuse, f.Kind) })
-	if v.Outcome != Fail && v.Outcome != Error || proven {
+	if v.Outcome != Fail && v.Outcome != Error {
+		return
+	}
+	requestFailed := slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Exchange != nil })
+	damaged := slices.ContainsFunc(v.Unplanned(), func(f Finding) bool { return slices.Contains(beyondExcuse, f.Kind) })
+	if damaged || v.unmet(Invariant) != "" && !requestFailed {
 		return
 	}
 	for stall := range e.Events(history.Stall) {

@@ -53,7 +53,8 @@ type Options struct {
 // their events, and in their environment.
 type Attempt view
 
-// view has no exported field, or lab.T would export it too.
+// view is an alias, so that Env can take any type that is defined as an Attempt.
+// It has no exported field, or lab.T would export it too.
 type view = struct {
 	run      *run
 	ctx      context.Context
@@ -145,7 +146,7 @@ func (a *Attempt) Aside(body func()) {
 	}
 }
 
-// Try is false if body met a situation that did not come about, or a lack. That then does not end the attempt.
+// Try runs body, and is false if that aborted as unreached or skipped. Any other abort still ends the attempt.
 func (a *Attempt) Try(body func()) bool {
 	ending := a.call(func(*Attempt) { body() })
 	if !slices.Contains([]history.Status{history.Completed, history.Unreached, history.Skipped}, ending.Status) {

@@ -35,6 +35,7 @@ func (c *clientErrors) add(e history.Event) {
 }
 
 // TimedOut adds the clients' most frequent error, if they had any, to the reason for a timeout.
+// It also sets Usage.Hopeless, by how often that error came.
 func (a *Attempt) TimedOut(timeout string) string {
 	const persistent = 10
 	c := &a.run.clientErrors

@@ -24,7 +24,7 @@ const (
 	Fetch Action = "fetch"
 )
 
-// Alterations lists those that Alter takes.
+// Alterations lists the actions that change a cluster. Alter takes these, and Fetch.
 var Alterations = []Action{PowerCut, WipeDisk, FillDisk, CorruptLog, SkewClock, AddBroker, RemoveBroker, Upgrade, Finalize}
 
 // Alters says whether the action is one of Alterations.

@@ -93,13 +93,13 @@ func (t Target) LacksAction(action Action) string {
 	case t.Can(action):
 		return ""
 	case action.Alters() && t.Attached:
-		return t.onlyOnJVM("")
+		return t.reasonForLack("")
 	case action == AddBroker, action == RemoveBroker:
-		return t.onlyOnJVM("that takes a cluster file with replicas that last, and a controller apart from its brokers")
+		return t.reasonForLack("that takes a cluster file with replicas that last, and a controller apart from its brokers")
 	case action == SkewClock, action == Upgrade, action == Finalize:
-		return t.onlyOnJVM("a cluster file says nothing of its brokers' clocks, versions or features")
+		return t.reasonForLack("a cluster file says nothing of its brokers' clocks, versions or features")
 	case action.Alters():
-		return t.onlyOnJVM(t.NoFaults)
+		return t.reasonForLack(t.NoFaults)
 	case action == Isolate && t.Attached:
 		return "the lab cannot cut the network of someone else's brokers; pause the broker, or use a bundled cluster"
 	case action == Isolate && t.Backend == FromFile:
@@ -130,7 +130,7 @@ func (t Target) LacksCustomSettings() string {
 	if t.CustomSettings {
 		return ""
 	}
-	return "it needs a cluster with other settings: " + t.onlyOnJVM("a cluster file has only its own")
+	return "it needs a cluster with other settings: " + t.reasonForLack("a cluster file has only its own")
 }
 
 // LacksPeerProxy is empty if the lab's proxy can stand between the target's nodes.
@@ -138,11 +138,12 @@ func (t Target) LacksPeerProxy() string {
 	if t.PeerProxy {
 		return ""
 	}
-	return t.onlyOnJVM("the cluster file names no peer_ports to put the proxy in front of")
+	return t.reasonForLack("the cluster file names no peer_ports to put the proxy in front of")
 }
 
-// onlyOnJVM ends the reason for a skip. Another backend is no advice to someone who wants to test their own broker.
-func (t Target) onlyOnJVM(withFile string) string {
+// reasonForLack says why the target lacks what the jvm backend has; withFile is the reason for a cluster file.
+// It suggests that backend only to a user of another bundled one: the others want to test their own broker.
+func (t Target) reasonForLack(withFile string) string {
 	switch {
 	case t.Attached:
 		return "the lab cannot do that to a cluster that it did not start"
@@ -153,7 +154,7 @@ func (t Target) onlyOnJVM(withFile string) string {
 	}
 }
 
-// CheckLabel refuses a name that would not fit a heading or a table's column. Its error goes after the name's own name.
+// CheckLabel refuses a name that would not fit a heading or a table's column. Its error completes a sentence such as "the name …".
 func CheckLabel(name string) error {
 	const longest = 60
 	if name == "" || utf8.RuneCountInString(name) > longest || strings.ContainsFunc(name, unicode.IsControl) {

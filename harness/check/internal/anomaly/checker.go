@@ -100,7 +100,8 @@ func (c *Checker) addRange(e *history.Event) error {
 		next.actor, next.start = c.actors.number(e.Actor), e.Start
 	}
 	for id, offset := range e.Positions() {
-		if next.id, next.offset = max(id, foreign), offset; e.Type == history.Send && e.Status != history.Acked {
+		next.id, next.offset = max(id, foreign), offset
+		if e.Type == history.Send && e.Status != history.Acked {
 			next.offset = -1
 		}
 		onto.append(next)

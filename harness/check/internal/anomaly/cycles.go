@@ -31,7 +31,7 @@ type graph struct {
 
 func (g graph) from(n uint32) []dependency { return g.edges[g.first[n]:g.first[n+1]] }
 
-// findCycles counts each knot of committed transactions that no serial order explains.
+// findCycles counts each set of committed transactions that no serial order explains.
 func (c *Checker) findCycles() {
 	tookEffect := func(n uint32) bool {
 		txn := &c.txns.values[n]
@@ -47,9 +47,9 @@ func (c *Checker) findCycles() {
 		g.first[n+1] += g.first[n]
 	}
 
-	for _, knot := range g.knots() {
+	for _, component := range g.components() {
 		var steps []string
-		for _, d := range g.shortCycle(knot) {
+		for _, d := range g.shortCycle(component) {
 			steps = append(steps, c.describe(d))
 		}
 		c.report.Add(WriteCycle, "%s", strings.Join(steps, ", and "))
@@ -64,13 +64,13 @@ func (c *Checker) describe(d dependency) string {
 	return fmt.Sprintf("%s wrote %v before %s wrote record %d", from, d.written, to, d.followerID)
 }
 
-// knots is the strongly connected components of more than one transaction, each
+// components is the strongly connected ones of more than one transaction, each
 // sorted, by Tarjan's algorithm. It keeps its own stack: a chain of
 // transactions can be as long as the history.
-func (g graph) knots() [][]uint32 {
+func (g graph) components() [][]uint32 {
 	const finished = ^uint32(0)
 	type frame struct{ node, order, edgesDone uint32 }
-	var knots [][]uint32
+	var components [][]uint32
 	var path []frame
 	var pending []uint32
 	low, visited := make([]uint32, len(g.first)-1), uint32(0)
@@ -105,18 +105,18 @@ func (g graph) knots() [][]uint32 {
 				low[n] = finished
 			}
 			if len(pending)-at > 1 {
-				knots = append(knots, slices.Sorted(slices.Values(pending[at:])))
+				components = append(components, slices.Sorted(slices.Values(pending[at:])))
 			}
 			pending = pending[:at]
 		}
 	}
-	slices.SortFunc(knots, func(a, b []uint32) int { return cmp.Compare(a[0], b[0]) })
-	return knots
+	slices.SortFunc(components, func(a, b []uint32) int { return cmp.Compare(a[0], b[0]) })
+	return components
 }
 
-// shortCycle is the shortest cycle through the first transaction of a knot.
-func (g graph) shortCycle(knot []uint32) []dependency {
-	start := knot[0]
+// shortCycle is the shortest cycle through the first transaction of a component.
+func (g graph) shortCycle(component []uint32) []dependency {
+	start := component[0]
 	reachedBy := map[uint32]dependency{}
 	for queue := []uint32{start}; ; queue = queue[1:] {
 		for _, d := range g.from(queue[0]) {
@@ -128,8 +128,8 @@ func (g graph) shortCycle(knot []uint32) []dependency {
 				slices.Reverse(cycle)
 				return cycle
 			}
-			_, inKnot := slices.BinarySearch(knot, d.to)
-			if _, reached := reachedBy[d.to]; inKnot && !reached {
+			_, inComponent := slices.BinarySearch(component, d.to)
+			if _, reached := reachedBy[d.to]; inComponent && !reached {
 				reachedBy[d.to], queue = d, append(queue, d.to)
 			}
 		}

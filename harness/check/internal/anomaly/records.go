@@ -93,7 +93,8 @@ func (c *Checker) attribute(r *record) {
 			if send.is(inferred) || send.traits.has(rejected) {
 				continue
 			}
-			if candidates++; likeliest == nil || c.moreInnocent(send.stored, likeliest) {
+			candidates++
+			if likeliest == nil || c.moreInnocent(send.stored, likeliest) {
 				likeliest = send.stored
 			}
 		}
@@ -119,6 +120,7 @@ func (c *Checker) attribute(r *record) {
 	}
 }
 
+// moreInnocent says whether readers have more right to a than to b: by how their transactions ended, and then by which ended first.
 func (c *Checker) moreInnocent(a, b *stored) bool {
 	return cmp.Or(cmp.Compare(c.outcomeOf(b), c.outcomeOf(a)), cmp.Compare(c.txns.values[a.txn].askedAt, c.txns.values[b.txn].askedAt)) < 0
 }

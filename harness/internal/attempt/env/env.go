@@ -3,7 +3,6 @@ package env
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,7 +11,6 @@ import (
 	"kafkalab/harness/client"
 	"kafkalab/harness/internal/base/process"
 	"kafkalab/harness/internal/cluster"
-	"kafkalab/harness/internal/cluster/cleanup"
 	"kafkalab/harness/internal/kafka/driver"
 )
 
@@ -100,7 +98,7 @@ func (e *Env) MissingAt(deadline time.Time) *Env {
 	return &changed
 }
 
-// MayMiss says whether this is such an environment.
+// MayMiss says whether this environment came from MissingAt.
 func (e *Env) MayMiss() bool { return !e.missAt.IsZero() }
 
 // Patience is how long any one wait may take.
@@ -139,31 +137,3 @@ func (e *Env) Route() driver.Connection {
 
 // Disturbed says whether the attempt may break the brokers, or these clients' way to them.
 func (e *Env) Disturbed() bool { return len(e.Faults) > 0 || e.detour != nil }
-
-// Label gives the short name of the attempt's next topic, group or producer: "topic-1".
-func (e *Usage) Label(kind string) string {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.labels == nil {
-		e.labels = map[string]int{}
-	}
-	e.labels[kind]++
-	return fmt.Sprintf("%s-%d", kind, e.labels[kind])
-}
-
-// Name turns a label into a name on the cluster, which is in the manifest.
-func (e *Env) Name(kind cleanup.Kind, label string) (string, error) {
-	if e.Rehearsal && kind == cleanup.Topic && e.createsByUse() {
-		return e.Claim(kind, "probe") // It stays empty, and may be impossible to delete.
-	}
-	return e.Claim(kind, fmt.Sprintf("%d-%s", e.Number, label))
-}
-
-// TransactionalID turns a label into an id that no other attempt has, unless it
-// is empty. It is not in the manifest: Kafka cannot delete one, and expires it by itself.
-func (e *Env) TransactionalID(label string) string {
-	if label == "" {
-		return ""
-	}
-	return e.qualified(fmt.Sprintf("%d-%s", e.Number, label))
-}

@@ -40,7 +40,7 @@ func (e *Env) Decided(consumer client.Consumer) client.Consumer {
 		consumer.Assignor = cmp.Or(consumer.Assignor, client.RoundRobin)
 	}
 	consumer.Assignor = cmp.Or(consumer.Assignor, client.Range)
-	consumer.SessionTimeout, consumer.Heartbeat = e.GroupTimers(consumer)
+	consumer.SessionTimeout, consumer.Heartbeat = e.groupTimers(consumer)
 	consumer.MaxPollInterval = max(cmp.Or(consumer.MaxPollInterval, driver.RebalanceTimeout), consumer.SessionTimeout)
 	return consumer
 }

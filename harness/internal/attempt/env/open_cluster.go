@@ -155,25 +155,6 @@ func (c *OpenCluster) LacksLinks() Lack {
 	return ""
 }
 
-func (c *OpenCluster) qualified(name string) string { return c.names.Prefix + c.names.Run + "-" + name }
-
-// Claim gives the full name for a new topic or group, once it is in the manifest.
-func (c *OpenCluster) Claim(kind cleanup.Kind, name string) (string, error) {
-	name = c.qualified(name)
-	if c.manifest == nil {
-		return name, nil
-	}
-	return name, c.manifest.Note(cleanup.Item{Kind: kind, Name: name})
-}
-
-// ClaimDerived makes the run delete the topics that a user's app names after one of the run's own names.
-func (c *OpenCluster) ClaimDerived(name string) error {
-	if c.manifest == nil {
-		return nil
-	}
-	return c.manifest.Note(cleanup.Item{Kind: cleanup.Derived, Name: name})
-}
-
 // Healthy holds when every broker is in working order.
 func (c *OpenCluster) Healthy(ctx context.Context) error { return c.Admin.Healthy(ctx, c.BrokerIDs()) }
 

@@ -25,7 +25,8 @@ const createsItselfWithin = 5 * time.Second
 func (c *OpenCluster) createsByUse() bool { return c.LacksAPIs(kmsg.CreateTopics) != "" }
 
 // createByUse makes a topic on a target without CreateTopics, and returns the number of partitions
-// that it has beyond the plan's. It makes none that is known not to do, since it may be unable to delete it.
+// that it has beyond the plan's. If such topics are known not to fit the plan, it makes none,
+// since the target may be unable to delete it.
 func (c *OpenCluster) createByUse(ctx context.Context, name string, plan TopicPlan, mayHaveMore bool) (extra int, _ error) {
 	lacking := c.LacksAPIs(kmsg.CreateTopics)
 	if len(plan.Config) > 0 {

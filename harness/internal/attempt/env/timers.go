@@ -55,9 +55,9 @@ func (c *OpenCluster) Patience() time.Duration {
 	return time.Minute + c.Timers[minSession] + 3*(c.Timers[brokerSession]+c.Timers[zooKeeperSession]) + 2*min(c.Timers[cleanerBackoff], time.Minute)
 }
 
-// GroupTimers is a consumer's session timeout and heartbeat interval on this
+// groupTimers is a consumer's session timeout and heartbeat interval on this
 // cluster, given those that it has at stock timers.
-func (c *OpenCluster) GroupTimers(consumer client.Consumer) (session, heartbeat time.Duration) {
+func (c *OpenCluster) groupTimers(consumer client.Consumer) (session, heartbeat time.Duration) {
 	stock := consumer.SessionTimeout
 	session, heartbeat = stock, cmp.Or(consumer.Heartbeat, 3*time.Second)
 	if c.Target.Timers == cluster.Fast {

@@ -89,10 +89,10 @@ func (c *OpenCluster) ReadBack(ctx context.Context, name string, plan TopicPlan)
 	}
 
 	all, err := c.TopicSettings(ctx, name)
-	if lack, ok := errors.AsType[Lack](err); err != nil && (!ok || len(plan.Config) > 0) {
-		if ok {
-			err = "a topic's settings cannot be read back: " + lack
-		}
+	switch lack, untold := errors.AsType[Lack](err); {
+	case untold && len(plan.Config) > 0:
+		return nil, "a topic's settings cannot be read back: " + lack
+	case err != nil && !untold:
 		return nil, err
 	}
 	var ignored []string

@@ -41,7 +41,8 @@ func versionEvent(id int32, name string) history.Event {
 	return history.Event{Type: history.Version, Actor: cluster.Name(id), Name: name, Settings: map[string]string{}}
 }
 
-// ChangedVersions has an event for each node that answers, and is new or differs from the last look. Text has the version that it had, if that was another.
+// ChangedVersions has an event for each node that answers, and is new or differs from the last look.
+// Text has the version that it had, if that was another. It does not look if the last look is younger than notSince.
 func (c *OpenCluster) ChangedVersions(ctx context.Context, notSince time.Duration) (events []history.Event) {
 	v := &c.versions
 	v.mu.Lock()
@@ -49,7 +50,8 @@ func (c *OpenCluster) ChangedVersions(ctx context.Context, notSince time.Duratio
 	if time.Since(v.looked) < notSince {
 		return nil
 	}
-	if v.looked = time.Now(); v.nodes == nil {
+	v.looked = time.Now()
+	if v.nodes == nil {
 		v.nodes = map[int32]*nodeVersion{}
 	}
 	nodes, _ := c.Cluster.Nodes(ctx) // The next look may do better.
@@ -60,7 +62,8 @@ func (c *OpenCluster) ChangedVersions(ctx context.Context, notSince time.Duratio
 			continue
 		}
 		e := versionEvent(n.ID, now.name)
-		if v.nodes[n.ID] = now; before != nil {
+		v.nodes[n.ID] = now
+		if before != nil {
 			addChanges(e.Settings, "API ", before.apis, now.apis, true)
 			addChanges(e.Settings, "feature ", before.features, now.features, true)
 			addChanges(e.Settings, "default ", before.defaults, now.defaults, false) // Settings come and go by the dozen.
@@ -89,7 +92,10 @@ func (c *OpenCluster) versionOf(ctx context.Context, n cluster.Node, before *nod
 	now := &nodeVersion{name: cmp.Or(n.Version, release.Guess), apis: release.APIs, features: release.Features}
 	if before != nil && before.name == now.name && maps.Equal(before.apis, now.apis) {
 		now.defaults = before.defaults
-	} else if now.defaults, _ = c.Admin.Defaults(ctx, n.ID); ctx.Err() != nil { // A login may not be allowed to see them.
+		return now
+	}
+	now.defaults, _ = c.Admin.Defaults(ctx, n.ID) // A login may not be allowed to see them.
+	if ctx.Err() != nil {
 		return nil
 	}
 	return now

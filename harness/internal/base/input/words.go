@@ -17,7 +17,7 @@ func OneOf[T ~string](word string, allowed []T) (T, error) {
 	return chosen, nil
 }
 
-// Words spells such a list.
+// Words converts a list of named strings to plain ones.
 func Words[T ~string](values []T) (words []string) {
 	for _, value := range values {
 		words = append(words, string(value))

@@ -11,9 +11,9 @@ import (
 )
 
 // The guard waits for the end of its standard input, which comes when the lab
-// closes the family or dies in any way, even by SIGKILL. On Linux it also finds the processes with a group's mark.
-// The second rm catches
-// a file that a dying child made during the first.
+// closes the family or dies in any way, even by SIGKILL. It then kills the process
+// group $1 and, on Linux, each process with the mark $3 in its environment, and removes
+// the folder $2. The second rm catches a file that a dying child made during the first.
 const guardScript = `read -r _; kill -s KILL -- "-$1"
 [ -z "$3" ] || for marked in $(grep -lszxF -- "$3" /proc/[0-9]*/environ); do marked=${marked#/proc/}; kill -s KILL "${marked%/environ}"; done
 [ -z "$2" ] || rm -rf -- "$2" || rm -rf -- "$2"`

@@ -7,7 +7,7 @@ import (
 )
 
 // OutOfFiles explains an error's text if it says that the lab could open no more files or sockets, and is empty otherwise.
-// The first words are Go's, and the others librdkafka's.
+// It knows Go's words for that, and librdkafka's.
 func OutOfFiles(text string) string {
 	if !strings.Contains(text, syscall.EMFILE.Error()) && !strings.Contains(text, "socket: Too many open files") {
 		return ""

@@ -90,8 +90,9 @@ func (g *group) members() (found []*ps.Process) {
 			children[parent] = append(children[parent], p)
 		}
 	}
-	for ; len(waiting) > 0; waiting = append(waiting[1:], children[waiting[0].Pid]...) {
+	for len(waiting) > 0 {
 		p := waiting[0]
+		waiting = append(waiting[1:], children[p.Pid]...)
 		g.known[p.Pid], _ = p.CreateTime()
 		status, err := p.Status()
 		// A zombie keeps its ports until its last thread has ended.

@@ -15,7 +15,7 @@ var (
 // IsVariable says whether an environment variable with this name holds a secret.
 func IsVariable(name string) bool { return IsName(name) || secretVariable.MatchString(name) }
 
-// InEnvironment lists the telling secrets among NAME=value entries.
+// InEnvironment lists the secrets among NAME=value entries, line by line, without those that Telling leaves out.
 func InEnvironment(entries []string) (secrets []Text) {
 	for _, entry := range entries {
 		if name, value, _ := strings.Cut(entry, "="); IsVariable(name) {
@@ -25,7 +25,8 @@ func InEnvironment(entries []string) (secrets []Text) {
 	return Telling(ByLine(secrets))
 }
 
-// Telling leaves out values such as "true" or "3600", whose hiding would garble any text.
+// Telling keeps the secrets that are long enough to recognise. It leaves out
+// values such as "true" or "3600", whose hiding would garble any text.
 func Telling(secrets []Text) []Text {
 	const shortest = 6
 	return slices.DeleteFunc(slices.Clone(secrets), func(s Text) bool { return len(s) < shortest })

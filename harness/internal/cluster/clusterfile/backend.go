@@ -16,7 +16,7 @@ import (
 	"kafkalab/harness/internal/cluster/local"
 )
 
-// It may compile the broker.
+// prepareTimeout is long because a prepare command may compile the broker.
 const prepareTimeout = 10 * time.Minute
 
 // Backend boots the clusters that a file describes.

@@ -25,11 +25,11 @@ func (f *File) check() error {
 	case f.topology == cluster.Split && (!three || f.controller == nil):
 		return f.source.ErrorAt(f.lines["topology"], "split means three brokers, and a controller under the key controller; correct that, or leave the topology out")
 	}
-	return f.rehearse()
+	return f.checkTemplates()
 }
 
-// rehearse fills every template for nodes that have neither real folders nor real ports.
-func (f *File) rehearse() error {
+// checkTemplates fills every template for nodes that have neither real folders nor real ports.
+func (f *File) checkTemplates() error {
 	var all []*local.Node
 	for _, described := range f.nodes() {
 		n := &local.Node{Node: described, Ports: map[string]local.Ports{}}

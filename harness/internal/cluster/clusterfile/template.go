@@ -53,11 +53,14 @@ func (s scope) fill(t template) (string, error) {
 	end := 0
 	for _, at := range braces.FindAllStringIndex(t.text, -1) {
 		found := t.text[at[0]:at[1]]
-		value, err := found, error(nil)
+		var value string
+		var err error
 		switch inner := found[1 : len(found)-1]; {
-		case inner[0] == '{' && found[0] == '{':
+		case strings.HasPrefix(found, "$"):
+			value = found
+		case strings.HasPrefix(found, "{{"):
 			value = inner
-		case found[0] == '{':
+		default:
 			value, err = s.value(strings.ToLower(inner))
 		}
 		if err != nil && t.variable != "" {
@@ -153,10 +156,11 @@ func (s scope) ofNode(rest string) (string, error) {
 	id, placeholder, _ := strings.Cut(rest, ".")
 	var ids []int32
 	for _, n := range s.all {
-		if ids = append(ids, n.ID); fmt.Sprint(n.ID) == id {
+		if fmt.Sprint(n.ID) == id {
 			s.node, s.used = n, nil
 			return s.value(placeholder)
 		}
+		ids = append(ids, n.ID)
 	}
 	return "", fmt.Errorf("there is no such node; write it as in {node.%d.port}, with one of the ids %v", ids[0], ids)
 }

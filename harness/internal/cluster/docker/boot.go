@@ -25,9 +25,9 @@ const label = "kafkalab.cluster"
 // engineTimeout allows for the first pull of the reaper's image.
 const engineTimeout = 2 * time.Minute
 
-// steady is a context that an interrupt does not end. The engine finishes a
+// uninterruptible is a context that only engineTimeout ends. The engine finishes a
 // request that its client has given up, and the lab would not learn what to remove.
-func steady(ctx context.Context) (context.Context, context.CancelFunc) {
+func uninterruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), engineTimeout)
 }
 
@@ -45,7 +45,7 @@ func (b *Backend) Open(ctx context.Context, layout cluster.Layout) (cluster.Clus
 }
 
 func (c *Cluster) create(ctx context.Context, b *Backend, nodes []cluster.Node) error {
-	ctx, cancel := steady(ctx)
+	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
 	if err := c.createNetworks(ctx); err != nil {
 		return err

@@ -158,7 +158,7 @@ func readLog(ctx context.Context, engine *client.Client, id, lines string) ([]by
 
 // Close removes the containers, their volumes and their networks.
 func (c *Cluster) Close() error {
-	ctx, cancel := steady(context.Background())
+	ctx, cancel := uninterruptible(context.Background())
 	defer cancel()
 	defer c.ports.Release()
 	err := c.eachNode(func(n *node) error {

@@ -39,7 +39,7 @@ func (c *Cluster) Do(ctx context.Context, action cluster.Action, id int32) error
 		return c.end(ctx, n, action, now.State)
 	}
 
-	ctx, cancel := steady(ctx)
+	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
 	switch action {
 	case cluster.Pause:
@@ -59,7 +59,7 @@ func (c *Cluster) Do(ctx context.Context, action cluster.Action, id int32) error
 
 // end kills or stops a container, and waits for its exit.
 func (c *Cluster) end(interrupt context.Context, n *node, action cluster.Action, from cluster.State) error {
-	ctx, cancel := steady(interrupt)
+	ctx, cancel := uninterruptible(interrupt)
 	defer cancel()
 	if action == cluster.Kill {
 		return c.signal(ctx, n, "KILL")

@@ -68,7 +68,7 @@ func freeBytesIn(listing []byte) uint64 {
 
 // lookInside lists the image's jars, and its disk.
 func (b *Backend) lookInside(ctx context.Context) ([]byte, error) {
-	ctx, cancel := steady(ctx)
+	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
 	lister, err := testcontainers.Run(ctx, b.image,
 		testcontainers.WithEntrypoint("sh"), testcontainers.WithCmd("-c", "ls "+libs+"; df -Pk /"), testcontainers.WithWaitStrategy(wait.ForExit()),

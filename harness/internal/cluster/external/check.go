@@ -11,17 +11,19 @@ import (
 	"kafkalab/harness/internal/cluster"
 )
 
-// deathlySilence is longer than silence, because a broker that is only slow must not end a run.
-const deathlySilence = 10 * time.Second
+// deadAfter is how long a broker that the lab did not take down may leave a request unanswered.
+// It is longer than downAfter, because one that is only slow must not end a run.
+const deadAfter = 10 * time.Second
 
 // Check fails if a broker that this run has not taken down does not answer. It
 // asks on connections that it keeps, to spare the target a login each time.
+// If the owner may restart brokers, it fails only if none answers, and else marks the silent ones as absent.
 func (c *Cluster) Check(ctx context.Context) error {
 	failures := make([]error, len(c.nodes))
 	var asking sync.WaitGroup
 	for i, broker := range c.watcher.SeedBrokers() {
 		asking.Go(func() {
-			if c.shouldAnswer(c.nodes[i]) && ping(ctx, broker, silence) != nil {
+			if c.shouldAnswer(c.nodes[i]) && ping(ctx, broker, downAfter) != nil {
 				failures[i] = c.confirmDeath(ctx, c.nodes[i])
 			}
 		})
@@ -60,8 +62,8 @@ func (c *Cluster) confirmDeath(ctx context.Context, n *node) error {
 		return nil
 	}
 	asked := time.Now()
-	err := c.askWithin(ctx, n, deathlySilence)
-	if err != nil && time.Since(asked) > deathlySilence+silence {
+	err := c.askWithin(ctx, n, deadAfter)
+	if err != nil && time.Since(asked) > deadAfter+downAfter {
 		return nil // It was the lab that stood still. The next check will tell.
 	}
 	if err != nil {

@@ -17,9 +17,9 @@ import (
 	"kafkalab/harness/internal/kafka/driver/franz"
 )
 
-// silence is how long a broker must leave a new connection unanswered to count
+// downAfter is how long a broker must leave a new connection unanswered to count
 // as down. A dead one usually refuses it at once; a paused one takes this long.
-const silence = 2 * time.Second
+const downAfter = 2 * time.Second
 
 // Cluster is someone else's cluster. It cannot see the processes, so it
 // confirms each action by whether the broker answers.
@@ -72,9 +72,11 @@ func (c *Cluster) Nodes(context.Context) ([]cluster.Node, error) {
 func (c *Cluster) snapshots() []cluster.Node {
 	var nodes []cluster.Node
 	for _, n := range c.nodes {
-		if nodes = append(nodes, n.Node); n.absent {
-			nodes[len(nodes)-1].State = cluster.Exited
+		now := n.Node
+		if n.absent {
+			now.State = cluster.Exited
 		}
+		nodes = append(nodes, now)
 	}
 	return nodes
 }
@@ -195,7 +197,7 @@ func (c *Cluster) awaitAnswer(ctx context.Context, n *node) error {
 // ask sends a request on a new connection. Only connecting would not do: a
 // published port or a load balancer accepts on behalf of a dead broker.
 func (c *Cluster) ask(ctx context.Context, n *node) error {
-	return c.askWithin(ctx, n, silence)
+	return c.askWithin(ctx, n, downAfter)
 }
 
 func (c *Cluster) askWithin(ctx context.Context, n *node, patience time.Duration) error {

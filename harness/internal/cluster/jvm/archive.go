@@ -62,6 +62,7 @@ func (b *Backend) classArchive(ctx context.Context) (string, error) {
 	return path, nil
 }
 
+// train writes the archive, or an empty file if this Java cannot make one.
 func (b *Backend) train(ctx context.Context, path string) error {
 	partial := path + ".partial"
 	flag := "-XX:ArchiveClassesAtExit=" + partial

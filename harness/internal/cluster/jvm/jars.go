@@ -65,7 +65,7 @@ func (o Options) installedJars() (jars, error) {
 	return found, cluster.CheckInstalled("--kafka-home", found.version, o.Version)
 }
 
-// cachedJars fetches a version, which Preview has checked, once. The digest is written last, so a fetch
+// cachedJars fetches a version once. The digest is written last, so a fetch
 // that was cut short and a cache that was damaged later are both fetched again.
 func cachedJars(ctx context.Context, version string, log func(string)) (jars, error) {
 	cache, err := home.Dir("kafka")

@@ -72,6 +72,7 @@ func (c *Cluster) finalize(ctx context.Context) (levels map[string]string, _ err
 		}
 	}
 	minor := strings.Join(strings.SplitN(release.jars.version, ".", 3)[:2], ".")
+	const votersKnownWithin = 30 * time.Second
 	var output string
 	// A controller that has just restarted tells the quorum's leader what it supports only after a while. No API shows
 	// when it has, but for this refusal, which changes nothing.
@@ -95,6 +96,5 @@ func (c *Cluster) finalize(ctx context.Context) (levels map[string]string, _ err
 	return levels, err
 }
 
-const votersKnownWithin = 30 * time.Second
-
+// raised matches what kafka-features prints for each feature that it has raised.
 var raised = regexp.MustCompile(`(?m)^(\S+) was upgraded to ([1-9]\d*)\.`)

@@ -13,7 +13,7 @@ import (
 	"kafkalab/harness/internal/kafka/proxy"
 )
 
-// Kafka's nodes send heartbeats at least every two seconds.
+// isolatePatience is how long a cut may wait for traffic. Kafka's nodes send heartbeats at least every two seconds.
 var isolatePatience = 10 * time.Second
 
 // Do sends a node a real signal, starts it again, or cuts it off from the others.

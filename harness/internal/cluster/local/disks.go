@@ -22,15 +22,15 @@ import (
 	"kafkalab/harness/internal/cluster"
 )
 
-// share is from 0 to under 1. It differs from node to node, and from one fault to the next.
-func (n *Node) share(seed int64) float64 {
+// randomFraction is from 0 to under 1. It differs from node to node, and from one fault to the next.
+func (n *Node) randomFraction(seed int64) float64 {
 	return rand.New(rand.NewPCG(uint64(seed), uint64(n.ID)<<32|n.alterations)).Float64()
 }
 
 func (c *Cluster) cutPower(order cluster.Order) (dropped int64, text string, _ error) {
 	n, err := c.begin(order)
 	if err == nil {
-		dropped, err = n.disk.DropUnsynced(n.share(order.Seed))
+		dropped, err = n.disk.DropUnsynced(n.randomFraction(order.Seed))
 	}
 	if errors.Is(err, disk.ErrBlind) {
 		err = fmt.Errorf("%w: %w", cluster.ErrCannot, err)
@@ -57,7 +57,7 @@ func (c *Cluster) wipeDisk(ctx context.Context, order cluster.Order) error {
 
 var segmentName = regexp.MustCompile(`^\d{20}\.log$`)
 
-// corruptLog turns over one byte in the newest segment of each partition. It spares Kafka's own topics.
+// corruptLog inverts one byte in the newest segment of each partition. It spares Kafka's own topics.
 func (c *Cluster) corruptLog(order cluster.Order) (string, error) {
 	n, err := c.begin(order)
 	if err != nil {
@@ -73,7 +73,7 @@ func (c *Cluster) corruptLog(order cluster.Order) (string, error) {
 		return err
 	})
 	for partition, segment := range newest {
-		err = errors.Join(err, damage(segment, int64(n.share(order.Seed)*float64(sizes[partition]))))
+		err = errors.Join(err, damage(segment, int64(n.randomFraction(order.Seed)*float64(sizes[partition]))))
 	}
 	if err == nil && len(newest) == 0 {
 		err = fmt.Errorf("%w: node %d has no records in files like Kafka's; it is stopped now", cluster.ErrMissed, n.ID)

@@ -33,12 +33,12 @@ func (c *Cluster) Add(ctx context.Context, nodes ...cluster.Node) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, n := range added {
-		var err error
-		if n.fakeClock = c.plan.FakeClocks; c.plan.WatchDisks {
-			n.disk, err = disk.New(filepath.Join(n.Dir, DataDir))
-		}
-		if err != nil {
-			return err
+		n.fakeClock = c.plan.FakeClocks
+		if c.plan.WatchDisks {
+			var err error
+			if n.disk, err = disk.New(filepath.Join(n.Dir, DataDir)); err != nil {
+				return err
+			}
 		}
 		if err := c.start(n); err != nil {
 			return err
@@ -92,7 +92,8 @@ func (c *Cluster) place(described cluster.Node) (*Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if n.Ports[listener.Name] = ports; listener.Use == ForClients {
+		n.Ports[listener.Name] = ports
+		if listener.Use == ForClients {
 			n.Address = cluster.Address(ports.Advertised)
 		}
 	}
