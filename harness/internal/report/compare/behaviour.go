@@ -96,12 +96,10 @@ func (f Finding) weight() check.Outcome {
 
 // leading is the cell's gravest finding.
 func (d Difference) leading() Finding {
-	return slices.MaxFunc(d.Findings, func(a, b Finding) int { return gravity(a.weight()) - gravity(b.weight()) })
+	return slices.MaxFunc(d.Findings, func(a, b Finding) int { return byGravity(a.weight(), b.weight()) })
 }
 
-func gravest(outcomes ...check.Outcome) check.Outcome {
-	return slices.MinFunc(outcomes, func(a, b check.Outcome) int { return gravity(b) - gravity(a) })
-}
+func byGravity(a, b check.Outcome) int { return gravity(a) - gravity(b) }
 
 func gravity(outcome check.Outcome) int { return -slices.Index(runfolder.Outcomes, outcome) }
 
@@ -111,7 +109,7 @@ func (c *Comparison) compareBehaviour(pairs []pair, known *acceptor) *Behaviour 
 		if len(judged(p.base)) > 0 && len(judged(p.next)) > 0 {
 			b.compared++
 		}
-		findings := append(c.newDamage(p), c.factFindings(p)...)
+		findings := append(c.newlyUnplanned(p), c.factFindings(p)...)
 		if kind, found := c.outcomeKind(p); found {
 			findings = slices.Insert(findings, 0, p.outcomeFinding(kind))
 		}

@@ -26,12 +26,7 @@ func (c *Comparison) WriteHTML(out io.Writer) error {
 	if b := c.Behaviour; b != nil {
 		var cards []card
 		for _, d := range b.notable() {
-			findings := findingsTable(d)
-			findings.Header = findings.Header[1:]
-			for i, r := range findings.Rows {
-				findings.Rows[i].Cells = r.Cells[1:]
-			}
-			cards = append(cards, card{d.String(), d.Claim, findings, d.sides()})
+			cards = append(cards, card{d.String(), d.Claim, d.table(), d.sides()})
 		}
 		data["Behaviour"], data["Cards"], data["Listed"] = b, cards, b.listedTables()
 	}

@@ -22,9 +22,7 @@ func (c *Comparison) WriteMarkdown(out io.Writer) error {
 	write(c.overviewTables()...)
 	if b := c.Behaviour; b != nil {
 		notable := b.notable()
-		findings := findingsTable(notable...)
-		findings.Title = "Differences in behaviour"
-		write(findings, evidenceTable(notable))
+		write(differencesTable(notable), evidenceTable(notable))
 		write(b.listedTables()...)
 	}
 	if c.Speed != nil {
@@ -35,10 +33,15 @@ func (c *Comparison) WriteMarkdown(out io.Writer) error {
 	return err
 }
 
-func (s *Speed) changesFirst() []table {
-	tables := s.tables()
-	slices.Reverse(tables)
-	return tables
+func differencesTable(cells []Difference) table {
+	t := table{Title: "Differences in behaviour", Header: []string{"Experiment", "What", "Base", "New"}}
+	for _, d := range cells {
+		for _, r := range d.table().Rows {
+			r.Cells = slices.Insert(r.Cells, 0, d.String())
+			t.Rows = append(t.Rows, r)
+		}
+	}
+	return t
 }
 
 func evidenceTable(cells []Difference) table {

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// pairAcrossParams joins the two halves of an experiment and client that each side
-// ran with one set of parameters. In a sweep, no cell could stand for another.
+// pairAcrossParams pairs an experiment and client that each side ran with one set of parameters,
+// but not with the same one. It leaves sweeps alone, in which no cell could stand for another.
 func pairAcrossParams(pairs []pair) []pair {
 	places := map[[2]string][]int{}
 	for i, p := range pairs {

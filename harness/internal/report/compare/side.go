@@ -2,7 +2,6 @@ package compare
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -53,7 +52,7 @@ func (s Side) contents() string {
 	for _, r := range s.results {
 		clients[r.Client] = true
 	}
-	return fmt.Sprintf("%s begins with %s, and has %s", s.Dir, s.results[0].Experiment, strings.Join(slices.Sorted(maps.Keys(clients)), " and "))
+	return fmt.Sprintf("%s begins with %s, and has %s", s.Dir, s.results[0].Experiment, strings.Join(namesIn(clients), " and "))
 }
 
 // Cell is what repetitions have in common.
@@ -76,7 +75,7 @@ func (c Cell) String() string {
 		details = append(details, c.Client)
 	}
 	if !c.alone {
-		for _, name := range slices.Sorted(maps.Keys(c.Params)) {
+		for _, name := range namesIn(c.Params) {
 			details = append(details, name+"="+c.Params[name])
 		}
 	}

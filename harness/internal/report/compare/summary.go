@@ -27,7 +27,7 @@ func (c *Comparison) conclude() {
 		sentences = append(sentences, fmt.Sprintf("The %s run did not finish: its state is %q.", name, side.State))
 	}
 	unfinished("new", c.New)
-	// To speed, an unfinished base only means fewer samples. A night that broke must not fail the next.
+	// To speed, an unfinished base only means fewer samples. A nightly run that broke must not fail the next one.
 	if b := c.Behaviour; b != nil {
 		if c.Base.folder != c.New.folder {
 			unfinished("base", c.Base)
@@ -50,7 +50,7 @@ func (c *Comparison) conclude() {
 			weights = append(weights, check.Inconclusive)
 		}
 	}
-	if c.Outcome = gravest(weights...); c.Outcome == check.Skip {
+	if c.Outcome = slices.MaxFunc(weights, byGravity); c.Outcome == check.Skip {
 		c.Outcome = check.Pass
 	}
 	c.sentences, c.Summary = sentences, strings.Join(sentences, " ")

@@ -42,6 +42,7 @@ func (t table) IsNumber(column int) bool { return column >= len(t.Header)-t.Numb
 // Labelled says whether the rows have labels.
 func (t table) Labelled() bool { return t.Rows[0].Label != "" }
 
+// filled drops the tables that have no rows.
 func filled(tables ...table) []table {
 	return slices.DeleteFunc(tables, func(t table) bool { return len(t.Rows) == 0 })
 }
@@ -78,13 +79,13 @@ func (c *Comparison) overviewTables() []table {
 		}
 		conditions.Rows = append(conditions.Rows, r)
 	}
-	return append(c.findingsTables(), filled(sides, conditions)...)
+	return filled(c.unplannedTable(), sides, conditions)
 }
 
 // notable is the cells that are shown with their evidence, the gravest first.
 func (b *Behaviour) notable() []Difference {
 	cells := slices.DeleteFunc(slices.Clone(b.Cells), func(d Difference) bool { return !d.isNotable() })
-	slices.SortStableFunc(cells, func(a, b Difference) int { return gravity(b.leading().weight()) - gravity(a.leading().weight()) })
+	slices.SortStableFunc(cells, func(a, b Difference) int { return byGravity(b.leading().weight(), a.leading().weight()) })
 	return cells
 }
 
@@ -92,18 +93,16 @@ func (d Difference) isNotable() bool {
 	return slices.ContainsFunc(d.Findings, func(f Finding) bool { return f.weight() != check.Skip || f.Kind == StillFails || f.Kind == otherParams })
 }
 
-func findingsTable(cells ...Difference) table {
-	t := table{Header: []string{"Experiment", "What", "Base", "New"}}
-	for _, d := range cells {
-		for _, f := range d.Findings {
-			t.Rows = append(t.Rows, f.row(d.Cell))
-		}
+func (d Difference) table() table {
+	t := table{Header: []string{"What", "Base", "New"}}
+	for _, f := range d.Findings {
+		t.Rows = append(t.Rows, f.row())
 	}
 	return t
 }
 
-func (f Finding) row(cell Cell) row {
-	return row{[]string{cell.String(), cmp.Or(f.Fact, "outcome"), f.Base.String(), f.New.String()}, f.label(), f.weight(), f.Accepted}
+func (f Finding) row() row {
+	return row{[]string{cmp.Or(f.Fact, "outcome"), f.Base.String(), f.New.String()}, f.label(), f.weight(), f.Accepted}
 }
 
 // sides pairs each side's name with its evidence, leaving out a side that has none.
@@ -153,7 +152,7 @@ func (b *Behaviour) listedTables() []table {
 		}
 		for _, f := range d.Findings {
 			if f.Kind != Lacks {
-				add(&oneSided, d.Cell, f.row(d.Cell).Cells[1:]...)
+				add(&oneSided, d.Cell, f.row().Cells...)
 				continue
 			}
 			if f.New[string(check.Skip)] > 0 {
@@ -187,6 +186,12 @@ func (s *Speed) tables() []table {
 		rest.Title, rest.Minor = "Other metrics", true
 	}
 	return filled(rest, changed)
+}
+
+func (s *Speed) changesFirst() []table {
+	tables := s.tables()
+	slices.Reverse(tables)
+	return tables
 }
 
 func (s *Speed) row(m Change) row {

@@ -14,9 +14,7 @@ import (
 // WriteTable writes the comparison for a terminal.
 func (c *Comparison) WriteTable(out io.Writer, style terminal.Style) error {
 	t := &screen{style: style}
-	for _, table := range c.overviewTables() {
-		t.table(table)
-	}
+	t.tables(c.overviewTables()...)
 	if b := c.Behaviour; b != nil {
 		for i, d := range b.notable() {
 			if i == 0 {
@@ -24,23 +22,19 @@ func (c *Comparison) WriteTable(out io.Writer, style terminal.Style) error {
 			}
 			t.difference(d)
 		}
-		for _, table := range b.listedTables() {
-			t.table(table)
-		}
+		t.tables(b.listedTables()...)
 	}
 	if c.Speed != nil {
 		for _, table := range c.Speed.tables() {
-			t.table(grouped(table))
+			t.tables(grouped(table))
 		}
 	}
-	for _, table := range c.staleTables() {
-		t.table(table)
-	}
+	t.tables(c.staleTables()...)
 	fmt.Fprintln(t)
 	if c.Behaviour != nil && c.Speed != nil && len(c.Speed.Metrics) > 0 {
-		t.recall(c.Behaviour)
+		t.repeatDifferences(c.Behaviour)
 	}
-	fmt.Fprintf(t, "%s\n%s\n", strings.Join(oneLines(c.sentences...), "\n"), style.Outcome(c.Outcome))
+	fmt.Fprintf(t, "%s\n%s\n", joinLines(c.sentences, "\n"), style.Outcome(c.Outcome))
 	_, err := io.WriteString(out, t.String())
 	return err
 }
@@ -52,14 +46,16 @@ type screen struct {
 
 func (t *screen) heading(title string) { fmt.Fprintf(t, "\n%s\n", t.style.Bold(title)) }
 
-func (t *screen) table(table table) {
-	if table.Title != "" {
-		t.heading(table.Title)
+func (t *screen) tables(tables ...table) {
+	for _, table := range tables {
+		if table.Title != "" {
+			t.heading(table.Title)
+		}
+		if table.Note != "" {
+			fmt.Fprintln(t, table.Note)
+		}
+		t.rows("  ", append([]row{{Cells: table.Header}}, table.Rows...))
 	}
-	if table.Note != "" {
-		fmt.Fprintln(t, table.Note)
-	}
-	t.rows("  ", append([]row{{Cells: table.Header}}, table.Rows...))
 }
 
 // rows has the labels last, as their colour would upset the alignment of later columns.
@@ -67,11 +63,11 @@ func (t *screen) rows(indent string, rows []row) {
 	var aligned strings.Builder
 	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, r := range rows {
-		label := oneLines(r.verdict())[0]
+		label := oneLine(r.verdict())
 		if r.Look != check.Skip && r.Label != "" {
 			label = t.style.Bold(label)
 		}
-		fmt.Fprintf(columns, "%s%s\t%s\n", indent, strings.Join(oneLines(r.Cells...), "\t"), label)
+		fmt.Fprintf(columns, "%s%s\t%s\n", indent, joinLines(r.Cells, "\t"), label)
 	}
 	_ = columns.Flush() // A Builder cannot fail.
 	for line := range strings.Lines(aligned.String()) {
@@ -80,25 +76,25 @@ func (t *screen) rows(indent string, rows []row) {
 }
 
 func (t *screen) difference(d Difference) {
-	fmt.Fprintf(t, "  %s\n", oneLines(d.String())[0])
-	rows := findingsTable(d).Rows
+	fmt.Fprintf(t, "  %s\n", oneLine(d.String()))
+	rows := d.table().Rows
 	for i, r := range rows {
-		rows[i].Cells = []string{r.Cells[1], r.Cells[2] + " → " + r.Cells[3]}
+		rows[i].Cells = []string{r.Cells[0], r.Cells[1] + " → " + r.Cells[2]}
 	}
 	t.rows("    ", rows)
 	for _, e := range d.sides() {
-		fmt.Fprintf(t, "      %-5s %s\n", e.Side+":", oneLines(e.words())[0])
+		fmt.Fprintf(t, "      %-5s %s\n", e.Side+":", oneLine(e.words()))
 		if e.History != "" {
-			fmt.Fprintf(t, "            %s\n", oneLines(e.History)[0])
+			fmt.Fprintf(t, "            %s\n", oneLine(e.History))
 		}
 	}
 }
 
-// recall names the differences again, as the metrics have pushed them off the screen.
-func (t *screen) recall(b *Behaviour) {
+// repeatDifferences names them again, as the metrics have pushed them off the screen.
+func (t *screen) repeatDifferences(b *Behaviour) {
 	for _, d := range b.notable() {
 		if f := d.leading(); f.weight() != check.Pass {
-			fmt.Fprintf(t, "%s: %s\n", t.style.Bold(f.label()), oneLines(d.String())[0])
+			fmt.Fprintf(t, "%s: %s\n", t.style.Bold(f.label()), oneLine(d.String()))
 		}
 	}
 }
@@ -120,10 +116,13 @@ func grouped(wide table) table {
 
 var flatten = strings.NewReplacer("\n", " ", "\t", " ")
 
-func oneLines(texts ...string) []string {
+func oneLine(words string) string { return flatten.Replace(text.Plain(words)) }
+
+// joinLines makes one line of each text, and joins them.
+func joinLines(texts []string, separator string) string {
 	lines := make([]string, len(texts))
-	for i, line := range texts {
-		lines[i] = flatten.Replace(text.Plain(line))
+	for i, words := range texts {
+		lines[i] = oneLine(words)
 	}
-	return lines
+	return strings.Join(lines, separator)
 }

@@ -111,3 +111,13 @@ func (v Values) String() string {
 	}
 	return strings.Join(shown, ", ")
 }
+
+// onlyAdd says whether v has the value, and otherwise only what the base has.
+func (v Values) onlyAdd(value string, base Values) bool {
+	for own := range v {
+		if own != value && base[own] == 0 {
+			return false
+		}
+	}
+	return v[value] > 0
+}
