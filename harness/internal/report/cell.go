@@ -2,11 +2,9 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/evidence/runfolder"
@@ -66,22 +64,20 @@ func (e *experiment) divideParams() {
 func (e *experiment) Params() string { return spellParams(e.shared, nil) }
 
 // Name tells a cell from the others of its experiment.
-func (c *cell) Name() string {
-	name := c.Client
-	if len(c.Results) > 0 {
-		name = cmp.Or(c.Results[0].Subject, name)
+func (c *cell) Name() string { return cellName(cmp.Or(c.Results[0].Subject, c.Client), c.Params) }
+
+func cellName(client, params string) string {
+	if client == driver.None {
+		client = "no client"
 	}
-	if name == driver.None {
-		name = "no client"
+	if params == "" {
+		return client
 	}
-	if c.Params == "" {
-		return name
-	}
-	return name + ", " + c.Params
+	return client + ", " + params
 }
 
 // Examples is the first repetition with each outcome, the gravest first. Showing
-// only these keeps a report's size apart from --repeat.
+// only these keeps a report from growing with --repeat.
 func (c *cell) Examples() []runfolder.Result {
 	var examples []runfolder.Result
 	for _, outcome := range runfolder.Outcomes {
@@ -133,40 +129,6 @@ func pairsOf[V any](values map[string]V) []pair {
 		pairs = append(pairs, pair{name, fmt.Sprint(values[name])})
 	}
 	return pairs
-}
-
-// measurement is a metric, count or fact.
-type measurement struct{ Kind, Name, Value string }
-
-// measurementsOf leaves out the facts that a check shows already, and the figures of its parts.
-func measurementsOf(r runfolder.Result) []measurement {
-	facts := map[string]any{}
-	for name, value := range r.Facts {
-		// As JSON, a fact prints the same before and after it has been through run.json.
-		text, _ := json.Marshal(value)
-		decoder := json.NewDecoder(strings.NewReader(string(text)))
-		decoder.UseNumber()
-		var plain any
-		_ = decoder.Decode(&plain)
-		facts[name] = plain
-	}
-	for _, c := range r.Checks {
-		if fact, ok := facts[c.Name]; ok && fmt.Sprint(fact) == c.Observed {
-			delete(facts, c.Name)
-		}
-	}
-	var all []measurement
-	for _, group := range []struct {
-		kind  string
-		pairs []pair
-	}{{"metric", pairsOf(r.Metrics)}, {"count", pairsOf(r.Counts)}, {"fact", pairsOf(facts)}} {
-		for _, p := range group.pairs {
-			if !runfolder.OfPart(p.Name) {
-				all = append(all, measurement{group.kind, p.Name, p.Value})
-			}
-		}
-	}
-	return all
 }
 
 func needsAttention(r runfolder.Result) bool {

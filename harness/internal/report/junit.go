@@ -38,7 +38,7 @@ type junitNote struct {
 // drawJUnit gives an inconclusive result, and a run that did not finish, as
 // errors: JUnit has no word for either, and a CI server must not show them green.
 func drawJUnit(out io.Writer, folder *runfolder.Folder) error {
-	suite := junitSuite{Name: "kafkalab on " + folder.Target.String(), Time: folder.Seconds}
+	suite := junitSuite{Name: title(&folder.Run), Time: folder.Seconds}
 	shared := map[string]map[string]string{}
 	for _, e := range experimentsOf(folder.Results) {
 		shared[e.Name] = e.shared

@@ -29,7 +29,7 @@ func drawMarkdown(out io.Writer, folder *runfolder.Folder) error {
 	}
 
 	md.findings(run)
-	if sweep := SweepTable(run.Results); len(sweep) > 2 {
+	if sweep := tableOfSeveralCells(run.Results); sweep != nil {
 		md.table(sweep[0], sweep[1:])
 	}
 	var grave, others [][]string

@@ -2,7 +2,6 @@ package report
 
 import (
 	"maps"
-	"slices"
 
 	"kafkalab/harness/internal/report/chart"
 )
@@ -30,8 +29,8 @@ func (e *experiment) SweepCharts() (charts []chart.Chart) {
 			}
 			params := maps.Clone(one.Results[0].Params)
 			delete(params, "rate")
-			name := (&cell{Client: one.Client, Params: spellParams(params, e.shared)}).Name()
-			if !slices.Contains(names, name) {
+			name := cellName(one.Client, spellParams(params, e.shared))
+			if lines[name] == nil {
 				names = append(names, name)
 			}
 			lines[name] = append(lines[name], chart.At(medians["rate"], medians[latency.metric]))

@@ -54,6 +54,14 @@ func SweepTable(results []runfolder.Result) [][]string {
 	return rows
 }
 
+// tableOfSeveralCells is nil for a single cell, whose figures its own section has.
+func tableOfSeveralCells(results []runfolder.Result) [][]string {
+	if rows := SweepTable(results); len(rows) > 2 {
+		return rows
+	}
+	return nil
+}
+
 func (c sweepColumn) of(results []runfolder.Result) string {
 	var values []float64
 	sum, counted := int64(0), false

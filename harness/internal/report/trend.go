@@ -60,7 +60,8 @@ type median struct {
 	params map[string]string
 }
 
-// line names a series: the chart is the experiment's metric.
+// line names a series. The lines of one experiment, metric and unit share a chart.
+// Until nameLines has run, cell is only the client.
 type line struct{ experiment, metric, unit, cell string }
 
 type trendSection struct {
@@ -150,7 +151,7 @@ func (t *trend) arrange() {
 	}
 }
 
-// nameLines gives other parameters another line, also when they come from another run.
+// nameLines adds to each cell's name the parameters that vary, within a run or between runs, so that each set of them has its own line.
 func (t *trend) nameLines() {
 	sets, shared := map[string][]map[string]string{}, map[string]map[string]string{}
 	for _, run := range t.Runs {
@@ -163,7 +164,7 @@ func (t *trend) nameLines() {
 	}
 	for _, run := range t.Runs {
 		for i, m := range run.medians {
-			run.medians[i].cell = (&cell{Client: m.cell, Params: spellParams(m.params, shared[m.experiment])}).Name()
+			run.medians[i].cell = cellName(m.cell, spellParams(m.params, shared[m.experiment]))
 		}
 	}
 }

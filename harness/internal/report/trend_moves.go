@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// leastMove is the smallest change, as a share, that a trend begins with.
+// leastMove is the smallest change, as a share of the earlier median, that counts as a move.
 const leastMove = 0.1
 
 // move is a metric whose newest value lies outside all its earlier ones.
@@ -18,7 +18,7 @@ type move struct {
 	size                     float64
 }
 
-// Moves lists them, the largest first. They are no verdict: compare tests for chance.
+// Moves lists the newest run's moves, the largest first. They are no verdict: compare tests for chance.
 func (t trend) Moves() (moves []move) {
 	earlier := map[line][]float64{}
 	for i, run := range t.Runs {

@@ -50,6 +50,7 @@ func Signature(kind string) string {
 	return fmt.Sprintf("<!doctype html>\n<html lang=\"en\" data-kafkalab=\"%s\">\n", template.HTMLEscapeString(kind))
 }
 
+// Write executes the body, and writes it inside the shell.
 func (p Page) Write(out io.Writer) error {
 	var body bytes.Buffer
 	if err := p.Body.Execute(&body, p.Data); err != nil {

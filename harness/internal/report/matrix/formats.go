@@ -2,7 +2,7 @@ package matrix
 
 import (
 	"cmp"
-	_ "embed"
+	_ "embed" // For the page's body.
 	"fmt"
 	"io"
 	"slices"

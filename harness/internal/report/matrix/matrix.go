@@ -52,19 +52,8 @@ type Result struct {
 
 // Of keeps the runs' order of targets, and their order of claims within each folder.
 func Of(runs []*runfolder.Folder) *Matrix {
-	m, pooled := &Matrix{Claims: []Claim{}}, []*runfolder.Run{}
-	for _, run := range runs {
-		at := slices.IndexFunc(m.Targets, func(t Target) bool { return t.Name == run.Target.String() })
-		if at < 0 {
-			at, m.Targets, pooled = len(m.Targets), append(m.Targets, Target{Name: run.Target.String(), Clients: []string{}}), append(pooled, &runfolder.Run{})
-		}
-		if slices.ContainsFunc(m.Targets[at].Runs, func(dir string) bool { return filepath.Clean(dir) == filepath.Clean(run.Dir) }) {
-			continue
-		}
-		m.Targets[at].Runs = append(m.Targets[at].Runs, run.Dir)
-		pooled[at].Results, pooled[at].Planned = append(pooled[at].Results, run.Results...), pooled[at].Planned+run.Planned
-	}
-
+	m := &Matrix{Claims: []Claim{}}
+	pooled := m.addTargets(runs)
 	rows, folders, rowOf := map[string]int{}, map[string]int{}, rowNames(pooled)
 	for at, run := range pooled {
 		target := &m.Targets[at]
@@ -72,12 +61,13 @@ func Of(runs []*runfolder.Folder) *Matrix {
 		for _, r := range run.Results {
 			name := rowOf(r)
 			if _, seen := rows[name]; !seen {
-				rows[name], m.Claims = len(m.Claims), append(m.Claims, Claim{Experiment: name, Claim: r.Claim, Cells: slices.Repeat([][]Result{{}}, len(pooled))})
+				rows[name] = len(m.Claims)
+				m.Claims = append(m.Claims, Claim{Experiment: name, Claim: r.Claim, Cells: slices.Repeat([][]Result{{}}, len(pooled))})
 				folders[folder(name)] = cmp.Or(folders[folder(name)], len(m.Claims))
 			}
 			cell := &m.Claims[rows[name]].Cells[at]
-			*cell = with(*cell, r)
-			if r.Client != driver.Both && r.Client != driver.None && !slices.Contains(target.Clients, r.Client) {
+			*cell = withRepetition(*cell, r)
+			if ofOneClient(r) && !slices.Contains(target.Clients, r.Client) {
 				target.Clients = append(target.Clients, r.Client)
 			}
 		}
@@ -86,13 +76,35 @@ func Of(runs []*runfolder.Folder) *Matrix {
 	return m
 }
 
+// addTargets returns, for each target, the results of all its runs. A run that is named twice counts once.
+func (m *Matrix) addTargets(runs []*runfolder.Folder) (pooled []*runfolder.Run) {
+	for _, run := range runs {
+		at := slices.IndexFunc(m.Targets, func(t Target) bool { return t.Name == run.Target.String() })
+		if at < 0 {
+			at = len(m.Targets)
+			m.Targets = append(m.Targets, Target{Name: run.Target.String(), Clients: []string{}})
+			pooled = append(pooled, &runfolder.Run{})
+		}
+		target := &m.Targets[at]
+		if slices.ContainsFunc(target.Runs, func(dir string) bool { return filepath.Clean(dir) == filepath.Clean(run.Dir) }) {
+			continue
+		}
+		target.Runs = append(target.Runs, run.Dir)
+		pooled[at].Results = append(pooled[at].Results, run.Results...)
+		pooled[at].Planned += run.Planned
+	}
+	return pooled
+}
+
+func ofOneClient(r runfolder.Result) bool { return r.HasClient() && r.Client != driver.Both }
+
 // ByClient splits runs so that each client is a column of Of. Results that are of no one client are left out.
 func ByClient(runs []*runfolder.Folder) (split []*runfolder.Folder) {
 	severalTargets := slices.ContainsFunc(runs, func(run *runfolder.Folder) bool { return run.Target.String() != runs[0].Target.String() })
 	for _, run := range runs {
 		parts := map[string]*runfolder.Folder{}
 		for _, r := range run.Results {
-			if r.Client == driver.Both || r.Client == driver.None {
+			if !ofOneClient(r) {
 				continue
 			}
 			if parts[r.Client] == nil {
@@ -140,7 +152,7 @@ func folder(experiment string) string {
 	return name
 }
 
-func with(cell []Result, r runfolder.Result) []Result {
+func withRepetition(cell []Result, r runfolder.Result) []Result {
 	at := slices.IndexFunc(cell, func(own Result) bool { return own.Client == r.Client })
 	if at < 0 {
 		at, cell = len(cell), append(cell, Result{Client: r.Client, Outcome: r.Outcome, Reason: r.Reason})

@@ -69,11 +69,11 @@ func (p *painter) group(r reading, length time.Duration) []chart.Chart {
 	}
 	r.Evidence = r.meantForIt()
 	delivery := check.Delivery(r.Evidence)
-	strip := p.strip(r, delivery)
+	eachRecord := p.recordFates(r, delivery)
 	if len(ownership.Y.Labels) == 1 { // With one partition, there is little to say about owners.
-		return []chart.Chart{strip, ownership, lag, r.waits(delivery)}
+		return []chart.Chart{eachRecord, ownership, lag, r.waits(delivery)}
 	}
-	return []chart.Chart{ownership, lag, strip, r.waits(delivery)}
+	return []chart.Chart{ownership, lag, eachRecord, r.waits(delivery)}
 }
 
 func newReading(e *check.Evidence) reading {
@@ -121,11 +121,7 @@ func (r reading) meantForIt() *check.Evidence {
 
 func (p *painter) ownership(r reading) chart.Chart {
 	tenures := check.Ownership(r.Evidence)
-	var partitions []int32
-	for _, t := range tenures {
-		partitions = append(partitions, t.Partition)
-	}
-	partitions = firstOf(p, distinct(partitions), mostRows, "partitions")
+	partitions := firstOf(p, distinct(tenures, func(t check.Tenure) int32 { return t.Partition }), mostRows, "partitions")
 	spans := map[string][]chart.Point{}
 	for _, t := range tenures {
 		if row := slices.Index(partitions, t.Partition); row >= 0 {

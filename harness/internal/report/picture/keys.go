@@ -22,7 +22,7 @@ func (p *painter) keys() {
 	keyed := p.all.Where(func(e history.Event) bool { return e.Type != history.Send || e.Key != nil && e.Status == history.Acked })
 	topics := firstOf(p, subjects(keyed, byTopic, history.Send), mostSubjects, "topics")
 	for _, topic := range topics {
-		c := p.placement(keyed.Where(func(e history.Event) bool { return e.Topic == topic.key }))
+		c := p.placement(ofTopic(keyed, topic.key))
 		c.Title = titled("Keys by partition", topic, topics, topic.key)
 		p.show(c)
 	}

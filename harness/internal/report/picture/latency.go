@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -121,7 +122,7 @@ func (p *painter) latencyOverTime(histograms []histogram) {
 		// In the order of the histograms, so that a case looks the same in both charts.
 		slices.SortFunc(cases, func(a, b subject[string]) int { return strings.Compare(a.key, b.key) })
 		for i, variant := range cases {
-			c.Add(caseOf(variant.first, "acknowledged"), chart.Dots, chart.Nth(i), sendTimes(acked.Case(variant.key)))
+			c.Add(cmp.Or(variant.key, "acknowledged"), chart.Dots, chart.Nth(i), sendTimes(acked.Case(variant.key)))
 		}
 		if singles > chart.MostPoints {
 			c.Caption += " Of sends that lie close together, the slowest is shown."

@@ -11,15 +11,15 @@ import (
 	"kafkalab/harness/internal/report/chart"
 )
 
-// mostCells is how many records can each be drawn with their key.
-const mostCells = 48
+// mostInSmallLog is how many records can each be drawn with their key.
+const mostInSmallLog = 48
 
 var offsetAxis = chart.Axis{Title: "offset", Scale: chart.Whole}
 
 func (p *painter) logs() {
 	topics := firstOf(p, subjects(p.all, byTopic, history.Read), mostSubjects, "topics")
 	for _, topic := range topics {
-		e := p.all.Where(func(e history.Event) bool { return e.Topic == topic.key })
+		e := ofTopic(p.all, topic.key)
 		var passes []string
 		for _, pass := range subjects(e, func(e history.Event) string { return e.Name }, history.Read, history.ReadEnd) {
 			passes = append(passes, pass.key)
@@ -27,9 +27,9 @@ func (p *painter) logs() {
 		// Ranges have no keys, and check.Log would unfold them.
 		keyed := e.Where(func(e history.Event) bool { return e.Type != history.Read || e.Key != nil && e.Records() == 1 })
 		last := check.Log(keyed, passes[len(passes)-1])
-		charts := []chart.Chart{p.cells(last.Records)}
+		charts := []chart.Chart{smallLog(last.Records)}
 		if len(passes) > 1 {
-			charts = []chart.Chart{p.readings(e, passes), p.survivors(check.Log(keyed, passes[0]), last)}
+			charts = []chart.Chart{p.logAtEachReading(e, passes), p.survivors(check.Log(keyed, passes[0]), last)}
 		}
 		for _, c := range charts {
 			c.Title = titled(c.Title, topic, topics, topic.key)
@@ -38,16 +38,12 @@ func (p *painter) logs() {
 	}
 }
 
-// cells draws a small log, record by record.
-func (p *painter) cells(records []history.Event) chart.Chart {
-	if len(records) > mostCells {
+// smallLog draws a log record by record, if it has few enough.
+func smallLog(records []history.Event) chart.Chart {
+	if len(records) > mostInSmallLog {
 		return chart.Chart{}
 	}
-	var partitions []int32
-	for _, r := range records {
-		partitions = append(partitions, r.Partition)
-	}
-	partitions = distinct(partitions)
+	partitions := distinct(records, func(r history.Event) int32 { return r.Partition })
 	spans := map[string][]chart.Point{}
 	// With one key, only the records' numbers show their order.
 	oneKey := !slices.ContainsFunc(records, func(r history.Event) bool { return *r.Key != *records[0].Key })
@@ -65,8 +61,8 @@ func (p *painter) cells(records []history.Event) chart.Chart {
 	return c
 }
 
-// readings has a row for each time that a partition was read.
-func (p *painter) readings(topic *check.Evidence, passes []string) chart.Chart {
+// logAtEachReading has a row for each time that a partition was read.
+func (p *painter) logAtEachReading(topic *check.Evidence, passes []string) chart.Chart {
 	type row struct {
 		pass      string
 		partition int32
@@ -114,11 +110,7 @@ func (p *painter) survivors(before, after *check.Contents) chart.Chart {
 	if len(gone) == 0 || !after.Complete {
 		return chart.Chart{}
 	}
-	var keys []string
-	for _, r := range slices.Concat(gone, after.Records) {
-		keys = append(keys, *r.Key)
-	}
-	keys = firstOf(p, distinct(keys), mostRows/2, "keys")
+	keys := firstOf(p, distinct(slices.Concat(gone, after.Records), func(r history.Event) string { return *r.Key }), mostRows/2, "keys")
 	dots := func(records []history.Event, keep func(history.Event) bool) []chart.Point {
 		rows := make([][]chart.Point, len(keys))
 		for _, r := range records {

@@ -5,12 +5,9 @@ package picture
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"kafkalab/harness/check"
@@ -96,60 +93,6 @@ func Tables(folder *runfolder.Folder, r runfolder.Result) []Table {
 	return p.Tables
 }
 
-func (p *painter) load(path string) {
-	perRecord := func(e history.Event) bool {
-		return e.Type == history.Send || e.Type == history.Process || e.Type == history.Read || e.Type == history.Commit
-	}
-	records, ended := 0, false
-	for e, err := range historyfile.Read(path) {
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			p.gap("The history is missing from the run folder, so nothing is drawn from it.")
-			return
-		case err != nil:
-			p.gap("The history is damaged (%s). The pictures show only what comes before.", withoutFolder(err, path))
-			return
-		case e.Type == history.End:
-			ended, p.completed = true, e.Status == history.Completed
-		case e.Type == history.Stall: // The verdict tells of those that matter.
-		case e.Type == history.Load:
-			p.origin = e.T
-		case p.origin > 0 && fates.IsRange(e):
-		case e.Type == history.Step, e.Type == history.Settings, e.Type == history.Timer:
-			p.Setup = append(p.Setup, e)
-		default:
-			p.end = max(p.end, e.T)
-			if perRecord(e) {
-				if records++; records == mostRecords+1 {
-					p.gap("The history has more than %d events about records, so the pictures of single records are left out.", mostRecords)
-					p.events = slices.DeleteFunc(p.events, perRecord)
-				}
-			}
-			if !perRecord(e) || records <= mostRecords {
-				p.events = append(p.events, e)
-			}
-		}
-	}
-	if !ended {
-		p.gap("The history has no end event: the lab was killed, or the file is cut short. The pictures show only what is there.")
-	}
-}
-
-func inMemory(events []history.Event) *check.Evidence {
-	return check.NewEvidence(func(yield func(history.Event, error) bool) {
-		for _, e := range events {
-			if !yield(e, nil) {
-				return
-			}
-		}
-	}, nil)
-}
-
-// withoutFolder keeps this machine's paths out of a report, which gets shared.
-func withoutFolder(err error, path string) string {
-	return strings.ReplaceAll(err.Error(), path, filepath.Base(path))
-}
-
 func (p *painter) gap(format string, args ...any) {
 	if gap := fmt.Sprintf(format, args...); !slices.Contains(p.Gaps, gap) {
 		p.Gaps = append(p.Gaps, gap)
@@ -193,6 +136,10 @@ func subjects[K comparable](e *check.Evidence, key func(history.Event) K, types 
 
 func byTopic(e history.Event) string { return e.Topic }
 
+func ofTopic(e *check.Evidence, topic string) *check.Evidence {
+	return e.Where(func(event history.Event) bool { return event.Topic == topic })
+}
+
 // titled tells apart the pictures of one kind, where there are several.
 func titled[K comparable](title string, s subject[K], among []subject[K], name string) string {
 	variant := s.first.Case
@@ -207,8 +154,6 @@ func titled[K comparable](title string, s subject[K], among []subject[K], name s
 		return title + ": " + variant
 	}
 }
-
-func caseOf(e history.Event, otherwise string) string { return cmp.Or(e.Case, otherwise) }
 
 const secondsTitle = "seconds"
 
@@ -226,7 +171,12 @@ func labelled[T any](format string, items []T) []string {
 	return labels
 }
 
-func distinct[T cmp.Ordered](list []T) []T {
-	slices.Sort(list)
-	return slices.Compact(list)
+// distinct is the items' keys, sorted and without repeats.
+func distinct[T any, K cmp.Ordered](items []T, key func(T) K) []K {
+	keys := make([]K, len(items))
+	for i, item := range items {
+		keys[i] = key(item)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -28,7 +28,7 @@ func (p *painter) roles(states check.ReplicaStates) chart.Chart {
 			brokers = append(brokers, state.Leader)
 		}
 	}
-	brokers = firstOf(p, distinct(brokers), mostRows, "brokers")
+	brokers = firstOf(p, slices.Compact(slices.Sorted(slices.Values(brokers))), mostRows, "brokers")
 
 	var leading, inSync, out []chart.Point
 	for i, state := range states {
@@ -71,7 +71,7 @@ func (p *painter) watermark(watched *check.Evidence) chart.Chart {
 	}
 	c := chart.Chart{
 		Title: "High watermark", Caption: "Consumers can read up to the line. A record acknowledged above it is not yet readable.",
-		Y: chart.Axis{Title: "offset", Scale: chart.Whole},
+		Y: offsetAxis,
 	}
 	if len(marks) > 0 {
 		marks = chart.Levels(marks)

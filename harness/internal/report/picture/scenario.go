@@ -13,24 +13,24 @@ import (
 
 // scenario draws what became of the records. It reads the file again, as a long run has too many to hold.
 func (p *painter) scenario(path string) {
-	y := fates.Count(check.NewEvidence(historyfile.Read(path), nil))
-	if y.Began == 0 {
+	tally := fates.Count(check.NewEvidence(historyfile.Read(path), nil))
+	if tally.Began == 0 {
 		return
 	}
-	p.origin = y.Began
-	p.show(p.fateTimeline(y))
-	if rows := y.LatencyTable(); rows != nil {
+	p.origin = tally.Began
+	p.show(p.fateTimeline(tally))
+	if rows := tally.LatencyTable(); rows != nil {
 		p.Tables = append(p.Tables, Table{"Latency around each fault", rows})
 	}
 	examples := Table{"Examples", [][]string{{"Count", "Records"}}}
 	for _, count := range fates.Counts {
-		if n := y.Counts[count]; n > 0 {
-			examples.Rows = append(examples.Rows, []string{fmt.Sprint(n, " ", y.Word(count)), y.Describe(count)})
+		if n := tally.Counts[count]; n > 0 {
+			examples.Rows = append(examples.Rows, []string{fmt.Sprint(n, " ", tally.Word(count)), tally.Describe(count)})
 		}
 	}
 	causes := Table{"Why", [][]string{{"Cause", "The app's log at that moment"}}}
-	for _, cause := range y.Causes {
-		causes.Rows = append(causes.Rows, []string{y.Sentence(cause), strings.ReplaceAll(cause.Text, "\n", " ⏎ ")})
+	for _, cause := range tally.Causes {
+		causes.Rows = append(causes.Rows, []string{tally.Sentence(cause), strings.ReplaceAll(cause.Text, "\n", " ⏎ ")})
 	}
 	for _, table := range []Table{examples, causes} {
 		if len(table.Rows) > 1 {
@@ -40,7 +40,7 @@ func (p *painter) scenario(path string) {
 }
 
 // fateTimeline has the same axis as the latency over time, which is drawn below it.
-func (p *painter) fateTimeline(y *fates.Tally) chart.Chart {
+func (p *painter) fateTimeline(tally *fates.Tally) chart.Chart {
 	c := chart.Chart{
 		Title: "What became of the records", Caption: "Each at the time when it was due.",
 		X: timeAxis(0, p.end), Bands: p.faults(),
@@ -53,14 +53,14 @@ func (p *painter) fateTimeline(y *fates.Tally) chart.Chart {
 		{fates.Failed, chart.Faint}, {fates.Unknown, chart.Faint},
 	} {
 		var spans []chart.Point
-		for from, to := range y.Records[fate.name].Ranges() {
-			spans = append(spans, chart.Span(row, y.Due(int64(from)).Seconds(), y.Due(int64(to)).Seconds()))
+		for from, to := range tally.Records[fate.name].Ranges() {
+			spans = append(spans, chart.Span(row, tally.Due(int64(from)).Seconds(), tally.Due(int64(to)).Seconds()))
 			if len(spans) == 10*chart.MostPoints {
 				spans = slices.Clone(chart.Join(spans))
 			}
 		}
-		c.Y.Labels = append(c.Y.Labels, y.Word(fate.name))
-		c.Add(fmt.Sprint(y.Counts[fate.name], " ", y.Word(fate.name)), chart.Spans, fate.look, chart.Join(spans))
+		c.Y.Labels = append(c.Y.Labels, tally.Word(fate.name))
+		c.Add(fmt.Sprint(tally.Counts[fate.name], " ", tally.Word(fate.name)), chart.Spans, fate.look, chart.Join(spans))
 	}
 	return c
 }

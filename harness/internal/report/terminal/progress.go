@@ -85,10 +85,10 @@ func (p *Progress) Extend() {
 }
 
 // Note prints a line.
-func (p *Progress) Note(text string) {
+func (p *Progress) Note(line string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	fmt.Fprintln(p.lines, text)
+	fmt.Fprintln(p.lines, line)
 }
 
 // Close removes the live lines.

@@ -39,7 +39,7 @@ func Verdicts(out io.Writer, style Style, run *runfolder.Run) {
 		for _, line := range request.Failed(run.Target, r) {
 			fmt.Fprintf(out, "    %-9s %s\n", line.Name+":", text.Plain(line.Value))
 		}
-		if r.Outcome != check.Pass && r.Outcome != check.Skip {
+		if needsAttention(r) {
 			fmt.Fprintf(out, "    evidence: %s\n", text.Plain(r.History))
 		}
 		if len(r.AppLogs) > 0 {
@@ -49,7 +49,7 @@ func Verdicts(out io.Writer, style Style, run *runfolder.Run) {
 	printFindings(out, style, run)
 	fmt.Fprintf(out, "\n%s, in %.1f s\n", text.Plain(run.Target.String()), run.Seconds)
 	for _, r := range run.Results {
-		if r.Outcome != check.Pass && r.Outcome != check.Skip {
+		if needsAttention(r) {
 			fmt.Fprintf(out, "%s %s\n", style.Outcome(r.Outcome), text.Plain(r.Title()))
 		}
 	}
@@ -72,8 +72,10 @@ func printFindings(out io.Writer, style Style, run *runfolder.Run) {
 }
 
 // isBrief is for the many checks of the protocol: among other results, those that need no attention get one line.
-func isBrief(r runfolder.Result) bool {
-	return !r.HasClient() && (r.Outcome == check.Pass || r.Outcome == check.Skip)
+func isBrief(r runfolder.Result) bool { return !r.HasClient() && !needsAttention(r) }
+
+func needsAttention(r runfolder.Result) bool {
+	return r.Outcome != check.Pass && r.Outcome != check.Skip
 }
 
 func printBriefly(out io.Writer, style Style, results []runfolder.Result) {

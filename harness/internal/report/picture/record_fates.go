@@ -12,22 +12,19 @@ import (
 
 const mostCommitsInRow = 25
 
-// strip shows what became of each record, if a consumer suffered a fault or any
+// recordFates shows what became of each record, if a consumer suffered a fault or any
 // record was not processed exactly once.
-func (p *painter) strip(r reading, delivery *check.Deliveries) chart.Chart {
+func (p *painter) recordFates(r reading, delivery *check.Deliveries) chart.Chart {
 	lost, repeated, processed := delivery.Lost(), delivery.Duplicated(), delivery.Processed()
 	acked := r.Where(func(e history.Event) bool {
 		return e.Type != history.Send || e.Status == history.Acked && e.Offset >= 0
 	})
-	var partitions []int32
-	for _, s := range subjects(acked, func(e history.Event) int32 { return e.Partition }, history.Send, history.Process) {
-		partitions = append(partitions, s.key)
-	}
 	hit := r.faultsOnMembers()
 	if len(processed) == 0 || len(hit)+len(lost)+len(repeated) == 0 {
 		return chart.Chart{}
 	}
-	partitions = firstOf(p, distinct(partitions), mostRows, "partitions")
+	seen := subjects(acked, func(e history.Event) int32 { return e.Partition }, history.Send, history.Process)
+	partitions := firstOf(p, distinct(seen, func(s subject[int32]) int32 { return s.key }), mostRows, "partitions")
 
 	var once, twice, never, commits []chart.Point
 	for e := range acked.Events(history.Send, history.Process, history.Commit, history.Committed) {
@@ -132,13 +129,13 @@ func (r reading) faultsOnMembers() []memberFault {
 func markFaults(c *chart.Chart, partitions []int32, faults []memberFault) {
 	var marks []chart.Point
 	name := "a consumer's fault"
-	for _, b := range faults {
+	for _, fault := range faults {
 		if len(faults) == 1 {
-			name = b.label
+			name = fault.label
 		}
 		for row, partition := range partitions {
-			if offset, held := b.reached[partition]; held && len(partitions) == 1 {
-				c.Bands = append(c.Bands, chart.Band{Label: b.label, From: chart.Number(offset), To: chart.Number(offset)})
+			if offset, held := fault.reached[partition]; held && len(partitions) == 1 {
+				c.Bands = append(c.Bands, chart.Band{Label: fault.label, From: chart.Number(offset), To: chart.Number(offset)})
 			} else if held {
 				marks = append(marks, chart.At(float64(offset), float64(row)))
 			}
