@@ -1,7 +1,9 @@
 package partition
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"kafkalab/harness/internal/kafka/partitioner"
 )
@@ -81,4 +83,31 @@ func changeFor(c, leader partitioner.Client) Change {
 		change.Caveat = "still differs on empty keys"
 	}
 	return change
+}
+
+func writeAgreements(p *page, agreements []Agreement) {
+	for i, agreement := range agreements {
+		lead := "To make them agree"
+		if i > 0 {
+			lead = "Or"
+		}
+		p.heading("%s, follow %s (%s)", lead, agreement.Follow, agreement.Hash)
+		var unable []string
+		for _, change := range agreement.Changes {
+			switch {
+			case change.Caveat == noSetting:
+				unable = append(unable, change.Client)
+			case change.Setting != "" && change.Caveat != "":
+				p.row(change.Client, change.Setting+"  ("+change.Caveat+")")
+			default:
+				p.row(change.Client, cmp.Or(change.Setting, change.Caveat))
+			}
+		}
+		if unable != nil {
+			p.line("  %s: %s", strings.Join(unable, ", "), noSetting)
+		}
+	}
+	if len(agreements) > 0 {
+		p.line("\nA client's keys move when its setting changes, so follow the one that wrote the records you have.")
+	}
 }

@@ -59,26 +59,26 @@ func New(q Question) *Distribution {
 }
 
 // Add counts one occurrence of a key.
-func (s *Distribution) Add(key keyfile.Key) {
-	if s.all.keys() < mostListed {
-		s.listed = append(s.listed, s.list(key))
+func (d *Distribution) Add(key keyfile.Key) {
+	if d.all.keys() < mostListed {
+		d.listed = append(d.listed, d.list(key))
 	}
 	switch {
 	case key.Bytes == nil:
-		s.all.nils++
+		d.all.nils++
 		return
 	case len(key.Bytes) == 0:
-		s.all.empties++
+		d.all.empties++
 	}
 	// Fingerprints stand for keys. So few are held that a collision is too rare to matter.
 	fingerprint, keySums := xxhash.Sum64(key.Bytes), partitioner.SumsOf(key.Bytes)
-	known := s.hottest.add(fingerprint, key, &keySums)
+	known := d.hottest.add(fingerprint, key, &keySums)
 	if len(key.Bytes) == 0 {
 		return
 	}
-	s.all.add(&keySums)
+	d.all.add(&keySums)
 	if !known {
-		s.distinct.add(fingerprint, &keySums)
+		d.distinct.add(fingerprint, &keySums)
 	}
 }
 
@@ -90,23 +90,24 @@ type ListedKey struct {
 	After      map[string]*int `json:"after,omitempty"`
 }
 
-func (s *Distribution) list(key keyfile.Key) ListedKey {
+func (d *Distribution) list(key keyfile.Key) ListedKey {
 	listed := ListedKey{Partitions: map[string]*int{}, After: map[string]*int{}}
 	if key.Bytes != nil {
 		listed.Key = new(abridge(key.Text))
 	}
-	for _, c := range s.Clients {
-		listed.Partitions[c.Name] = fixed(c.Partition(key.Bytes, s.Partitions))
-		if s.To > 0 {
-			listed.After[c.Name] = fixed(c.Partition(key.Bytes, s.To))
+	for _, c := range d.Clients {
+		listed.Partitions[c.Name] = fixed(c.Partition(key.Bytes, d.Partitions))
+		if d.To > 0 {
+			listed.After[c.Name] = fixed(c.Partition(key.Bytes, d.To))
 		}
 	}
 	return listed
 }
 
-func fixed(number int) *int {
-	if number == partitioner.Unfixed {
+// fixed is nil for a key that has no fixed partition.
+func fixed(partition int) *int {
+	if partition == partitioner.Unfixed {
 		return nil
 	}
-	return &number
+	return &partition
 }

@@ -11,7 +11,7 @@ import (
 const (
 	// falseAlarms bounds how often keys placed at random get an explanation.
 	falseAlarms = 0.001
-	// mostTrials bounds the work of one search: keyLocations times partition counts.
+	// mostTrials bounds the work of one search: the keys that it looks at, times the partition counts.
 	mostTrials = 20_000_000
 	// mostTheories is enough for two or three clients on a topic that grew a few times.
 	mostTheories = 12
@@ -25,19 +25,19 @@ type theory struct {
 
 func (t theory) String() string { return fmt.Sprint(t.hash, "@", t.partitions) }
 
-func (t theory) fits(s *keyOnPartition) bool {
-	return s.sums[t.hash]%uint32(t.partitions) == uint32(s.partition)
+func (t theory) fits(key *keyOnPartition) bool {
+	return key.sums[t.hash]%uint32(t.partitions) == uint32(key.partition)
 }
 
 // surprise is minus the logarithm of Chernoff's bound on the chance of so many
-// fits. A keyOnPartition on a partition that existed at the time fits by chance once
-// in t.partitions. Sightings count, not records: a hot key is one piece of evidence.
+// fits. A key on a partition that existed at the time fits by chance once in t.partitions.
+// It counts once for each partition, whatever its records: a hot key is one piece of evidence.
 func (t theory) surprise(seen []*keyOnPartition) float64 {
 	var eligible, fitting float64
-	for _, s := range seen {
-		if int(s.partition) < t.partitions {
+	for _, key := range seen {
+		if int(key.partition) < t.partitions {
 			eligible++
-			if t.fits(s) {
+			if t.fits(key) {
 				fitting++
 			}
 		}

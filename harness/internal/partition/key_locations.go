@@ -40,92 +40,45 @@ func newKeyLocations(q TopicQuestion, partitions int) *keyLocations {
 	return &keyLocations{TopicQuestion: q, hashes: hashesOf(q.Clients), load: make([]int64, partitions), index: map[locationID]int{}}
 }
 
-func (s *keyLocations) add(key []byte, number int32) {
-	s.load[number]++
+func (k *keyLocations) add(key []byte, partition int32) {
+	k.load[partition]++
 	switch {
 	case key == nil:
-		s.nils++
+		k.nils++
 		return
 	case len(key) == 0:
-		s.empties++
+		k.empties++
 		return
 	}
-	id := locationID{xxhash.Sum64(key), number}
-	i, known := s.index[id]
+	id := locationID{xxhash.Sum64(key), partition}
+	i, known := k.index[id]
 	if !known {
-		i, s.index[id] = len(s.all), len(s.all)
-		s.all = append(s.all, keyOnPartition{fingerprint: id.fingerprint, key: abridge(s.Encoding.Spell(key)), sums: partitioner.SumsOf(key), partition: number})
+		i, k.index[id] = len(k.all), len(k.all)
+		k.all = append(k.all, keyOnPartition{fingerprint: id.fingerprint, key: abridge(k.Encoding.Spell(key)), sums: partitioner.SumsOf(key), partition: partition})
 	}
-	s.all[i].records++
+	k.all[i].records++
 }
 
-// TopicReport is what a topic's records say about their producers.
-type TopicReport struct {
-	Topic      string `json:"topic"`
-	Partitions int    `json:"partitions"`
-	Records    int64  `json:"records"`
-	// UnreadOffsets were beyond the limits.
-	UnreadOffsets int64 `json:"unread_offsets"`
-	NilKeys       int64 `json:"nil_keys"`
-	EmptyKeys     int64 `json:"empty_keys"`
-	// Keyed counts the other records, on which all the rest is based.
-	Keyed        int64 `json:"keyed_records"`
-	DistinctKeys int64 `json:"distinct_keys"`
-	Load
-	// Fits has every suspected hash at today's partition count, the best first.
-	Fits []Fit `json:"fits"`
-	// Explanations are the fits that it takes to cover the records, and that chance would not give.
-	Explanations []Fit `json:"explanations"`
-	Unexplained  int64 `json:"unexplained_records"`
-	SplitKeys    int64 `json:"split_keys"`
-	// Splits has the split keys with the most records.
-	Splits []Split `json:"splits"`
-	// Agreements come when more than one hash wrote the topic.
-	Agreements []Agreement `json:"agreements,omitempty"`
-}
-
-// Fit counts the records that are where a hash puts them at a partition count.
-type Fit struct {
-	Hash       string   `json:"hash"`
-	Clients    []string `json:"clients"`
-	Partitions int      `json:"partitions"`
-	Records    int64    `json:"records"`
-}
-
-// Split is a key that is on several partitions.
-type Split struct {
-	Key     string  `json:"key"`
-	Records int64   `json:"records"`
-	Places  []Place `json:"places"`
-}
-
-// Place is one of a split key's partitions, with the explanations that put it there.
-type Place struct {
-	Partition int32    `json:"partition"`
-	Records   int64    `json:"records"`
-	Fits      []string `json:"fits"`
-}
-
-func (s *keyLocations) report() *TopicReport {
+func (k *keyLocations) report() *TopicReport {
 	r := &TopicReport{
-		Topic: s.Topic, Partitions: len(s.load), Records: total(s.load), NilKeys: s.nils, EmptyKeys: s.empties,
-		Keyed: total(s.load) - s.nils - s.empties, Load: loadOf(s.load), Explanations: []Fit{}, Splits: []Split{},
+		Topic: k.Topic, Partitions: len(k.load), Records: total(k.load), NilKeys: k.nils, EmptyKeys: k.empties,
+		Keyed: total(k.load) - k.nils - k.empties, Load: loadOf(k.load), Explanations: []Fit{}, Splits: []Split{},
 	}
-	// This order puts a key's keyLocations together, and makes any stretch of them a fair sample.
-	s.index = nil
-	slices.SortFunc(s.all, func(a, b keyOnPartition) int {
+	// This order puts a key's partitions together, and makes any stretch of them a fair sample.
+	k.index = nil
+	slices.SortFunc(k.all, func(a, b keyOnPartition) int {
 		return cmp.Or(cmp.Compare(a.fingerprint, b.fingerprint), cmp.Compare(a.partition, b.partition))
 	})
-	for _, h := range s.hashes {
-		r.Fits = append(r.Fits, s.fit(theory{h, len(s.load)}))
+	for _, h := range k.hashes {
+		r.Fits = append(r.Fits, k.fit(theory{h, len(k.load)}))
 	}
 	slices.SortStableFunc(r.Fits, func(a, b Fit) int { return cmp.Compare(b.Records, a.Records) })
 
-	theories := explain(s.all, s.hashes, len(s.load))
+	theories := explain(k.all, k.hashes, len(k.load))
 	var writers []partitioner.Client
 	for _, t := range theories {
-		r.Explanations = append(r.Explanations, s.fit(t))
-		writers = append(writers, s.suspects(t.hash)...)
+		r.Explanations = append(r.Explanations, k.fit(t))
+		writers = append(writers, k.suspects(t.hash)...)
 	}
 	// One client of each library is enough to show its setting.
 	var libraries []partitioner.Client
@@ -139,18 +92,18 @@ func (s *keyLocations) report() *TopicReport {
 	}
 	// With one partition every hash fits, though none stands out as an explanation.
 	if r.Partitions > 1 {
-		for _, seen := range unexplained(s.all, theories) {
+		for _, seen := range unexplained(k.all, theories) {
 			r.Unexplained += seen.records
 		}
 	}
-	s.findSplits(r, theories)
+	k.findSplits(r, theories)
 	return r
 }
 
 // suspects lists the clients with a hash, the usual ones first.
-func (s *keyLocations) suspects(h partitioner.Hash) []partitioner.Client {
+func (k *keyLocations) suspects(h partitioner.Hash) []partitioner.Client {
 	var usual, others []partitioner.Client
-	for _, c := range s.Clients {
+	for _, c := range k.Clients {
 		switch {
 		case c.Hash != h:
 		case slices.Contains(partitioner.Usual, c.Name):
@@ -162,18 +115,18 @@ func (s *keyLocations) suspects(h partitioner.Hash) []partitioner.Client {
 	return append(usual, others...)
 }
 
-func (s *keyLocations) fit(t theory) Fit {
-	fit := Fit{Hash: t.hash.String(), Clients: partitioner.Names(s.suspects(t.hash)), Partitions: t.partitions}
-	for i := range s.all {
-		if t.fits(&s.all[i]) {
-			fit.Records += s.all[i].records
+func (k *keyLocations) fit(t theory) Fit {
+	fit := Fit{Hash: t.hash.String(), Clients: partitioner.Names(k.suspects(t.hash)), Partitions: t.partitions}
+	for i := range k.all {
+		if t.fits(&k.all[i]) {
+			fit.Records += k.all[i].records
 		}
 	}
 	return fit
 }
 
-func (s *keyLocations) findSplits(r *TopicReport, theories []theory) {
-	for rest := s.all; len(rest) > 0; {
+func (k *keyLocations) findSplits(r *TopicReport, theories []theory) {
+	for rest := k.all; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].fingerprint == rest[0].fingerprint {
 			n++

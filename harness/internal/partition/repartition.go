@@ -33,37 +33,37 @@ type Nearby struct {
 	Moved int64 `json:"moved"`
 }
 
-func (s *Distribution) repartition(c partitioner.Client, where spread) *Repartition {
+func (d *Distribution) repartition(c partitioner.Client, where spread) *Repartition {
 	r := &Repartition{Load: loadOf(where.after), Left: where.left, Arrived: slices.Clone(where.after)}
-	for number := range min(s.Partitions, s.To) {
-		r.Arrived[number] -= where.before[number] - where.left[number]
+	for partition := range min(d.Partitions, d.To) {
+		r.Arrived[partition] -= where.before[partition] - where.left[partition]
 	}
 	for remainder, keys := range where.routes {
-		if from, to := remainder%s.Partitions, remainder%s.To; keys > 0 && from != to {
+		if from, to := remainder%d.Partitions, remainder%d.To; keys > 0 && from != to {
 			r.Routes = append(r.Routes, Route{From: from, To: to, Keys: keys})
 		}
 	}
 	slices.SortFunc(r.Routes, func(a, b Route) int { return cmp.Or(a.From-b.From, a.To-b.To) })
-	for _, to := range nearbyCounts(s.Partitions, s.To) {
-		r.Nearby = append(r.Nearby, Nearby{To: to, Moved: s.distinctMoved(c, to)})
+	for _, to := range nearbyCounts(d.Partitions, d.To) {
+		r.Nearby = append(r.Nearby, Nearby{To: to, Moved: d.distinctMoved(c, to)})
 	}
 	slices.SortStableFunc(r.Nearby, func(a, b Nearby) int { return cmp.Compare(a.Moved, b.Moved) })
 	return r
 }
 
-func (s *Distribution) distinctMoved(c partitioner.Client, to int) (moved int64) {
+func (d *Distribution) distinctMoved(c partitioner.Client, to int) (moved int64) {
 	if c.Hash == partitioner.NoHash {
 		return 0
 	}
-	for _, key := range s.distinct.kept {
-		if sum := key.sums[c.Hash]; sum%uint32(s.Partitions) != sum%uint32(to) {
+	for _, key := range d.distinct.kept {
+		if sum := key.sums[c.Hash]; sum%uint32(d.Partitions) != sum%uint32(to) {
 			moved++
 		}
 	}
-	if empty := []byte{}; s.distinct.exact() && s.all.empties > 0 && c.Partition(empty, s.Partitions) != c.Partition(empty, to) {
+	if empty := []byte{}; d.distinct.exact() && d.all.empties > 0 && c.Partition(empty, d.Partitions) != c.Partition(empty, to) {
 		moved++
 	}
-	return s.distinct.scale(moved)
+	return d.distinct.scale(moved)
 }
 
 // nearbyCounts gives the count that was asked about, and those near it that

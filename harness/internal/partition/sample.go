@@ -16,8 +16,8 @@ const slotBits = 19
 // and asks for one more bit whenever it is full. How often a key occurs has no
 // bearing on whether it is kept.
 //
-// Its time goes to cache misses. So it has an open-addressed set, which misses
-// once where a map misses several times, and looks keys up in runs, whose misses overlap.
+// Most of its time goes to cache misses. So it has an open-addressed set, which misses once
+// where a map misses several times, and looks keys up in batches, so that their misses overlap.
 type sample struct {
 	kept, waiting []sampled
 	// slots holds the kept fingerprints with the last bit set, as zero is a free slot.

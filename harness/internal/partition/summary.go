@@ -72,25 +72,25 @@ type HotKey struct {
 }
 
 // Summary sums up the keys so far.
-func (s *Distribution) Summary() *Summary {
-	s.distinct.settle()
+func (d *Distribution) Summary() *Summary {
+	d.distinct.settle()
 	summary := &Summary{
-		Keys: s.all.keys(), NilKeys: s.all.nils, EmptyKeys: s.all.empties,
-		Partitions: s.Partitions, To: s.To, Clients: partitioner.Names(s.Clients),
-		Differences: s.all.differences(), Distinct: s.summariseDistinct(),
-		Agreements: agreements(s.Clients), Hottest: s.hotKeys(), Forgotten: s.hottest.forgotten,
+		Keys: d.all.keys(), NilKeys: d.all.nils, EmptyKeys: d.all.empties,
+		Partitions: d.Partitions, To: d.To, Clients: partitioner.Names(d.Clients),
+		Differences: d.all.differences(), Distinct: d.summariseDistinct(),
+		Agreements: agreements(d.Clients), Hottest: d.hotKeys(), Forgotten: d.hottest.forgotten,
 	}
 	if summary.Keys <= mostListed {
-		summary.Listed = s.listed
+		summary.Listed = d.listed
 	}
-	for _, group := range groupBy(s.Clients, s.all.alike) {
-		where := s.all.spreadOf(group[0])
+	for _, group := range groupBy(d.Clients, d.all.alike) {
+		where := d.all.spreadOf(group[0])
 		placement := Placement{
 			Clients: partitioner.Names(group), Hash: group[0].Hash.String(),
 			Unfixed: summary.Keys - total(where.before), Load: loadOf(where.before),
 		}
-		if s.To > 0 {
-			placement.Repartition = s.repartition(group[0], where)
+		if d.To > 0 {
+			placement.Repartition = d.repartition(group[0], where)
 		}
 		summary.Placements = append(summary.Placements, placement)
 	}
@@ -123,29 +123,29 @@ func (t *tally) differences() Differences {
 	return d
 }
 
-func (s *Distribution) summariseDistinct() Distinct {
-	once := newTally(s.Question)
-	for _, key := range s.distinct.kept {
+func (d *Distribution) summariseDistinct() Distinct {
+	once := newTally(d.Question)
+	for _, key := range d.distinct.kept {
 		once.add(&key.sums)
 	}
 	// In a sample, one key stands for many, and the empty key would be overcounted.
-	if s.distinct.exact() {
-		once.empties = min(s.all.empties, 1)
+	if d.distinct.exact() {
+		once.empties = min(d.all.empties, 1)
 	}
-	d := Distinct{Keys: s.distinct.scale(once.keys()), Approximate: !s.distinct.exact(), Differences: once.differences()}
-	for _, counts := range []map[string]int64{d.Mismatches, d.Moved} {
+	distinct := Distinct{Keys: d.distinct.scale(once.keys()), Approximate: !d.distinct.exact(), Differences: once.differences()}
+	for _, counts := range []map[string]int64{distinct.Mismatches, distinct.Moved} {
 		for name, n := range counts {
-			counts[name] = s.distinct.scale(n)
+			counts[name] = d.distinct.scale(n)
 		}
 	}
-	return d
+	return distinct
 }
 
 func loadOf(counts []int64) Load {
 	load := Load{Counts: counts, Empty: []int{}}
-	for number, n := range counts {
+	for partition, n := range counts {
 		if n == 0 {
-			load.Empty = append(load.Empty, number)
+			load.Empty = append(load.Empty, partition)
 		}
 	}
 	if all := total(counts); all > 0 {
@@ -154,14 +154,14 @@ func loadOf(counts []int64) Load {
 	return load
 }
 
-func (s *Distribution) hotKeys() []HotKey {
+func (d *Distribution) hotKeys() []HotKey {
 	keys := []HotKey{}
-	for _, hot := range s.hottest.top(mostHotKeys) {
+	for _, hot := range d.hottest.top(mostHotKeys) {
 		key := HotKey{Key: abridge(hot.text), Count: hot.count, AtMost: hot.count + hot.missed, Partitions: map[string]*int{}}
-		for _, c := range s.Clients {
+		for _, c := range d.Clients {
 			key.Partitions[c.Name] = nil
 			if c.Hash != partitioner.NoHash && (!hot.empty || c.Hashes([]byte{})) {
-				key.Partitions[c.Name] = new(int(hot.sums[c.Hash] % uint32(s.Partitions)))
+				key.Partitions[c.Name] = new(int(hot.sums[c.Hash] % uint32(d.Partitions)))
 			}
 		}
 		keys = append(keys, key)

@@ -10,9 +10,6 @@ import (
 	"kafkalab/harness/internal/report/terminal"
 )
 
-// mostRows is how many partitions each get a row. Of more, the table shows the top few.
-const mostRows, topRows = 256, 20
-
 // WriteTable prints the summary for a person.
 func (s *Summary) WriteTable(out io.Writer, style terminal.Style) error {
 	p := newPage(out, style)
@@ -127,55 +124,6 @@ func (s *Summary) writeMismatches(p *page) {
 			name := pair(a.Clients[0], b.Clients[0])
 			p.row(append([]string{a.label(), b.label()}, s.shareOf(s.Mismatches[name], s.Distinct.Mismatches[name])...)...)
 		}
-	}
-}
-
-func writeAgreements(p *page, agreements []Agreement) {
-	for i, agreement := range agreements {
-		lead := "To make them agree"
-		if i > 0 {
-			lead = "Or"
-		}
-		p.heading("%s, follow %s (%s)", lead, agreement.Follow, agreement.Hash)
-		var unable []string
-		for _, change := range agreement.Changes {
-			switch {
-			case change.Caveat == noSetting:
-				unable = append(unable, change.Client)
-			case change.Setting != "" && change.Caveat != "":
-				p.row(change.Client, change.Setting+"  ("+change.Caveat+")")
-			default:
-				p.row(change.Client, cmp.Or(change.Setting, change.Caveat))
-			}
-		}
-		if unable != nil {
-			p.line("  %s: %s", strings.Join(unable, ", "), noSetting)
-		}
-	}
-	if len(agreements) > 0 {
-		p.line("\nA client's keys move when its setting changes, so follow the one that wrote the records you have.")
-	}
-}
-
-// rowsFor gives every partition's number or, of too many, those with the highest counts.
-func rowsFor(counts ...[]int64) []int {
-	numbers, highest := make([]int, len(counts[0])), make([]int64, len(counts[0]))
-	for n := range numbers {
-		numbers[n] = n
-		for _, column := range counts {
-			highest[n] = max(highest[n], column[n])
-		}
-	}
-	if len(numbers) <= mostRows {
-		return numbers
-	}
-	slices.SortStableFunc(numbers, func(a, b int) int { return cmp.Compare(highest[b], highest[a]) })
-	return numbers[:topRows]
-}
-
-func noteHiddenRows(p *page, shown, all int) {
-	if shown < all {
-		p.line("  These are the top %d of %s partitions; --format json has them all.", shown, number(all))
 	}
 }
 

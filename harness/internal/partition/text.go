@@ -1,18 +1,13 @@
 package partition
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
-
-	"kafkalab/harness/internal/report/terminal"
 )
 
 // shownBytes is how much of a key a summary holds.
@@ -41,11 +36,11 @@ func showKey(key string) string {
 	return key
 }
 
-func showPartition(number *int) string {
-	if number == nil {
+func showPartition(partition *int) string {
+	if partition == nil {
 		return "any"
 	}
-	return strconv.Itoa(*number)
+	return strconv.Itoa(*partition)
 }
 
 func number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
@@ -85,33 +80,4 @@ func listOf[T any](items []T, most int) string {
 		return fmt.Sprintf("%s and %s more", strings.Join(words, ", "), number(len(items)-most))
 	}
 	return strings.Join(words, ", ")
-}
-
-// page lays out headed sections of aligned rows.
-type page struct {
-	out   *bufio.Writer
-	rows  *tabwriter.Writer
-	style terminal.Style
-}
-
-func newPage(out io.Writer, style terminal.Style) *page {
-	buffered := bufio.NewWriter(out)
-	return &page{out: buffered, rows: tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0), style: style}
-}
-
-func (p *page) line(format string, args ...any) { fmt.Fprintf(p.rows, format+"\n", args...) }
-
-func (p *page) heading(format string, args ...any) {
-	p.line("\n%s", p.style.Bold(fmt.Sprintf(format, args...)))
-}
-
-func (p *page) row(cells ...string) {
-	p.line("  %s", strings.TrimRight(strings.Join(cells, "\t"), "\t"))
-}
-
-func (p *page) close() error {
-	if err := p.rows.Flush(); err != nil {
-		return err
-	}
-	return p.out.Flush()
 }

@@ -19,11 +19,11 @@ func FuzzKeyFile(f *testing.F) {
 	} {
 		for _, column := range []string{"", "key", "a.key"} {
 			f.Add(seed, column, uint8(i))
+			f.Add(seed, column, uint8(0))
 		}
 	}
-	encodings := []Encoding{Text, "hex", "base64", "int32", "int64", Text}
 	f.Fuzz(func(t *testing.T, text, column string, encoding uint8) {
-		options := Options{Column: column, Encoding: encodings[int(encoding)%len(encodings)]}
+		options := Options{Column: column, Encoding: Encodings[int(encoding)%len(Encodings)]}
 		keys, _, err := readAll(strings.NewReader(text), options)
 		require.True(t, err != nil || len(keys) > 0)
 		// A pipe may deliver the same file in any pieces.
