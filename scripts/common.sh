@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034 # The scripts that source this use its variables.
-# What the scripts behind `make lab`, `make nightly` and `make baseline` share.
+# What the scripts behind `make lab`, `make nightly`, `make baseline` and `make test-dist` share.
 # They run in the project's root, once bin/kafkalab is built.
 
 set -euo pipefail
@@ -28,7 +28,8 @@ choose_out() {
 }
 
 # broke RUN prints 2 if the lab broke anywhere in a run, and else 0. The run's exit
-# status cannot tell, as a failure outranks that. The indents tell the keys from facts.
+# status cannot tell, as a failure outranks that. The patterns match the indents too,
+# so that a fact called error or outcome does not count.
 broke() {
 	if grep -qE '^( "error": |   "outcome": "error")' "$1/run.json"; then echo 2; else echo 0; fi
 }

@@ -42,5 +42,5 @@ compare --format markdown >"$out/comparison.md" || true
 echo "Comparison: $out/comparison.html"
 
 # What the target fails, or leaves inconclusive, is a finding. Only a broken lab counts.
-broken() { case $1 in 0 | 1 | 3) echo 0 ;; *) echo 2 ;; esac }
-exit "$(gravest "$on_bundled" "$(broken "$on_target")" "$(broke "$out/target")" "$(broken "$compared")")"
+only_broken() { case $1 in 0 | 1 | 3) echo 0 ;; *) echo 2 ;; esac }
+exit "$(gravest "$on_bundled" "$(only_broken "$on_target")" "$(broke "$out/target")" "$(only_broken "$compared")")"
