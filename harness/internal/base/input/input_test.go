@@ -64,3 +64,16 @@ func TestYAMLMergesAsTheLibraryDoes(t *testing.T) {
 	require.NotContains(t, string(written), "<<")
 	require.YAMLEq(t, text, string(written))
 }
+
+func FuzzSamples(f *testing.F) {
+	for _, seed := range []string{"a\r\n\r\nb", "\ufeff{}\n", "\xff\xfea\x00\n\x00", "[\n{\"a\": 1}\n]"} {
+		f.Add([]byte(seed))
+	}
+	path := filepath.Join(f.TempDir(), "samples.jsonl")
+	f.Fuzz(func(t *testing.T, text []byte) {
+		require.NoError(t, os.WriteFile(path, text, 0o600))
+		if samples, err := Samples(path, 1<<20); err == nil {
+			require.NotEmpty(t, samples)
+		}
+	})
+}

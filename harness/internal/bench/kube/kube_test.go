@@ -107,3 +107,15 @@ spec:
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func FuzzWorkerPod(f *testing.F) {
+	f.Add("spec: {nodeSelector: {a: b}, containers: [{name: " + container + ", env: [{name: A, value: b}]}]}")
+	f.Add("spec: {containers: [{$patch: replace}], $setElementOrder/containers: [{name: a}]}")
+	path := filepath.Join(f.TempDir(), "pod.yaml")
+	f.Fuzz(func(t *testing.T, text string) {
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		if pod, err := patched(core.PodTemplateSpec{Spec: core.PodSpec{Containers: []core.Container{{Name: container}}}}, path); err == nil {
+			require.NotEmpty(t, pod.Spec.Containers)
+		}
+	})
+}

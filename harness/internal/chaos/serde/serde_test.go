@@ -2,6 +2,7 @@ package serde
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 )
 
-func load(t *testing.T, name, message string) *Schema {
+func load(t testing.TB, name, message string) *Schema {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"o.avsc": `{"type":"record","name":"O","fields":[{"name":"id","type":["null","string"]},
@@ -108,4 +109,17 @@ func TestAProtobufSchemaTravelsAsADescriptor(t *testing.T) {
 	again, err := r.JSON(t.Context(), slices.Concat(frame, body))
 	require.NoError(t, err)
 	assert.JSONEq(t, string(normal), string(again))
+}
+
+func FuzzAnEncodedValue(f *testing.F) {
+	schemas := []*Schema{load(f, "o.avsc", ""), load(f, "o.proto", "O")}
+	f.Add([]byte("\x00\x00\x00\x00\x01\x02\x02a\x04\x04\xe2"))
+	f.Add([]byte("\x00\x00\x00\x00\x01\x04\x02\x00\x0a\x01a"))
+	f.Fuzz(func(t *testing.T, value []byte) {
+		for _, s := range schemas {
+			if text, err := s.Decode(value); err == nil {
+				require.True(t, json.Valid(text), "%q", text)
+			}
+		}
+	})
 }

@@ -112,3 +112,12 @@ func FuzzAnswer(f *testing.F) {
 		require.Equal(t, heard, len(s.waiting) == 0, "a request stays open until it is answered")
 	})
 }
+
+func FuzzHello(f *testing.F) {
+	f.Add([]byte(`{"protocol":1,"name":"sarama","traits":["idempotence"]}`))
+	f.Fuzz(func(t *testing.T, line []byte) {
+		if s := new(session); s.greet(line) == "" {
+			require.Regexp(t, `^[a-z0-9.-]{1,60}$`, s.hello.Name)
+		}
+	})
+}
