@@ -21,11 +21,11 @@ var acks = &lab.Experiment{
 		"The settings are compared at their 10th percentiles, which other work on the machine hardly moves.",
 	Core:     true,
 	Takes:    11 * time.Second,
-	Needs:    lab.Needs{Replicas: replicas, Quiet: true},
+	Needs:    lab.Needs{Replicas: replicas, Quiet: true, TakesTurns: true},
 	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 440_000},
 	Run:      runAcks,
 	Judge:    judgeAcks,
-	Revision: 1,
+	Revision: 2,
 }
 
 const (
@@ -87,11 +87,11 @@ const uncontended = 10
 
 func expectCost(e *check.Evidence, v *check.Verdict) {
 	suffix := fmt.Sprintf(", at p%d", uncontended)
+	took := func(acks client.Acks, linger time.Duration) time.Duration {
+		return e.Optional().Latency(ackSetting{acks, linger}.String()).Percentile(uncontended)
+	}
 	cost := func(linger time.Duration) float64 {
-		took := func(acks client.Acks) float64 {
-			return float64(e.Optional().Latency(ackSetting{acks, linger}.String()).Percentile(uncontended))
-		}
-		return took(client.AcksAll) / took(client.AcksLeader)
+		return float64(took(client.AcksAll, linger)) / float64(took(client.AcksLeader, linger))
 	}
 	// Were the two equally fast, noise would give nine turns of ten in one run of a hundred.
 	slower, turns := 0, timedSends/turn
@@ -104,6 +104,10 @@ func expectCost(e *check.Evidence, v *check.Verdict) {
 	v.ExpectThat("turns in which all was slower, linger 0"+suffix, slower >= turns-1, fmt.Sprintf("at least %d of %d", turns-1, turns), slower)
 	v.ExpectThat("all against 1, linger 0"+suffix, cost(0) > 1, "more than 1x", fmt.Sprintf("%.2fx", cost(0)))
 	hidden := 1 + (cost(0)-1)/2
+	// By arithmetic, a linger halves the ratio's excess only if it is longer than a round trip. A distant broker or a starved machine is not to blame.
+	if trip := took(client.AcksLeader, 0); cost(linger) >= hidden {
+		v.GivenThat("a send with acks=1 and no linger"+suffix, trip < linger/2, fmt.Sprintf("less than %v, or the linger is too short to hide anything", linger/2), trip)
+	}
 	v.ExpectThat("all against 1, linger 5 ms"+suffix, cost(linger) < hidden, fmt.Sprintf("less than %.2fx", hidden), fmt.Sprintf("%.2fx", cost(linger)))
 }
 

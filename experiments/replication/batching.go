@@ -22,7 +22,7 @@ var batching = &lab.Experiment{
 	}},
 	Core:     true,
 	Takes:    19 * time.Second,
-	Needs:    lab.Needs{Replicas: replicas, Quiet: true},
+	Needs:    lab.Needs{Replicas: replicas, Quiet: true, TakesTurns: true},
 	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 12_400_000},
 	Run:      runBatching,
 	Judge:    judgeBatching,
@@ -46,9 +46,13 @@ func runBatching(t *lab.T) {
 	producer := load.NewProducer(t, events, client.Producer{Linger: linger})
 	producer.Send(t.Case("warm-up"), load.Spec{Count: 20_000, Size: recordSize, Window: 1000, Ranges: true})
 
-	for _, way := range append([]sendingWay{oneByOne}, batchedWays...) {
+	send := func(way sendingWay) {
 		t.Step("send %d records: %s", way.count, way.name)
 		producer.Send(t.Case(way.name), load.Spec{Count: way.count, Size: recordSize, Window: way.window, Histogram: way.name, Ranges: true})
+	}
+	t.Background(func() { send(oneByOne) }) // It is 2,000 lingers.
+	for _, way := range batchedWays {
+		send(way)
 	}
 	topic.Read(t, events, "final")
 }

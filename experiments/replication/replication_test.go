@@ -7,7 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kafkalab/harness/check"
+	"kafkalab/harness/client"
 	"kafkalab/harness/history"
+	"kafkalab/harness/latency"
 )
 
 func TestAReplicaThatLeftBeforeTheKillIsNotBlamedOnIt(t *testing.T) {
@@ -27,14 +29,42 @@ func TestAReplicaThatLeftBeforeTheKillIsNotBlamedOnIt(t *testing.T) {
 			{Type: history.ReadEnd, Name: "final"},
 			{Type: history.End, Status: history.Completed},
 		}
-		return check.Judge(check.NewEvidence(func(yield func(history.Event, error) bool) {
-			for _, e := range events {
-				if !yield(e, nil) {
-					return
-				}
-			}
-		}, nil), judgeQuorumLoss).Outcome
+		return check.Judge(evidenceOf(events, nil), judgeQuorumLoss).Outcome
 	}
 	require.Equal(t, check.Inconclusive, outcome(killed-time.Second))
 	require.Equal(t, check.Fail, outcome(killed+time.Second))
+}
+
+func TestADistantBrokerIsNotBlamedForWhatTheLingerCannotHide(t *testing.T) {
+	const ms = time.Millisecond
+	outcome := func(trip, replication, afterLinger time.Duration) check.Outcome {
+		events, latencies := []history.Event{{Type: history.End, Status: history.Completed}}, map[string]*latency.Histogram{}
+		for _, s := range ackSettings {
+			took := trip + s.linger
+			if s.acks == client.AcksAll && s.linger == 0 {
+				took += replication
+			} else if s.acks == client.AcksAll {
+				took += afterLinger
+			}
+			latencies[s.String()] = latency.New()
+			for range timedSends {
+				latencies[s.String()].Record(took)
+				events = append(events, history.Event{Type: history.Send, Case: s.String(), Status: history.Acked, T: took})
+			}
+		}
+		return check.Judge(evidenceOf(events, latencies), expectCost).Outcome
+	}
+	require.Equal(t, check.Pass, outcome(ms, ms, ms))
+	require.Equal(t, check.Fail, outcome(ms, ms, 5*ms))
+	require.Equal(t, check.Inconclusive, outcome(20*ms, 20*ms, 20*ms))
+}
+
+func evidenceOf(events []history.Event, latencies map[string]*latency.Histogram) *check.Evidence {
+	return check.NewEvidence(func(yield func(history.Event, error) bool) {
+		for _, e := range events {
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}, latencies)
 }

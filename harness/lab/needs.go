@@ -24,6 +24,8 @@ type Needs struct {
 	Faults []Fault
 	// Quiet gives the experiment the whole machine, because it measures speed.
 	Quiet bool
+	// TakesTurns, with Quiet, lets the experiment run beside the steps that others which take turns have put in T.Background.
+	TakesTurns bool
 	// BothClients means that one attempt uses both libraries.
 	BothClients bool
 	// NoClient means that the experiment sends its own requests, with the package wire.

@@ -68,6 +68,15 @@ func (t *T) Go(work func() error) {
 	}()
 }
 
+// Background runs a long step that mostly waits. With Needs.TakesTurns, another such experiment may have the machine
+// meanwhile, and Background returns once this one has it again.
+func (t *T) Background(step func()) {
+	turn := attempt.Env(t).Turn
+	turn.Give()
+	step()
+	t.Must(turn.Take(t.Context()))
+}
+
 // Must ends the attempt as an error of the lab, unless err is nil. An error
 // that Kafka gives during a fault is not that: record it as an event. From the
 // steps, what the target lacks is a skip, and a defect of the target's is a fail.

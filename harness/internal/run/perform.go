@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -28,6 +29,8 @@ type placement struct {
 	crowded bool
 	// isLast says whether no job that is still waiting could use the cluster.
 	isLast func(cluster.Layout) bool
+	// turn is nil unless the jobs take turns.
+	turn *env.Turn
 }
 
 var errCrowdedOut = errors.New("the job should be tried alone")
@@ -39,14 +42,15 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 		return nil
 	}
 	for number := 1; ; number++ {
-		if err := r.Budget.Exceeded(); err != nil {
+		// The last attempt may have ended in the background, without its turn.
+		if err := cmp.Or(r.Budget.Exceeded(), at.turn.Take(ctx)); err != nil {
 			return err
 		}
 		here, err := at.slot.acquire(ctx, job.layout(r.Folder.Target))
 		if err != nil {
 			return err
 		}
-		result, environment := newResult(job, number), r.environmentFor(job, here)
+		result, environment := newResult(job, number), r.environmentFor(job, here, at.turn)
 		result.Logs = here.logs
 		// A cluster that is about to be thrown away is not worth repairing.
 		cleanup := here.ctx
@@ -101,13 +105,12 @@ func leavesDoubt(result runfolder.Result) bool {
 	return result.Outcome == check.Error || slices.ContainsFunc(result.Findings, func(f check.Finding) bool { return f.Kind == check.Stuck })
 }
 
-func (r *runner) environmentFor(job Job, here *slotCluster) *env.Env {
-	environment := &env.Env{
+func (r *runner) environmentFor(job Job, here *slotCluster, turn *env.Turn) *env.Env {
+	return &env.Env{
 		OpenCluster: here.OpenCluster, Library: r.Libraries[job.Client], Libraries: r.Libraries, Workers: r.workers,
 		Seed: r.Folder.Seed, Number: r.next(&r.attempts), Budget: r.Budget,
-		Experiment: job.Experiment.Name, Boot: r.bootAside, Usage: new(env.Usage), Note: r.Progress.Note, Faults: job.actions(),
+		Experiment: job.Experiment.Name, Boot: r.bootAside, Usage: new(env.Usage), Note: r.Progress.Note, Faults: job.actions(), Turn: turn,
 	}
-	return environment
 }
 
 // runChecked is an attempt's body: the experiment, between the checks that make its verdict trustworthy.

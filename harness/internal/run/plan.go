@@ -122,6 +122,8 @@ const (
 	Shared Sharing = "shares a cluster"
 	// Quiet jobs have the machine to themselves.
 	Quiet Sharing = "has the machine to itself"
+	// InTurns jobs are quiet ones that overlap their waits.
+	InTurns Sharing = "takes turns at having the machine"
 	// Disruptive jobs have a cluster to themselves.
 	Disruptive Sharing = "has a cluster to itself"
 )
@@ -129,6 +131,8 @@ const (
 // SharingOf follows from what an experiment needs.
 func SharingOf(needs lab.Needs) Sharing {
 	switch {
+	case needs.Quiet && needs.TakesTurns && len(needs.Faults) == 0 && needs.Topology == "":
+		return InTurns
 	case needs.Quiet:
 		return Quiet
 	case len(needs.Faults) > 0:

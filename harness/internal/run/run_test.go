@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -128,4 +129,25 @@ func TestAWaitThatRunsOutOnADeadClusterIsNoFail(t *testing.T) {
 	}})
 	require.Equal(t, check.Error, folder.Results[0].Outcome)
 	require.Contains(t, folder.Results[0].Reason, "the cluster is dead")
+}
+
+func TestJobsThatTakeTurnsOverlapOnlyInTheBackground(t *testing.T) {
+	var busy, overlaps atomic.Int32
+	keepBusy := func(t *lab.T) {
+		overlaps.Add(busy.Add(1) - 1)
+		t.Elapse(20 * time.Millisecond)
+		busy.Add(-1)
+	}
+	// Neither of the long ones can leave the background until the short one has run.
+	shortRan := make(chan struct{})
+	long := func(t *lab.T) { keepBusy(t); t.Background(func() { <-shortRan }); keepBusy(t) }
+	inTurns := lab.Needs{Quiet: true, TakesTurns: true}
+	folder := runAll(t,
+		&lab.Experiment{Name: "a/short", Run: func(t *lab.T) { keepBusy(t); close(shortRan) }, Judge: passes, Needs: inTurns},
+		&lab.Experiment{Name: "a/long-1", Run: long, Judge: passes, Needs: inTurns, Takes: time.Second},
+		&lab.Experiment{Name: "a/long-2", Run: long, Judge: passes, Needs: inTurns, Takes: time.Second},
+		&lab.Experiment{Name: "a/quiet", Run: func(t *lab.T) { t.Background(func() { keepBusy(t) }) }, Judge: passes, Needs: lab.Needs{Quiet: true}},
+	)
+	require.Equal(t, 4, folder.Count(check.Pass))
+	require.Zero(t, overlaps.Load())
 }

@@ -6,6 +6,10 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"kafkalab/harness/internal/attempt/env"
 )
 
 // schedule runs the jobs in four phases. The checks of the protocol go first, since others may rest on
@@ -48,15 +52,23 @@ func (r *runner) schedule(ctx context.Context) {
 		})
 		delete(jobs, Disruptive)
 	}
-	for _, sharers := range [][]Job{checks, jobs[Shared]} {
-		crowdedOut := r.work(ctx, sharers, slices.Repeat(pool, min(r.Parallel, len(sharers))))
-		r.work(ctx, crowdedOut, pool)
-	}
+	r.share(ctx, checks, first, r.Parallel)
+	r.share(ctx, jobs[Shared], first, r.Parallel)
+	r.share(ctx, jobs[InTurns], first, min(r.Parallel, mostInTurns))
 	r.work(ctx, jobs[Quiet], pool)
 	for target.Disposable && len(pool) < poolSize(len(jobs[Disruptive]), r.Parallel) {
 		pool = append(pool, &clusterSlot{runner: r})
 	}
 	r.work(ctx, jobs[Disruptive], pool)
+}
+
+// mostInTurns bounds the load beside the job that has its turn.
+const mostInTurns = 3
+
+// share runs some jobs at once on one cluster, and then each that has to be tried alone.
+func (r *runner) share(ctx context.Context, jobs []Job, slot *clusterSlot, atOnce int) {
+	alone := []*clusterSlot{slot}
+	r.work(ctx, r.work(ctx, jobs, slices.Repeat(alone, min(atOnce, len(jobs)))), alone)
 }
 
 // poolSize is how many clusters the disruptors get. A boot costs about as much
@@ -72,13 +84,24 @@ func poolSize(jobs, parallel int) int {
 // cluster. Some targets allow only a few, and those jobs may fit on their own.
 // It also returns the checks of the protocol that were under way together when the cluster broke.
 func (r *runner) work(ctx context.Context, jobs []Job, slots []*clusterSlot) (crowdedOut []Job) {
+	inTurns := len(jobs) > 0 && SharingOf(jobs[0].Experiment.Needs) == InTurns
 	waiting := newQueue(jobs, r.Folder.Target)
 	var running sync.WaitGroup
 	var mu sync.Mutex
+	machine := semaphore.NewWeighted(1)
 	for _, slot := range slots {
 		at := placement{slot: slot, crowded: len(slots) > 1 && slots[0] == slots[1], isLast: waiting.hasNoneFor}
+		if inTurns {
+			at.turn = &env.Turn{Machine: machine}
+		}
 		running.Go(func() {
-			for job, ok := waiting.next(slot.layout()); ok; job, ok = waiting.next(slot.layout()) {
+			defer at.turn.Give()
+			// The turn comes before the job, so that the longest start first.
+			for at.turn.Take(ctx) == nil {
+				job, ok := waiting.next(slot.layout())
+				if !ok {
+					return
+				}
 				switch err := r.perform(ctx, job, at); {
 				case errors.Is(err, errCrowdedOut):
 					mu.Lock()

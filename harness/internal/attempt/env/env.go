@@ -28,7 +28,9 @@ type Env struct {
 	Faults []cluster.Action
 	// Quiet means that the experiment measures speed.
 	Quiet bool
-	Seed  int64
+	// Turn is nil unless the experiment takes turns.
+	Turn *Turn
+	Seed int64
 	// Number is unique among the run's attempts.
 	Number int
 	Budget *Budget
