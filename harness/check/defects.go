@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	"kafkalab/harness/history"
 )
@@ -26,5 +27,6 @@ func sentence(text string) string {
 	if text == "" {
 		return text
 	}
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+	_, first := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:first]) + strings.TrimSuffix(text[first:], ".") + "."
 }

@@ -36,7 +36,10 @@ func Delivery(e *Evidence) *Deliveries {
 			d.fates[recordOf(event)] = f
 		}
 		if event.Type == history.Send {
-			f.acked, f.partition, f.due = event.Status == history.Acked, event.Partition, event.Start
+			// A later send that fails does not take back an acknowledgement.
+			if acked := event.Status == history.Acked; acked || !f.acked {
+				f.acked, f.partition, f.due = acked, event.Partition, event.Start
+			}
 			continue
 		}
 		if f.processed == 0 || event.T < f.first {

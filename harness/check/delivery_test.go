@@ -30,6 +30,12 @@ func TestDelivery(t *testing.T) {
 		require.EqualValues(t, -1, d.FirstOffset("a"))
 		require.Zero(t, d.Elapsed())
 	})
+	t.Run("a record stays acknowledged if sending it again fails", func(t *testing.T) {
+		require.Equal(t, check.Numbers{0}, check.Delivery(evidence(acked(0), failed(0, history.Unknown))).Lost())
+	})
+	t.Run("a kind that was not found has no sentence", func(t *testing.T) {
+		require.Empty(t, check.Anomalies(evidence(acked(0))).Sentence(check.Duplicate))
+	})
 	t.Run("a consumer may be quicker than the acknowledgement", func(t *testing.T) {
 		require.Empty(t, check.Delivery(evidence(processed("a", 0, ms), acked(0))).Lost())
 	})

@@ -29,9 +29,12 @@ var happened = map[Anomaly][2]string{
 	TwoOwners:         {"partition had two owners in one group at once", "partitions had two owners in one group at once"},
 }
 
-// Sentence says in plain words what happened, to how many, and after which faults.
+// Sentence says in plain words what happened, to how many, and after which faults. It is empty if nothing did.
 func (f *Findings) Sentence(kind Anomaly) string {
 	n := f.Count(kind)
+	if n == 0 {
+		return ""
+	}
 	return sentence(fmt.Sprintf("%s%d %s; for example, %s", f.after, n, happened[kind][min(n, 2)-1], f.Examples(kind)[0]))
 }
 
