@@ -59,7 +59,7 @@ func (r *trial) drain() {
 	if r.App != nil && slices.ContainsFunc(r.env.Faults, takesRecords) {
 		r.caveat("What the app put out counts once the lab has read it. To see whether Kafka kept it, run these faults with no app.")
 	}
-	if r.App != nil && r.App.Drops != nil && !r.feed.hasExempt {
+	if r.App != nil && r.App.Drops != nil && !r.feed.hasDropped {
 		r.caveat("No record of the load is one that app.drops describes.")
 	}
 	drained := history.Event{Type: history.Mark, Name: fates.DrainedMark}

@@ -25,8 +25,8 @@ type feed struct {
 	// sent is the next id, and open counts the sends that have not ended.
 	sent, open atomic.Int64
 	// stale means that the topic has grown, which a running producer would notice only minutes later.
-	stale     atomic.Bool
-	hasExempt bool
+	stale      atomic.Bool
+	hasDropped bool
 	// nextRound is when sendRound may send again: a pause after it last did.
 	nextRound, pause time.Duration
 }
@@ -119,7 +119,7 @@ func (f *feed) send(id int64) {
 	record := f.records.Make(id)
 	f.t.Must(record.Unfit)
 	f.t.Must(f.env.Spend(int64(len(record.Key) + len(record.Value))))
-	f.hasExempt = f.hasExempt || record.Exempt
+	f.hasDropped = f.hasDropped || record.Dropped
 	f.sent.Store(id + 1)
 	f.tracker.sending(id + 1)
 	f.open.Add(1)

@@ -97,8 +97,15 @@ func (s *Scenario) checkInputs() error {
 	if s.Inputs != nil && s.App == nil {
 		return s.errorAt("inputs", "more inputs are for an app to read, and the scenario has none; add app: {command: [...]}")
 	}
+	// Each key of a compacted input takes a turn of all the inputs from the warm-up's ids, half of which are for that.
+	mostCompacted, compacted := (FirstAtRates-FirstID)/2/len(s.AllInputs()), 0
 	for _, input := range s.AllInputs() {
+		if input.Compacted() {
+			compacted += input.Keys
+		}
 		switch {
+		case compacted > mostCompacted:
+			return s.errorAt("inputs", "with %d inputs, the compacted ones may have %d keys in all; give them fewer", len(s.AllInputs()), mostCompacted)
 		case s.Inputs != nil && (input.Rate != math.Trunc(input.Rate) || s.Pace().Rate > highestRate):
 			return s.errorAt("inputs", "with several inputs, each rate must be a whole number, and all together at most %d", highestRate)
 		case input.Compacted() && (input.Keys == 0 || hasID(input.Key)):

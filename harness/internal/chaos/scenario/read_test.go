@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -154,6 +155,7 @@ var mistakes = []struct {
 	{"inputs: {refunds: {rate: 20}}", "the scenario has none", false},
 	{"inputs: {a b: {rate: 20}}", "an input cannot be called", true},
 	{"inputs: {prices: {compacted: true, keys: none}}\napp: {command: [sh]}", "needs keys that come again", false},
+	{"inputs: {a: &table {compacted: true, keys: 100000}, b: *table, c: *table}\napp: {command: [sh]}", "may have 250000 keys in all", false},
 	{"app: {command: [sh, '{input.refunds}']}", "add that name under inputs", false},
 	{"app: {command: [sh], output: none}", "nothing would judge the app", false},
 	{"app: {command: [sh], output: key, outputs: [{topic: a}]}", "takes the place of output", false},
@@ -252,5 +254,20 @@ func FuzzRead(f *testing.F) {
 		require.EqualValues(t, FirstID, records.InValue(records.Make(FirstID).Value))
 		_, err = s.Text(".", 7)
 		require.NoError(t, err)
+	})
+}
+
+func FuzzAnAppsOutput(f *testing.F) {
+	for _, seed := range []string{`{"order":1000000,"n":0}`, "got 1000001 and 1000002", `{"order":"1e6"}`, "\x00\x00\x00\x00\x01", "99999999999999999999"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, output []byte) {
+		records := NewRecords(mustRead(t, "load: {template: {order: {id}, n: {n}}}\napp: {command: [sh]}"), 1)
+		for _, id := range []int64{records.InValue(output), records.InText(output), records.InJSON(output, "order")} {
+			require.GreaterOrEqual(t, id, int64(NoID))
+			if !bytes.ContainsAny(output, "0123456789") {
+				require.EqualValues(t, NoID, id)
+			}
+		}
 	})
 }

@@ -52,8 +52,8 @@ type Record struct {
 	// Text is the value or, if a schema encodes it, its JSON as a reader would decode it.
 	Key, Value, Text []byte
 	Headers          []driver.Header
-	// Exempt means that it is not meant to come out.
-	Exempt bool
+	// Exempt means that it is not meant to come out, and Dropped that app.drops is why.
+	Exempt, Dropped bool
 	// Unfit is why the schema cannot encode it. Only some records of each template were tried when the scenario was read.
 	Unfit error
 }
@@ -128,7 +128,8 @@ func (r *Records) Make(id int64) Record {
 	for _, name := range slices.Sorted(maps.Keys(m.Headers)) {
 		record.Headers = append(record.Headers, driver.Header{Key: name, Value: fill(m.Headers[name], id, turn)})
 	}
-	record.Exempt = m.Compacted() || slices.ContainsFunc(r.drops, func(d Drop) bool { return d.describes(m.Name, record.Text) })
+	record.Dropped = slices.ContainsFunc(r.drops, func(d Drop) bool { return d.describes(m.Name, record.Text) })
+	record.Exempt = record.Dropped || m.Compacted()
 	return record
 }
 
