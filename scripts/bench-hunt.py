@@ -40,6 +40,8 @@ CASES = {
     "KAFKA-18202-fixed": Case(f"{OVERTAKEN} --kafka 4.1.0", 300, "lost send_backwards key_reordered"),
     "KAFKA-15591": Case("--client java --workload queue", 300, "lost send_backwards key_reordered"),
     "KAFKA-20634": Case("--workload queue", 300, "lost_commit"),
+    "last-replica": Case("--workload queue --kafka 4.0.2", 300, "lost conflicting_offset"),
+    "last-replica-fixed": Case("--workload queue", 300, "lost conflicting_offset"),
     "safe-franz-go": Case("--kafka 4.4.0", 360),
     "safe-java": Case("--kafka 4.4.0 --client java", 360),
 }
@@ -51,7 +53,7 @@ def hunt(out: Path, *flags: str) -> int:
         return subprocess.run([KAFKALAB, "hunt", "--out", out, *flags], stdout=log, stderr=log, check=False).returncode
 
 
-def measure(name: str, seeds: range, shrink: int, folder: Path) -> str:
+def measure(name: str, seeds: range, shrink: int, inject: str, folder: Path) -> str:
     case = CASES[name]
     took: list[int] = []
     faults: list[int] = []
@@ -60,10 +62,12 @@ def measure(name: str, seeds: range, shrink: int, folder: Path) -> str:
     for seed in seeds:
         out = folder / f"{name}-{seed}"
         flags = [*case.flags.split(), "--seed", str(seed), "--duration", f"{case.seconds}s"]
+        if inject:
+            flags += ["--inject", inject]
         if others := set(ALL_KINDS.split()) - set(case.kinds.split()):
             flags += ["--keep-going", ",".join(sorted(others))]
         status = hunt(out, *flags, *(["--shrink-for", f"{shrink}s"] if shrink else ["--no-shrink"]))
-        unjudged += status > FOUND
+        unjudged += status not in (0, FOUND)
         if status != FOUND:
             continue
         summary = (out / "hunt.txt").read_text()
@@ -94,13 +98,14 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--shrink", type=int, default=120, metavar="SECONDS", help="for each finding; 0 only searches")
+    parser.add_argument("--inject", default="", metavar="FAULTS", help="draw only these, and not the default mix")
     parser.add_argument("--out", type=Path, default=Path("results") / time.strftime("hunt-%Y%m%d-%H%M%S"))
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     print("| Case | Found | Median | Kinds | Shrunk to 3 faults | Replays that recurred | Hunts that broke |")
     print("|---|---|---|---|---|---|---|")
     for name in options.case or CASES:
-        print(measure(name, seeds, options.shrink, options.out), flush=True)
+        print(measure(name, seeds, options.shrink, options.inject, options.out), flush=True)
     print(f"\nThe run folders are in {options.out}. Read each hunt.txt: two bugs can give the same kind of finding.")
 
 
