@@ -39,9 +39,7 @@ func Boot(t *lab.T, spec Spec) *lab.T {
 	if lack := r.Target.LacksCustomSettings(); lack != "" {
 		t.Skip("%s", lack)
 	}
-	if r.Rehearsal {
-		a.EndRehearsal()
-	}
+	a.EndIfRehearsal()
 	layout := cluster.Layout{
 		Topology: cluster.Single,
 		Custom:   &cluster.Custom{Settings: spec.Settings, Features: spec.Features, TLS: spec.TLS, Optimised: spec.Optimised},

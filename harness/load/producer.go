@@ -53,9 +53,7 @@ func connect(t *lab.T, library driver.Library, to *topic.Topic, settings client.
 	}
 	p := &Producer{sender: sender.Connect(t, library, to.Name(), settings), topic: to, disturbed: attempt.Env(t).Disturbed()}
 	p.process, _ = p.sender.Producer.(driver.Process)
-	if attempt.Env(t).Rehearsal {
-		(*attempt.Attempt)(t).EndRehearsal()
-	}
+	(*attempt.Attempt)(t).EndIfRehearsal()
 	return p
 }
 

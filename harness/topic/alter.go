@@ -6,7 +6,6 @@ import (
 
 	"kafkalab/harness/history"
 	"kafkalab/harness/internal/attempt/env"
-	"kafkalab/harness/internal/kafka/admin"
 	"kafkalab/harness/internal/kafka/driver"
 	"kafkalab/harness/lab"
 )
@@ -28,7 +27,7 @@ func ElectUncleanly(t *lab.T, topic *Topic) {
 }
 
 func recordAnswer(t *lab.T, topic *Topic, request string, err error) {
-	e := history.Event{Type: history.Request, Name: request, Topic: topic.label, Code: admin.Code(err)}
+	e := history.Event{Type: history.Request, Name: request, Topic: topic.label, Code: driver.ErrorCode(err)}
 	if err != nil {
 		e.Error = err.Error()
 	}

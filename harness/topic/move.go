@@ -65,9 +65,7 @@ func place(t *lab.T, topic *Topic, replicas [][]int32) {
 	if lack := attempt.Env(t).LacksAPIs(kmsg.AlterPartitionAssignments); lack != "" {
 		t.Skip("%v", lack)
 	}
-	if attempt.Env(t).Rehearsal {
-		(*attempt.Attempt)(t).EndRehearsal()
-	}
+	(*attempt.Attempt)(t).EndIfRehearsal()
 	var err error
 	t.Reach("a controller answers", func(ctx context.Context) error { // Another fault may have taken it.
 		if err = topic.admin.Reassign(ctx, topic.name, replicas); driver.IsRefusal(err) {
@@ -99,6 +97,9 @@ func (topic *Topic) confirmPlacement(ctx context.Context, broker int32, replicas
 	partitions, err := topic.admin.PartitionsFrom(ctx, broker, topic.name)
 	if err != nil {
 		return err
+	}
+	if len(partitions) < len(replicas) {
+		return fmt.Errorf("broker %d knows only %d partitions", broker, len(partitions))
 	}
 	var wrongLeader error
 	for i, wanted := range replicas {

@@ -63,9 +63,7 @@ type Conn struct {
 // If it cannot, the attempt is inconclusive. The connection is closed when the attempt ends.
 func Dial(t *lab.T, address string) *Conn {
 	target, a := attempt.Env(t), (*attempt.Attempt)(t)
-	if target.Rehearsal {
-		a.EndRehearsal()
-	}
+	a.EndIfRehearsal()
 	address = cmp.Or(address, target.Brokers[0].Address)
 	conn, err := diagnose.Dial(t.Context(), target.Cluster.Connection(), address)
 	if err != nil {

@@ -40,9 +40,7 @@ func NewGroup(t *lab.T, from *topic.Topic, spec Spec) *Group {
 	if lack := r.LacksProtocol(spec.Consumer); lack != "" {
 		t.Skip("%v", lack)
 	}
-	if r.Rehearsal {
-		(*attempt.Attempt)(t).EndRehearsal()
-	}
+	(*attempt.Attempt)(t).EndIfRehearsal()
 	g := claimGroup(t, cmp.Or(spec.Name, r.Label("group")), append([]*topic.Topic{from}, spec.Also...))
 	g.job, g.options = g.jobFor(spec), spec.Options
 	if spec.Consumer.Assignor == client.Share {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/IBM/sarama"
 
 	"kafkalab/examples/clients/protocol"
@@ -16,9 +18,10 @@ func configureProducer(config *sarama.Config, s *protocol.Settings) func(protoco
 	p.Partitioner = protocol.Choose(s, "partitioner", "fnv1a", map[string]sarama.PartitionerConstructor{"fnv1a": p.Partitioner, "murmur2": sarama.NewMurmur2Partitioner})
 	p.Flush.Frequency = s.Millis("linger.ms", 0)
 	p.Timeout = s.Millis("request.timeout.ms", p.Timeout)
+	p.Retry.Backoff = config.Metadata.Retry.Backoff
 	if s.Has("delivery.timeout.ms") {
 		// sarama has only a number of retries, so it gets as many as there are back-offs in that time.
-		p.Retry.Max = int(s.Millis("delivery.timeout.ms", 0) / p.Retry.Backoff)
+		p.Retry.Max = int(s.Millis("delivery.timeout.ms", 0) / max(p.Retry.Backoff, time.Millisecond))
 	}
 	p.Retry.Max = s.Number("retries", p.Retry.Max)
 	p.Transaction.ID = s.Text("transactional.id", "")

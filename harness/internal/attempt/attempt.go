@@ -220,8 +220,12 @@ func (a *Attempt) AbortIfCancelled() {
 	panic(a.EndingOf(cause))
 }
 
-// EndRehearsal ends the attempt as completed.
-func (a *Attempt) EndRehearsal() { a.Abort(Ending{Status: history.Completed}) }
+// EndIfRehearsal ends a rehearsal as completed.
+func (a *Attempt) EndIfRehearsal() {
+	if Env(a).Rehearsal {
+		a.Abort(Ending{Status: history.Completed})
+	}
+}
 
 // Break ends the attempt from any goroutine, as EndingOf says.
 func (a *Attempt) Break(err error) { a.run.cancel(err) }

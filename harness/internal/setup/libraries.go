@@ -55,6 +55,9 @@ func WorkerEngine(ctx context.Context, name string) (traffic.Engine, error) {
 	if name == driver.Java {
 		return java.EngineOfImage(ctx)
 	}
+	if Engines[name] == nil {
+		return nil, fmt.Errorf("this image has no engine called %q; use the image of the same kafkalab that started the run", name)
+	}
 	return Engines[name], nil
 }
 

@@ -106,7 +106,7 @@ func (r *reader) fetch(ctx context.Context, leader *kgo.Broker, found route, par
 			err = take(response, see)
 		}
 		if errors.Is(err, kerr.OffsetOutOfRange) {
-			return r.reposition(ctx, partitions)
+			return r.reposition(ctx, r.outOfRange(response))
 		}
 		if err != nil {
 			return err
@@ -143,6 +143,19 @@ func (r *reader) newChecker() checker {
 			r.sink.Reached(number, decoder.read(number, r.sink.Next(number), batches))
 		}
 	}
+}
+
+// outOfRange lists the partitions that an answer refuses so. The others must not move: a listed end can be stale.
+func (r *reader) outOfRange(response *kmsg.FetchResponse) (numbers []int32) {
+	for _, topic := range response.Topics {
+		index, known := r.route.Load().index[topicRef{topic.Topic, topic.TopicID}]
+		for _, p := range topic.Partitions {
+			if known && r.Topics.Has(p.Partition) && p.ErrorCode == kerr.OffsetOutOfRange.Code {
+				numbers = append(numbers, r.Topics.NumberAt(index, p.Partition))
+			}
+		}
+	}
+	return numbers
 }
 
 // reposition moves back into logs that retention or a truncation has cut. What it skips will be missing.

@@ -62,13 +62,13 @@ func Create(owner Owner) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(dir, owner.Run+"-*.jsonl")
+	file, err := os.CreateTemp(dir, owner.Run+"-*") // It gets its extension once it is locked, or a clean would take it for abandoned.
 	if err != nil {
 		return nil, err
 	}
 	owner.Format = format
-	m := &Manifest{Owner: owner, path: file.Name(), lock: flock.New(file.Name())}
-	if err := errors.Join(file.Close(), m.lock.Lock()); err != nil {
+	m := &Manifest{Owner: owner, path: file.Name() + ".jsonl", lock: flock.New(file.Name())}
+	if err := errors.Join(file.Close(), m.lock.Lock(), os.Rename(file.Name(), m.path)); err != nil {
 		return nil, err
 	}
 	return m, m.append(owner)

@@ -43,9 +43,6 @@ func Note(ctx context.Context, d Defect) {
 	}
 }
 
-// Code is the error code in a broker's answer, or 0.
-func Code(err error) int16 { return driver.ErrorCode(err) }
-
 // quote adds the broker's own message, which is often the only place with the reason.
 func quote(err error, message string) error {
 	if err == nil || message == "" {

@@ -43,7 +43,11 @@ func (l *Library) NewRelay(to driver.Connection, m driver.Membership, listener d
 	input := opened.(*consumer)
 	input.polled = map[driver.Place]int64{}
 	output, err := l.newProducer(to, request{Settings: producerSettings(settings, to.Given)}, input)
-	return input, output, err
+	if err != nil {
+		input.Close()
+		return nil, nil, err
+	}
+	return input, output, nil
 }
 
 // throughRebalances repeats a poll or a close for as long as its answer is a rebalance.
