@@ -24,11 +24,13 @@ func (r *round) stuck(blame check.Party, what string) {
 	r.t.Record(history.Event{Type: history.Stuck, Name: string(blame), Text: what})
 }
 
-// getsOn waits for something that must happen once everything has healed.
-func (r *round) getsOn(holds lab.Condition) bool {
+// getsOn waits for something that the clients must do once everything has healed.
+func (r *round) getsOn(holds lab.Condition) bool { return r.awaits(holds, r.impatient) }
+
+func (r *round) awaits(holds lab.Condition, impatient bool) bool {
 	const briefly = 15 * time.Second
 	patience := r.env.Patience()
-	if r.impatient {
+	if impatient {
 		patience = briefly
 	}
 	err := await.Until(r.t.Context(), patience, holds)
@@ -36,7 +38,7 @@ func (r *round) getsOn(holds lab.Condition) bool {
 		return true
 	}
 	what := fmt.Sprintf("%v after everything had healed, %v", patience, err)
-	if r.impatient {
+	if impatient {
 		(*attempt.Attempt)(r.t).Abort(attempt.Ending{Status: history.Unreached, Reason: what + "; with --keep-going stuck, the lab waits no longer"})
 	}
 	r.stuck("", what)
@@ -52,12 +54,13 @@ func (r *round) heal() {
 			fault.Heal(r.t, fault.Broker(id)) // It died of a fault that was over by then.
 		}
 	}
-	whole := r.getsOn(func(ctx context.Context) error {
+	// Brokers get all their time: on a busy machine, a brief wait would leave every restart unjudged.
+	whole := r.awaits(func(ctx context.Context) error {
 		if err := fault.Healed(ctx); err != nil {
 			return fmt.Errorf("the cluster is not whole: %s", err.Error()) // As text, so that no answer of a starting broker counts as final.
 		}
 		return nil
-	})
+	}, false)
 	if !whole {
 		(*attempt.Attempt)(r.t).Abort(attempt.Ending{Status: history.Contradicted, Reason: "the cluster did not recover from the faults"})
 	}
