@@ -3,6 +3,7 @@
 #
 #   IDLE, BUSY   runs of the core suite: as the machine is, and with one core kept busy (default 10 each)
 #   ALL          runs of the whole catalogue (default 3)
+#   CLIENTS      as --client takes them (default franz-go,librdkafka,java)
 #   LAB, OUT     the program (default bin/kafkalab), and the folder for the runs
 #
 # It fails on any fail, error or leftover, or if 2% of the attempts were inconclusive, retried ones included.
@@ -17,15 +18,15 @@ trap '[[ -z $spinner ]] || kill "$spinner"; rm -rf "$work"' EXIT
 
 # A home and a temporary folder of its own, so that whatever is in them is this run's. Only the jars are shared.
 cache=${KAFKALAB_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/kafkalab}
-mkdir -p "$out" "$work"/{home,tmp} "$cache"/{kafka,archives}
-ln -s "$cache"/{kafka,archives} "$work/home"
+mkdir -p "$out" "$work"/{home,tmp} "$cache"/{kafka,archives,clients}
+ln -s "$cache"/{kafka,archives,clients} "$work/home"
 
 # once NAME SUITE runs the lab in a session of its own, which all its children stay in. A port ends with its process.
 once() {
   local status=0 left began=$SECONDS
   # shellcheck disable=SC2016 # The inner shell expands these.
   KAFKALAB_HOME=$work/home TMPDIR=$work/tmp setsid --wait sh -c 'echo $$ >"$0"; exec "$@"' "$work/session" \
-    "$lab" run --suite "$2" --out "$out/$1" >"$out/$1.log" 2>&1 || status=$?
+    "$lab" run --suite "$2" --client "${CLIENTS:-franz-go,librdkafka,java}" --out "$out/$1" >"$out/$1.log" 2>&1 || status=$?
   left=$(
     ps -o pid=,args= --sid "$(<"$work/session")" || true
     find "$work/tmp" "$work"/home/{clusters,manifests} -mindepth 1 -maxdepth 1 2>/dev/null || true
