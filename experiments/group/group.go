@@ -16,7 +16,7 @@ import (
 // All is the folder's experiments.
 var All = []*lab.Experiment{
 	scaling, join, kill, fanOut, leave, lag, protocols, assignors, staticMembership, initialDelay,
-	slowHandler, poisonPill, memoryStorm, zombie, flakyNetwork, coordinatorKill, oneProcess, offsetExpiry, share,
+	slowHandler, poisonPill, memoryStorm, zombie, lateJoin, flakyNetwork, coordinatorKill, oneProcess, offsetExpiry, share,
 }
 
 // The workload that these experiments share.

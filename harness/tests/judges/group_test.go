@@ -53,6 +53,9 @@ func TestGroup(t *testing.T) {
 			removed(faults.named("pause")), changed(commits.by("expired-frozen"), "accepted", accepted), at(committed, 100),
 			dropped(processes.group("control")), doubled(processes.group("control")), dropped(processes.by("expired-second")),
 		},
+		"group/late-join": {
+			removed(faults), changed(faults, "accepted", func(e *history.Event) { e.Code = 0 }), removed(assigns.by("successor")), dropped(processes.by("successor")),
+		},
 		"group/flaky-network": {
 			dropped(faults), unprocessed(processes.group("long")), unprocessed(processes.group("short")), doubled(processes.group("long")),
 			removed(revokes.group("short")), removed(assigns.group("long")),

@@ -47,14 +47,17 @@ func TestEveryCheckHasALabel(t *testing.T) {
 
 var countsDamage = regexp.MustCompile(`(^|_)(lost|skipped|unprocessed|duplicated|repeated|out_of_order)$`)
 
+// bugsOfFranzGo counts the findings that the release in the kept histories earns.
+var bugsOfFranzGo = map[string]int{"group/late-join": 1}
+
 func TestAPassThatCountsDamageHasAFinding(t *testing.T) {
-	eachKept(t, func(t *testing.T, _ *lab.Experiment, _ attempt, v check.Verdict) {
+	eachKept(t, func(t *testing.T, e *lab.Experiment, _ attempt, v check.Verdict) {
 		for _, c := range v.Checks {
 			if countsDamage.MatchString(c.Name) && c.Observed != "0" && c.Observed != "none" {
 				assert.NotEmpty(t, v.Findings, "%s is %s", c.Name, c.Observed)
 			}
 		}
-		assert.Empty(t, v.Unplanned(), "the kept histories are franz-go's, on Kafka")
+		assert.Len(t, v.Unplanned(), bugsOfFranzGo[e.Name], "the kept histories are franz-go's, on Kafka")
 		for _, f := range v.Findings {
 			assert.Regexp(t, `^[A-Z][^\n]*\.$`, f.Text)
 			assert.NotContains(t, f.Text, "%!")
