@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
 
 	"kafkalab/harness/tests/usertest"
 )
@@ -42,7 +43,18 @@ func appLog(u *usertest.User, r usertest.StoredResult) string {
 	return u.Read(path.Join("out", path.Dir(r.History), "app-1.log"))
 }
 
+// sideBySide is for subtests on kfake, which mostly wait. T.Parallel would run only one for each core, which suits those that boot Kafka.
+func sideBySide(t *testing.T) (run func(name string, test func(*testing.T)), wait func()) {
+	var running errgroup.Group
+	running.SetLimit(5)
+	return func(name string, test func(*testing.T)) {
+		running.Go(func() error { t.Run(name, test); return nil })
+	}, func() { _ = running.Wait() }
+}
+
 func TestChaosTellsLossFromAllElse(t *testing.T) {
+	run, wait := sideBySide(t)
+	defer wait()
 	for name, c := range map[string]struct {
 		scenario string
 		status   int
@@ -67,8 +79,7 @@ func TestChaosTellsLossFromAllElse(t *testing.T) {
 		"never starts":     {`app: {command: [sh, -c, "echo no such module; exit 7"]}`, 2, nil, "did not start: it exited (exit status 7)"},
 		"ids that are old": {app(t, "stores", "output: {command: [echo, 1000005]}"), 2, nil, "would hide a loss"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		run(name, func(t *testing.T) {
 			u := usertest.New(t)
 			// What proves no loss, or loses its last records, takes its whole drain.
 			drain := map[bool]string{true: "drain: 4s\n"}[c.status == 3 || strings.HasPrefix(name, "loss")]

@@ -23,6 +23,8 @@ func TestServicesOfEveryShapeGetTheirTrueVerdict(t *testing.T) {
 		counts      = "state: {rule: count, value: long}"
 		deadLetters = `outputs: [{topic: "{output}", id: {json: order}}, {topic: "{input}-dlt", id: value}]`
 	)
+	run, wait := sideBySide(t)
+	defer wait()
 	for name, c := range map[string]struct {
 		scenario string
 		status   int
@@ -63,8 +65,7 @@ func TestServicesOfEveryShapeGetTheirTrueVerdict(t *testing.T) {
 		"output that is not sent":  {orders + "faults: [{at: 1s, do: pause, who: app, for: 100ms}]\n" + app(t, "drops", ""), 1, nil, "their output was never sent"},
 		"a moment that never came": {orders + "faults: [{at: 0s, do: kill, who: app, when: open-transaction}]\n" + app(t, "relays", ""), 3, nil, "faults that struck"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		run(name, func(t *testing.T) {
 			u := usertest.New(t)
 			// What loses its last records takes its whole drain.
 			drain := map[bool]string{true: "drain: 15s\n"}[c.status == 1]
