@@ -136,8 +136,7 @@ type checker func(topic topicRef, partition int32, batches []byte)
 func (r *reader) newChecker() checker {
 	decoder := newDecoder(r.sink)
 	return func(topic topicRef, partition int32, batches []byte) {
-		index, known := r.route.Load().index[topic]
-		if number := r.Topics.NumberAt(index, partition); known && r.Topics.Has(partition) && r.own[number] {
+		if number, own := r.numberOf(topic, partition); own {
 			r.sink.Begin()
 			defer r.sink.End()
 			r.sink.Reached(number, decoder.read(number, r.sink.Next(number), batches))
@@ -145,13 +144,20 @@ func (r *reader) newChecker() checker {
 	}
 }
 
+// numberOf finds a partition that an answer names, and says whether it is this reader's.
+func (r *reader) numberOf(topic topicRef, partition int32) (number int32, own bool) {
+	index, known := r.route.Load().index[topic]
+	number = r.Topics.NumberAt(index, partition)
+	return number, known && r.Topics.Has(partition) && r.own[number]
+}
+
 // outOfRange lists the partitions that an answer refuses so. The others must not move: a listed end can be stale.
 func (r *reader) outOfRange(response *kmsg.FetchResponse) (numbers []int32) {
 	for _, topic := range response.Topics {
-		index, known := r.route.Load().index[topicRef{topic.Topic, topic.TopicID}]
 		for _, p := range topic.Partitions {
-			if known && r.Topics.Has(p.Partition) && p.ErrorCode == kerr.OffsetOutOfRange.Code {
-				numbers = append(numbers, r.Topics.NumberAt(index, p.Partition))
+			number, own := r.numberOf(topicRef{topic.Topic, topic.TopicID}, p.Partition)
+			if own && p.ErrorCode == kerr.OffsetOutOfRange.Code {
+				numbers = append(numbers, number)
 			}
 		}
 	}
