@@ -73,6 +73,8 @@ type Result struct {
 	Method     string   `json:"method"`
 	Cure       []Remedy `json:"cure,omitempty"`
 	Seconds    float64  `json:"seconds"`
+	// Steal is the share, from 0 to 1, of the CPU time that a virtual machine asked for meanwhile and its host gave to others.
+	Steal float64 `json:"steal,omitempty"`
 	// History is relative to the run folder. The histograms lie beside it.
 	History string `json:"history"`
 	// AppLogs are the logs of the user's program, relative to the run folder.

@@ -46,8 +46,10 @@ const (
 	Slower Verdict = "slower"
 	// Faster is better by the same standard.
 	Faster Verdict = "faster"
-	// Uneven would be slower or faster, but for repetitions that did not move.
+	// Uneven would be slower or faster, but for repetitions that did not move, or a base whose CPU was stolen.
 	Uneven Verdict = "uneven"
+	// Stolen would be slower, but the new side's machine lost more CPU time to its host, which may be the cause.
+	Stolen Verdict = "CPU stolen"
 	// Small is significant, but below the minimum effect.
 	Small Verdict = "small"
 	// Unclear is not significant, which does not prove that nothing changed.
@@ -77,7 +79,7 @@ func (c *Comparison) compareSpeed(pairs []pair, minEffect float64, known *accept
 		m := tested[i]
 		m.P = p
 		m.judge(len(tested), minEffect)
-		if m.Verdict == Slower {
+		if m.isSetback() {
 			m.Accepted = known.change(c.subject(m.Cell), *m)
 		}
 	}
@@ -104,14 +106,15 @@ func (c *Comparison) changesOf(p pair, known *acceptor) []Change {
 		m := Change{Cell: p.Cell, Metric: name, P: 1}
 		scales := map[[2]string]bool{}
 		gather := func(results []runfolder.Result) *Sample {
-			var values []float64
+			var values, steal []float64
 			for _, r := range results {
 				if metric, there := r.Metrics[name]; there {
+					steal = append(steal, r.Steal)
 					values, m.Unit, m.Better = append(values, metric.Value), metric.Unit, metric.Better
 					scales[[2]string{metric.Unit, metric.Better}] = true
 				}
 			}
-			return newSample(values)
+			return newSample(values, steal)
 		}
 		m.Base, m.New = gather(base), gather(next)
 		switch {
@@ -152,8 +155,12 @@ func (m *Change) judge(metrics int, minEffect float64) {
 		m.Verdict = Small
 	case !m.movedThroughout(worse, minEffect/2):
 		m.Verdict = Uneven
+	case worse && m.New.lostMoreCPUThan(m.Base):
+		m.Verdict = Stolen
 	case worse:
 		m.Verdict = Slower
+	case m.Base.lostMoreCPUThan(m.New):
+		m.Verdict = Uneven
 	default:
 		m.Verdict = Faster
 	}
@@ -173,16 +180,20 @@ func (m *Change) movedThroughout(worse bool, margin float64) bool {
 // weight is what a change does to the comparison's outcome. Skip means nothing.
 func (s *Speed) weight(m Change) check.Outcome {
 	switch {
-	case m.isSetback() && s.gates(m) && m.Accepted == "":
-		return check.Fail
 	case m.Verdict == Faster, m.Accepted != "":
 		return check.Pass
-	default:
+	case !m.isSetback() || !s.gates(m):
 		return check.Skip
+	case m.Verdict == Stolen:
+		return check.Inconclusive
+	default:
+		return check.Fail
 	}
 }
 
-func (m Change) isSetback() bool { return m.Verdict == Slower || m.Verdict == Gone }
+func (m Change) isSetback() bool {
+	return m.Verdict == Slower || m.Verdict == Stolen || m.Verdict == Gone
+}
 
 func (s *Speed) gates(m Change) bool { return s.Unlike == "" && !m.unlike }
 

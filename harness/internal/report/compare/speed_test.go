@@ -69,6 +69,37 @@ func TestSpeed(t *testing.T) {
 	}
 }
 
+func TestASlowdownWhileTheCPUWasStolenIsInconclusive(t *testing.T) {
+	// The last repetitions lose a share of their CPU time.
+	losing := func(wait float64, repetitions int, share float64) *runfolder.Folder {
+		run := timed(10, wait, 0)
+		for i := range repetitions {
+			run.Results[len(run.Results)-1-i].Steal = share
+		}
+		return run
+	}
+	for name, tc := range map[string]struct {
+		base, next *runfolder.Folder
+		verdict    Verdict
+		outcome    check.Outcome
+	}{
+		"throughout":          {timed(10, 5, 0), losing(10, 10, 0.2), Stolen, check.Inconclusive},
+		"all but two":         {timed(10, 5, 0), losing(10, 8, 0.2), Stolen, check.Inconclusive},
+		"three were calm":     {timed(10, 5, 0), losing(10, 7, 0.2), Slower, check.Fail},
+		"a little":            {timed(10, 5, 0), losing(10, 10, 0.04), Slower, check.Fail},
+		"on both sides alike": {losing(5, 10, 0.2), losing(10, 10, 0.2), Slower, check.Fail},
+		"only in the base":    {losing(5, 10, 0.2), timed(10, 10, 0), Slower, check.Fail},
+		"no slowdown":         {timed(10, 5, 0), losing(5, 10, 0.2), Unclear, check.Pass},
+		"no true gain":        {losing(10, 10, 0.2), timed(10, 5, 0), Uneven, check.Pass},
+	} {
+		c := compared(t, tc.base, tc.next, defaults)
+		require.Equal(t, tc.verdict, c.Speed.Metrics[0].Verdict, name)
+		require.Equal(t, tc.outcome, c.Outcome, name)
+		require.Equal(t, tc.verdict == Stolen, strings.Contains(c.Summary, "gave its CPU to others"), name)
+	}
+	require.Equal(t, check.Pass, compared(t, timed(10, 5, 0), losing(10, 10, 0.2), knowing(t, "experiment: group, metric: wait")).Outcome)
+}
+
 func TestAMetricThatWentMissingFailsTheGate(t *testing.T) {
 	base, withoutX0 := timed(4, 5, 1), timed(4, 5, 0)
 	c := compared(t, base, withoutX0, defaults)
@@ -174,13 +205,13 @@ func TestEachGateIgnoresTheOther(t *testing.T) {
 }
 
 func TestStatisticsGiveKnownNumbers(t *testing.T) {
-	require.InDelta(t, 2.0/70, mannWhitney(newSample([]float64{1, 2, 3, 4}), newSample([]float64{5, 6, 7, 8})), 1e-12)
-	require.InDelta(t, 4.0/70, mannWhitney(newSample([]float64{1, 2, 3, 5}), newSample([]float64{4, 6, 7, 8})), 1e-12)
+	require.InDelta(t, 2.0/70, mannWhitney(newSample([]float64{1, 2, 3, 4}, nil), newSample([]float64{5, 6, 7, 8}, nil)), 1e-12)
+	require.InDelta(t, 4.0/70, mannWhitney(newSample([]float64{1, 2, 3, 5}, nil), newSample([]float64{4, 6, 7, 8}, nil)), 1e-12)
 	require.InDeltaSlice(t, []float64{0.03, 0.06, 0.06, 0.02}, holm([]float64{0.01, 0.04, 0.03, 0.005}), 1e-12)
 	for metrics, needed := range map[int]int{0: 4, 1: 4, 2: 5, 6: 5, 23: 6, 85: 7, 321: 8, 1215: 9, 4618: 10, 4619: 11} {
 		require.Equal(t, needed, repetitionsNeeded(metrics), metrics)
 	}
-	tied, other := newSample([]float64{1, 1, 1, 1, 1, 1, 2}), newSample([]float64{1, 2, 3})
+	tied, other := newSample([]float64{1, 1, 1, 1, 1, 1, 2}, nil), newSample([]float64{1, 2, 3}, nil)
 	require.InDelta(t, mannWhitney(tied, other), mannWhitney(other, tied), 1e-12)
 }
 
