@@ -33,11 +33,11 @@ func (s *Scenario) Check() error {
 
 // checkRecords is for the load, and for each other input.
 func (s *Scenario) checkRecords(load Load, prefix string) error {
-	given := slices.DeleteFunc([]string{"template", "hex", "samples", "size"}, func(key string) bool { return s.lines[prefix+key] == 0 })
+	given := slices.DeleteFunc([]string{"template", "hex", "samples", "size"}, func(key string) bool { return !s.has(prefix + key) })
 	switch {
 	case len(given) > 1:
 		return s.errorAt(prefix+given[1], "the %s decides a value, so %s cannot; leave one of them out", given[0], given[1])
-	case s.lines[prefix+"key"] > 0 && load.Keys == 0:
+	case s.has(prefix+"key") && load.Keys == 0:
 		return s.errorAt(prefix+"key", "with keys: none, records have no key; leave one of them out")
 	case load.Schema != nil && load.Values == nil:
 		return s.errorAt(prefix+"schema", "a schema needs records to encode; add a template or samples, in JSON")
@@ -72,7 +72,7 @@ func (s *Scenario) checkSchemas() error {
 func (s *Scenario) checkLoad() error {
 	load := s.Load
 	switch {
-	case s.lines["load.idempotence"] > 0 && !load.Producer.NoIdempotence && load.Producer.Acks != client.AcksAll:
+	case s.has("load.idempotence") && !load.Producer.NoIdempotence && load.Producer.Acks != client.AcksAll:
 		return s.errorAt("load.idempotence", "idempotence needs acks: all; leave it out, and it is on wherever it can be")
 	case !load.Direct():
 		return nil
@@ -86,7 +86,7 @@ func (s *Scenario) checkLoad() error {
 		return s.errorAt("inputs", "a load that goes to the app itself cannot have other inputs; leave them out")
 	}
 	for _, key := range []string{"acks", "idempotence", "linger"} {
-		if s.lines["load."+key] > 0 {
+		if s.has("load." + key) {
 			return s.errorAt("load."+key, "%s is for the lab's producer, and this load goes to the app; leave it out", key)
 		}
 	}

@@ -86,7 +86,7 @@ func (s *Scenario) checkHunt() error {
 	if s.Hunt == nil {
 		return nil
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.lines)) {
+	for _, key := range slices.Sorted(maps.Keys(s.places)) {
 		ofLoad := strings.HasPrefix(key, "load.") && !slices.Contains([]string{"load.acks", "load.idempotence", "load.linger"}, key)
 		if ofLoad || slices.Contains([]string{"app", "inputs", "expect", "drain"}, key) {
 			return s.errorAt(key, "a hunt has its own clients and its own judge, so it takes no %s; leave it out", key)

@@ -61,12 +61,12 @@ func parse(file *yamlfile.File, overrides Overrides) (*Scenario, error) {
 		Name: strings.TrimSuffix(base, filepath.Ext(base)), Duration: 30 * time.Second, Drain: time.Minute,
 		Topic: Topic{Partitions: 6},
 		Load:  Load{Rate: 500, Keys: 100, Size: 100, Key: "key-" + turnMark, Producer: client.Producer{Acks: client.AcksAll, Linger: 5 * time.Millisecond}},
-		file:  file, lines: map[string]int{}, sources: map[string]string{},
+		file:  file, places: map[string]place{}, sources: map[string]string{},
 	}
 	if err := s.read(file.Root, "", s.topFields()); err != nil {
 		return nil, err
 	}
-	if s.lines["expect"] == 0 && (s.FollowsIDs() || !s.Load.Direct()) {
+	if !s.has("expect") && (s.FollowsIDs() || !s.Load.Direct()) {
 		s.Expect = []Limit{{Name: fates.Lost}}
 	}
 	if s.App != nil && s.App.State != nil && !s.Expects(fates.WrongTotals) {
@@ -77,7 +77,7 @@ func parse(file *yamlfile.File, overrides Overrides) (*Scenario, error) {
 	}
 	if overrides.Duration != 0 {
 		s.Duration = overrides.Duration
-		delete(s.lines, "duration")
+		delete(s.places, "duration")
 	}
 	if overrides.Random {
 		s.Faults = nil
@@ -135,9 +135,9 @@ func (s *Scenario) orFrom(read field) field {
 		if value == nil || fromOf(value) != "" {
 			return bad("%s does not describe the %s; point from at the scenario that does", other.Path, e.Key)
 		}
-		file, lines := s.file, s.lines
-		defer func() { s.file, s.lines = file, lines }()
-		s.file, s.lines = other, map[string]int{}
+		own := s.file
+		defer func() { s.file = own }()
+		s.file = other
 		return cmp.Or(s.leaveInFile(e.Key), s.read(with(&yaml.Node{Kind: yaml.MappingNode}, e.Key, value), "", fields{e.Key: read}))
 	}
 }
@@ -192,7 +192,16 @@ func (s *Scenario) expectFields() fields {
 	return known
 }
 
-// errorAt reports a mistake on a key's line, if the file has that key.
+// place is where a key stands, which after {from: FILE} is in another file than the scenario's own.
+type place struct {
+	file *yamlfile.File
+	line int
+}
+
+func (s *Scenario) has(key string) bool { return s.places[key].file != nil }
+
+// errorAt reports a mistake on a key's line, if that key was given.
 func (s *Scenario) errorAt(key, format string, args ...any) error {
-	return s.file.ErrorAt(s.lines[key], format, args...)
+	at := s.places[key]
+	return cmp.Or(at.file, s.file).ErrorAt(at.line, format, args...)
 }

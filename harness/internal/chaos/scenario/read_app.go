@@ -19,7 +19,7 @@ func (s *Scenario) readApp(e yamlfile.Entry) (err error) {
 	if err := cmp.Or(s.leaveInFile("app"), s.read(e.Value, "app.", s.appFields())); err != nil {
 		return err
 	}
-	one, several := s.lines["app.output"] > 0, s.lines["app.outputs"] > 0
+	one, several := s.has("app.output"), s.has("app.outputs")
 	switch {
 	case app.Command == nil:
 		return bad("it has no command; add one, such as command: [python3, relay.py]")

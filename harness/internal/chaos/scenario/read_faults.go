@@ -120,16 +120,16 @@ func (s *Scenario) checkForm(f faults.Fault, prefix string) error {
 		needs = append(needs, f.Do.Required...)
 	}
 	for _, key := range needs {
-		if s.lines[prefix+key] == 0 {
+		if !s.has(prefix + key) {
 			return s.file.ErrorAt(f.Line, "this fault has no %s; add one, such as %[1]s: %s", key, cmp.Or(keyExamples[fmt.Sprint(f.Do, " ", key)], keyExamples[key]))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(faultFields(&f, ""))) {
-		if s.lines[prefix+key] > 0 && !slices.Contains(needs, key) && !slices.Contains(f.Do.Optional, key) && key != "when" {
+		if s.has(prefix+key) && !slices.Contains(needs, key) && !slices.Contains(f.Do.Optional, key) && key != "when" {
 			return s.errorAt(prefix+key, "%s takes no %s; leave it out", f.Do, key)
 		}
 	}
-	if s.lines[prefix+"who"] == 0 || f.Do.Takes(f.Who) {
+	if !s.has(prefix+"who") || f.Do.Takes(f.Who) {
 		return nil
 	}
 	advice := choices(string(f.Who), input.Words(f.Do.Roles))

@@ -20,7 +20,7 @@ func (s *Scenario) readLoad(e yamlfile.Entry) error {
 	if err := s.read(e.Value, "load.", s.loadFields()); err != nil {
 		return err
 	}
-	if slices.ContainsFunc([]string{"samples", "hex", "schema", "headers", "http", "command"}, func(key string) bool { return s.lines["load."+key] > 0 }) {
+	if slices.ContainsFunc([]string{"samples", "hex", "schema", "headers", "http", "command"}, func(key string) bool { return s.has("load." + key) }) {
 		if err := s.leaveInFile("load"); err != nil {
 			return err
 		}

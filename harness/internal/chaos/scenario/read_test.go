@@ -193,6 +193,14 @@ func TestEachMistakeIsReportedWithItsLine(t *testing.T) {
 
 var alterable = Cluster{Target: cluster.Target{Version: "3.9.1", Actions: slices.Concat(cluster.Actions, cluster.Alterations)}, Nodes: cluster.Combined.Nodes()}
 
+func TestAPartFromAnotherFileIsCheckedLikeOnesOwn(t *testing.T) {
+	other := filepath.Join(t.TempDir(), "other.yaml")
+	require.NoError(t, os.WriteFile(other, []byte("duration: 5s\nload:\n  acks: 1\n  idempotence: true\n"), 0o600))
+	_, err := readText(t, "load: {from: "+other+"}", Overrides{})
+	require.ErrorContains(t, err, "idempotence needs acks: all")
+	require.Regexp(t, `other\.yaml\D+4\b`, err.Error())
+}
+
 func TestAnOperatorsFaultsAreSavedWhole(t *testing.T) {
 	s := mustRead(t, `faults:
   - {at: 1s, do: add-broker}

@@ -47,9 +47,9 @@ type Scenario struct {
 	Expect []Limit
 
 	file *yamlfile.File
-	// lines has the line of each key that was given, such as "topic.replicas".
-	lines map[string]int
-	login []secret.Text
+	// places has each key that was given, such as "topic.replicas".
+	places map[string]place
+	login  []secret.Text
 	// sources has the absolute path of the file that describes "app", "load" or "inputs", where that part is not to be copied.
 	sources map[string]string
 }

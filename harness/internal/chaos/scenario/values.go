@@ -35,7 +35,7 @@ func (s *Scenario) read(mapping *yaml.Node, prefix string, known fields) error {
 		if !ok {
 			return s.file.ErrorAt(e.Line, "unknown key %q; %s", e.Typed, choices(e.Key, slices.Sorted(maps.Keys(known))))
 		}
-		s.lines[prefix+e.Key] = e.Line
+		s.places[prefix+e.Key] = place{s.file, e.Line}
 		err := read(e)
 		if mistake, ok := errors.AsType[badValue](err); ok {
 			return s.file.ErrorAt(e.Line, "%s: %s", e.Typed, mistake)
