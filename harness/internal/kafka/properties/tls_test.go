@@ -1,9 +1,11 @@
 package properties
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -20,7 +22,7 @@ const (
 	keyPassword   = "ssl.key.password=key" + marker + "\n"
 )
 
-func stores(t *testing.T) (want *driver.TLS, files map[string]string) {
+func stores(t testing.TB) (want *driver.TLS, files map[string]string) {
 	ca := secured.NewAuthority("root")
 	client := ca.Intermediate("middle").Issue("client")
 	der, err := x509.MarshalECPrivateKey(client.Key)
@@ -152,4 +154,18 @@ func TestBadStoresAreNamedWithoutSecrets(t *testing.T) {
 			require.NotContains(t, err.Error(), keyLine)
 		})
 	}
+}
+
+func FuzzKeyStore(f *testing.F) {
+	_, files := stores(f)
+	for _, name := range []string{"ca.der", "ca.jks", "ca.p12", "windows.pem", "encrypted.key", "legacy.key", "client.p12", "client.jks"} {
+		f.Add([]byte(files[name]), strings.HasPrefix(name, "ca."))
+	}
+	path := filepath.Join(f.TempDir(), "store")
+	f.Fuzz(func(t *testing.T, content []byte, trustOnly bool) {
+		require.NoError(t, os.WriteFile(path, content, 0o600))
+		if _, err := openPath(path, passwords{store: "store" + marker, key: "key" + marker, trustOnly: trustOnly}); err != nil && !bytes.Contains(content, []byte(marker)) {
+			require.NotContains(t, err.Error(), marker)
+		}
+	})
 }

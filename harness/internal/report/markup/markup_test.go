@@ -64,3 +64,16 @@ func TestTextCannotReorderAPage(t *testing.T) {
 	require.False(t, strings.ContainsAny(out.String(), "\u202e\u2067"))
 	require.Equal(t, shown, Markdown(reversed))
 }
+
+// FuzzMarkdown requires that a real renderer finds no markup in any text.
+func FuzzMarkdown(f *testing.F) {
+	for _, seed := range []string{"a_b_ *c* [d](e)", "1. <b>", "- www.a.example", "a@b.example"} {
+		f.Add(seed)
+	}
+	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM))
+	f.Fuzz(func(t *testing.T, text string) {
+		var page strings.Builder
+		require.NoError(t, markdown.Convert([]byte(Markdown(text)), &page))
+		require.Regexp(t, `^(<p>[^<]*</p>\n)?$`, page.String())
+	})
+}
