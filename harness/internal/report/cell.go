@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/perf/benchmath"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/internal/evidence/runfolder"
 	"kafkalab/harness/internal/kafka/driver"
@@ -113,9 +115,9 @@ func (c *cell) Spreads() []spread {
 	}
 	var spreads []spread
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		sorted, n := slices.Sorted(slices.Values(values[name])), len(values[name])
-		s := spread{Name: name, Least: metrics[name], Median: metrics[name], Most: metrics[name], Samples: n}
-		s.Least.Value, s.Median.Value, s.Most.Value = sorted[0], sorted[(n-1)/2]/2+sorted[n/2]/2, sorted[n-1]
+		own := values[name]
+		s := spread{Name: name, Least: metrics[name], Median: metrics[name], Most: metrics[name], Samples: len(own)}
+		s.Least.Value, s.Median.Value, s.Most.Value = slices.Min(own), medianOf(own), slices.Max(own)
 		spreads = append(spreads, s)
 	}
 	return spreads
@@ -133,4 +135,8 @@ func pairsOf[V any](values map[string]V) []pair {
 
 func needsAttention(r runfolder.Result) bool {
 	return r.Outcome != check.Pass && r.Outcome != check.Skip
+}
+
+func medianOf(values []float64) float64 {
+	return benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds), 0.95).Center
 }

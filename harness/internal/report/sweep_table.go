@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/perf/benchmath"
 
 	"kafkalab/harness/internal/evidence/runfolder"
 )
@@ -79,7 +78,7 @@ func (c sweepColumn) of(results []runfolder.Result) string {
 	case len(values) == 0:
 		return ""
 	}
-	median := benchmath.AssumeNothing.Summary(benchmath.NewSample(values, &benchmath.DefaultThresholds), 0.95).Center
+	median := medianOf(values)
 	if median < 100 {
 		return fmt.Sprintf("%.3g", median)
 	}

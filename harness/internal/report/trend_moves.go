@@ -29,7 +29,7 @@ func (t trend) Moves() (moves []move) {
 				continue
 			}
 			before := m.Metric
-			before.Value = slices.Sorted(slices.Values(values))[len(values)/2]
+			before.Value = medianOf(values)
 			if change := m.Value/before.Value - 1; before.Value != 0 && math.Abs(change) >= leastMove {
 				moves = append(moves, move{
 					m.experiment, m.metric, m.cell, before.String(), m.String(), fmt.Sprintf("%+.0f%%", 100*change), change > 0 == (m.Better == "lower"), math.Abs(change),

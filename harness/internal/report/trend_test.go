@@ -57,7 +57,7 @@ func TestTrendReplacesNothingButATrend(t *testing.T) {
 
 func TestTrendBeginsWithWhatMoved(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "trend.html")
-	for newest, want := range map[float64]string{50: "-55%, worse", 220: "&#43;100%, better", 105: "No metric of the newest run"} {
+	for newest, want := range map[float64]string{50: "-52%, worse", 220: "&#43;110%, better", 105: "No metric of the newest run"} {
 		require.NoError(t, WriteTrend(out, []string{night(t, 1, check.Pass, 100).Dir, night(t, 2, check.Pass, 110).Dir, night(t, 3, check.Pass, newest).Dir}))
 		top, _, _ := strings.Cut(read(t, out), "Each point is")
 		require.Contains(t, top, want)

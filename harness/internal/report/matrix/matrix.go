@@ -112,6 +112,9 @@ func ByClient(runs []*runfolder.Folder) (split []*runfolder.Folder) {
 				if severalTargets {
 					label += " on " + run.Target.String()
 				}
+				if !run.Complete() { // It does not say which client's results it lacks.
+					label += " (unfinished run)"
+				}
 				parts[r.Client] = &runfolder.Folder{Dir: run.Dir, Run: runfolder.Run{Target: cluster.Target{Label: label}}}
 				split = append(split, parts[r.Client])
 			}

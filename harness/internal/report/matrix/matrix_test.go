@@ -18,7 +18,7 @@ func result(experiment, client string, outcome check.Outcome, reason string, fin
 }
 
 func runOn(label string, results ...runfolder.Result) *runfolder.Folder {
-	return &runfolder.Folder{Dir: rand.Text(), Run: runfolder.Run{Target: cluster.Target{Label: label}, Results: results, Planned: len(results)}}
+	return &runfolder.Folder{Dir: rand.Text(), Run: runfolder.Run{Target: cluster.Target{Label: label}, State: runfolder.Finished, Results: results, Planned: len(results)}}
 }
 
 func TestACellNamesItsClientsOnlyWhereTheyDiffer(t *testing.T) {
@@ -89,4 +89,7 @@ func TestByClientGivesEachClientAColumn(t *testing.T) {
 	run := runOn("A", result("a/b", "x", check.Pass, ""), result("a/b", "y@2.8", check.Skip, "none"), result("a/raw", "none", check.Pass, ""))
 	run.Versions = map[string]string{"x": "1.0", "y@2.8": "2.8.0"}
 	assert.Equal(t, [][]string{{"Claim", "x 1.0", "y 2.8.0"}, {"a/b", "✓ pass", "– skip (1)"}}, Of(ByClient([]*runfolder.Folder{run})).layout().claimRows())
+
+	run.Planned++
+	assert.Equal(t, "x 1.0 (unfinished run)", Of(ByClient([]*runfolder.Folder{run})).Targets[0].Name)
 }
