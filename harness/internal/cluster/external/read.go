@@ -78,6 +78,9 @@ func (f *Faults) readNode(e yamlfile.Entry) error {
 	if err != nil {
 		return f.file.ErrorAt(e.Line, "%q is not a broker's id; the keys under nodes are numbers", e.Key)
 	}
+	if first, twice := f.nodes[int32(id)]; twice {
+		return f.file.ErrorAt(e.Line, "broker %d is already on line %d; keep one of the two", id, first.line)
+	}
 	node := nodeEntry{line: e.Line, commands: commands{}}
 	err = f.file.Each(e.Value, func(e yamlfile.Entry) error {
 		if e.Key != "name" {
