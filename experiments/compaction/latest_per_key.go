@@ -1,6 +1,8 @@
 package compaction
 
 import (
+	"time"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
@@ -13,6 +15,7 @@ var latestPerKey = &lab.Experiment{
 	Method: "Write 100 updates for each of the keys k0 to k9, and a tombstone for k9. Wait out segment.ms (1 s), write one record " +
 		"that rolls the segment, and read the log until the cleaner has been. The dirty ratio is 0.01, and delete.retention.ms 1 s.",
 	Core:     true,
+	Takes:    3 * time.Second,
 	Writes:   lab.Writes{Topics: 1, Partitions: 1, Bytes: 5000},
 	Run:      runLatestPerKey,
 	Judge:    judgeLatestPerKey,

@@ -15,7 +15,7 @@ var autoCommit = &lab.Experiment{
 	Method: crashing + "Both leave commits to the library's own 5 s timer. If that fires before the kill, the attempt is inconclusive.",
 	Cure:   []lab.Remedy{tolerateRepeats},
 	Core:   true,
-	Takes:  6 * time.Second,
+	Takes:  8 * time.Second,
 	Needs:  lab.Needs{Groups: true},
 	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 200},
 	Run:    func(t *lab.T) { crashAndResume(t, worker.Commit{}) },

@@ -1,6 +1,8 @@
 package delivery
 
 import (
+	"time"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/worker"
@@ -12,6 +14,7 @@ var commitAfter = &lab.Experiment{
 	Method: crashing + "Both commit after each 10 records. delivery/commit-before is the control that loses records.",
 	Cure:   []lab.Remedy{tolerateRepeats},
 	Core:   true,
+	Takes:  5 * time.Second,
 	Needs:  lab.Needs{Groups: true},
 	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 200},
 	Run:    func(t *lab.T) { crashAndResume(t, worker.After(10)) },

@@ -1,6 +1,8 @@
 package delivery
 
 import (
+	"time"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/worker"
@@ -12,6 +14,7 @@ var commitBefore = &lab.Experiment{
 	Method: crashing + "Both commit each 10 records before processing them. delivery/commit-after shows the fix.",
 	Cure:   []lab.Remedy{commitAfterProcessing},
 	Core:   true,
+	Takes:  5 * time.Second,
 	Needs:  lab.Needs{Groups: true},
 	Writes: lab.Writes{Topics: 1, Partitions: 1, Bytes: 200},
 	Run:    func(t *lab.T) { crashAndResume(t, worker.Before(10)) },

@@ -1,6 +1,8 @@
 package group
 
 import (
+	"time"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/lab"
 	"kafkalab/harness/load"
@@ -13,6 +15,7 @@ var fanOut = &lab.Experiment{
 	Claim:  "Each group gets every record of a topic, while the members of one group divide them.",
 	Method: "Two groups, of two consumers each, read the same 600 records from 6 partitions.",
 	Core:   true,
+	Takes:  5 * time.Second,
 	Needs:  lab.Needs{Groups: true},
 	Writes: lab.Writes{Topics: 1, Partitions: 6, Bytes: 5000},
 	Run:    runFanOut,

@@ -48,27 +48,27 @@ func (r *runner) schedule(ctx context.Context) {
 		beside.Go(func() {
 			own := &clusterSlot{runner: r}
 			defer own.close()
-			r.work(ctx, disruptors, []*clusterSlot{own})
+			r.work(ctx, disruptors, []*clusterSlot{own}, nil)
 		})
 		delete(jobs, Disruptive)
 	}
-	r.share(ctx, checks, first, r.Parallel)
-	r.share(ctx, jobs[Shared], first, r.Parallel)
-	r.share(ctx, jobs[InTurns], first, min(r.Parallel, mostInTurns))
-	r.work(ctx, jobs[Quiet], pool)
+	r.share(ctx, checks, first, r.Parallel, nil)
+	r.share(ctx, jobs[Shared], first, r.Parallel, nil)
+	r.share(ctx, jobs[InTurns], first, min(r.Parallel, mostInTurns), semaphore.NewWeighted(1))
+	r.work(ctx, jobs[Quiet], pool, nil)
 	for target.Disposable && len(pool) < poolSize(len(jobs[Disruptive]), r.Parallel) {
 		pool = append(pool, &clusterSlot{runner: r})
 	}
-	r.work(ctx, jobs[Disruptive], pool)
+	r.work(ctx, jobs[Disruptive], pool, nil)
 }
 
 // mostInTurns bounds the load beside the job that has its turn.
 const mostInTurns = 3
 
 // share runs some jobs at once on one cluster, and then each that has to be tried alone.
-func (r *runner) share(ctx context.Context, jobs []Job, slot *clusterSlot, atOnce int) {
+func (r *runner) share(ctx context.Context, jobs []Job, slot *clusterSlot, atOnce int, turns *semaphore.Weighted) {
 	alone := []*clusterSlot{slot}
-	r.work(ctx, r.work(ctx, jobs, slices.Repeat(alone, min(atOnce, len(jobs)))), alone)
+	r.work(ctx, r.work(ctx, jobs, slices.Repeat(alone, min(atOnce, len(jobs))), turns), alone, turns)
 }
 
 // poolSize is how many clusters the disruptors get. A boot costs about as much
@@ -78,21 +78,19 @@ func poolSize(jobs, parallel int) int {
 	return min(jobs/2, parallel, runtime.NumCPU(), most)
 }
 
-// work gives each slot the next job until there are none.
+// work gives each slot the next job until there are none. With turns, the jobs take turns at having the machine.
 //
 // It returns the jobs that were refused a topic while others shared the
 // cluster. Some targets allow only a few, and those jobs may fit on their own.
 // It also returns the checks of the protocol that were under way together when the cluster broke.
-func (r *runner) work(ctx context.Context, jobs []Job, slots []*clusterSlot) (crowdedOut []Job) {
-	inTurns := len(jobs) > 0 && SharingOf(jobs[0].Experiment.Needs) == InTurns
+func (r *runner) work(ctx context.Context, jobs []Job, slots []*clusterSlot, turns *semaphore.Weighted) (crowdedOut []Job) {
 	waiting := newQueue(jobs, r.Folder.Target)
 	var running sync.WaitGroup
 	var mu sync.Mutex
-	machine := semaphore.NewWeighted(1)
 	for _, slot := range slots {
 		at := placement{slot: slot, crowded: len(slots) > 1 && slots[0] == slots[1], isLast: waiting.hasNoneFor}
-		if inTurns {
-			at.turn = &env.Turn{Machine: machine}
+		if turns != nil {
+			at.turn = &env.Turn{Machine: turns}
 		}
 		running.Go(func() {
 			defer at.turn.Give()
