@@ -5,7 +5,7 @@ GOLANGCI := bin/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT := bin/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
-.PHONY: lab build clients examples test-services test-guides test test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate bench-hunt
+.PHONY: lab build clients examples test-services test-guides test test-long test-clients test-unit test-docker test-targets test-kube test-oracles test-dist test-released release-snapshot test-race endurance fuzz lint docs cross dist nightly baseline bench-lab bench-peers bench-partition bench-checker bench-gate bench-hunt
 
 # Variables given on the command line, such as ARGS, TARGET and CONFIG, reach
 # the scripts through the environment.
@@ -29,9 +29,15 @@ examples/clients/kafkajs/node_modules: examples/clients/kafkajs/package-lock.jso
 examples:
 	for name in streams spring; do mvn --batch-mode --quiet --file examples/chaos/$$name compile dependency:copy-dependencies || exit; done
 
+# The folders of harness/tests that play whole scenarios, hunts and benchmarks, or boot a broker for each kind of target.
+LONG := chaos hunt broken bench engines clients secured targets
+
 # One package at a time: several of them boot clusters.
 test:
-	go test -p 1 -timeout 30m ./...
+	go test -p 1 -timeout 30m $$(go list ./... | grep -vxF $(addprefix -e kafkalab/harness/tests/,$(LONG)))
+
+test-long:
+	go test -p 1 -timeout 30m $(addprefix ./harness/tests/,$(LONG))
 
 # The tests that need no Kafka.
 test-unit:
