@@ -48,8 +48,8 @@ if ((ran == 1)) && [[ $("${compare[@]}" "$baseline" "$out" --gate behaviour --fo
 fi
 if [ -n "${PREVIOUS:-}" ]; then
 	gate speed "$PREVIOUS" "Speed against the previous run" || speed=$?
-	# Inconclusive means no metric to compare, or an unfinished run, which $ran tells.
-	((speed != 3)) || speed=0
+	# Unless the CPU was stolen, inconclusive means no metric to compare, or an unfinished run, which $ran tells.
+	((speed != 3)) || grep -q 'CPU stolen' "$out/summary.md" || speed=0
 else
 	printf '\nSpeed was not gated: no PREVIOUS run was given.\n' | tee -a "$out/summary.md"
 fi

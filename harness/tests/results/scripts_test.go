@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"kafkalab/harness/internal/report/compare"
 	"kafkalab/harness/tests/usertest"
 )
 
@@ -46,7 +47,7 @@ func TestLabScript(t *testing.T) {
 const exitingAsTold = `#!/bin/sh
 case "$*" in
 *--dry-run | probe*) exit 0 ;;
-*"--gate speed"*) echo compared; exit "$SPEED" ;;
+*"--gate speed"*) echo "compared $VERDICT"; exit "$SPEED" ;;
 compare*) echo compared; exit "${COMPARED:-0}" ;;
 esac
 for out; do :; done
@@ -69,6 +70,10 @@ func TestNightlyScriptFailsOnTheRunOrItsSpeed(t *testing.T) {
 		u.Write("yesterday/run.json", "")
 		runScript(u, want, "nightly.sh", "PREVIOUS=yesterday", "RAN="+s[0], "SPEED="+s[1])
 	}
+	u := usertest.New(t)
+	u.Write("bin/kafkalab", exitingAsTold)
+	u.Write("yesterday/run.json", "")
+	runScript(u, 3, "nightly.sh", "PREVIOUS=yesterday", "RAN=0", "SPEED=3", "VERDICT="+string(compare.Stolen))
 }
 
 func TestBaselineAndNightlyScripts(t *testing.T) {
