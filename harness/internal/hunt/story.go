@@ -89,8 +89,9 @@ func operationsOf(e *check.Evidence, findings []check.Finding) (operations []his
 	}
 	// Elsewhere, it is of no interest how a reader's own transaction ended.
 	readsMatter := slices.ContainsFunc(findings, func(f check.Finding) bool { return strings.Contains(f.Text, "processed") })
+	// Each copy of a record is counted apart: the reads of one must not crowd out those of its duplicate.
 	const mostReads = 2
-	reads := map[int64]int{}
+	reads := map[[3]int64]int{}
 	for event := range e.Events(history.Send, history.Process, history.Commit, history.Stuck) {
 		switch event.Type {
 		case history.Commit:
@@ -100,9 +101,11 @@ func operationsOf(e *check.Evidence, findings []check.Finding) (operations []his
 			}
 			delete(commits, key)
 		case history.Process:
-			if reads[event.ID]++; !records[event.ID] || reads[event.ID] > mostReads {
+			stored := [3]int64{event.ID, int64(event.Partition), event.Offset}
+			if !records[event.ID] || reads[stored] == mostReads {
 				continue
 			}
+			reads[stored]++
 		case history.Send:
 			if !records[event.ID] {
 				continue
