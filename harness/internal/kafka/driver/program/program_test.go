@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -114,10 +115,13 @@ func FuzzAnswer(f *testing.F) {
 }
 
 func FuzzHello(f *testing.F) {
+	f.Add([]byte(`{"protocol":1,"name":"java@2.8.2"}`))
 	f.Add([]byte(`{"protocol":1,"name":"sarama","traits":["idempotence"]}`))
 	f.Fuzz(func(t *testing.T, line []byte) {
 		if s := new(session); s.greet(line) == "" {
-			require.Regexp(t, `^[a-z0-9.-]{1,60}$`, s.hello.Name)
+			// The name becomes a folder's, and a word in a list of clients.
+			require.True(t, filepath.IsLocal(s.hello.Name))
+			require.NotRegexp(t, `^[.-]|[/\\,\s[:cntrl:][:^ascii:]]`, s.hello.Name)
 		}
 	})
 }

@@ -145,7 +145,7 @@ func (s *session) greet(line []byte) (flaw string) {
 	case hello.Protocol != Version:
 		return fmt.Sprintf("a first line that is no hello of version %d, the one that this lab speaks", Version)
 	case !nameForm.MatchString(hello.Name):
-		return "a name that is not 1 to 60 lower-case letters, digits, dots and dashes"
+		return "a name that is not a lower-case letter or a digit, and then up to 59 more of those or of . - _ + @"
 	}
 	s.hello = hello
 	return ""
