@@ -41,23 +41,23 @@ record() (
 
 # count TITLE N compares each base with its partner of N boots later.
 count() {
-	local false_alarms=0 caught=0 open_unchanged=0 open_slowed=0 boot pair status log
+	local false_alarms=0 caught=0 inconclusive_unchanged=0 inconclusive_slowed=0 boot pair status log
 	for boot in "${boots[@]}"; do
 		for pair in "${pairs[@]}"; do
 			status=0 log=$dir/boot-$boot/$pair-after-$2.txt
 			"$lab" compare --gate speed "$dir/boot-$boot/$pair-base" "$dir/boot-$(((boot - 1 + $2) % ${#boots[@]} + 1))/$pair-new" >"$log" || status=$?
-			if ((status == 2)); then
+			if ((status == 2 || status > 3)); then
 				echo "no verdict: see $log" >&2
 				exit 2
 			elif slowed "$pair"; then
-				caught=$((caught + (status == 1))) open_slowed=$((open_slowed + (status == 3)))
+				caught=$((caught + (status == 1))) inconclusive_slowed=$((inconclusive_slowed + (status == 3)))
 			else
-				false_alarms=$((false_alarms + (status == 1))) open_unchanged=$((open_unchanged + (status == 3)))
+				false_alarms=$((false_alarms + (status == 1))) inconclusive_unchanged=$((inconclusive_unchanged + (status == 3)))
 			fi
 		done
 	done
-	echo "$1: false alarms $false_alarms of $((4 * ${#boots[@]})) ($open_unchanged inconclusive);" \
-		"slowdowns caught $caught of $((2 * ${#boots[@]})) ($open_slowed inconclusive)"
+	echo "$1: false alarms $false_alarms of $((4 * ${#boots[@]})) ($inconclusive_unchanged inconclusive);" \
+		"slowdowns caught $caught of $((2 * ${#boots[@]})) ($inconclusive_slowed inconclusive)"
 }
 
 for boot in "$@"; do

@@ -173,12 +173,12 @@ func (r *runner) record(ctx, cleanup context.Context, environment *env.Env, resu
 	}
 	step, done := r.Progress.Begin(result.Title())
 	defer done()
-	began, stolen := time.Now(), watchSteal()
+	began, stealSoFar := time.Now(), watchSteal()
 	options := attempt.Options{Env: environment, Dir: dir, Params: job.Params(), OnStep: step, Cleanup: cleanup}
 	if err := attempt.Run(ctx, options, func(a *attempt.Attempt) { body((*lab.T)(a)) }); err != nil {
 		return runfolder.Unwritable(err)
 	}
-	result.Seconds, result.Steal = seconds(began), stolen()
+	result.Seconds, result.Steal = seconds(began), stealSoFar()
 	for _, name := range job.AppLogs {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			result.AppLogs = append(result.AppLogs, path.Join(path.Dir(result.History), name))

@@ -49,7 +49,7 @@ const (
 	// Uneven would be slower or faster, but for repetitions that did not move, or a base whose CPU was stolen.
 	Uneven Verdict = "uneven"
 	// Stolen would be slower, but the new side's machine lost more CPU time to its host, which may be the cause.
-	Stolen Verdict = "CPU stolen"
+	Stolen Verdict = "with CPU stolen"
 	// Small is significant, but below the minimum effect.
 	Small Verdict = "small"
 	// Unclear is not significant, which does not prove that nothing changed.
@@ -114,7 +114,11 @@ func (c *Comparison) changesOf(p pair, known *acceptor) []Change {
 					scales[[2]string{metric.Unit, metric.Better}] = true
 				}
 			}
-			return newSample(values, steal)
+			sample := newSample(values)
+			if sample != nil {
+				sample.Steal = newSample(steal)
+			}
+			return sample
 		}
 		m.Base, m.New = gather(base), gather(next)
 		switch {

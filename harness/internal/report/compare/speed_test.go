@@ -96,6 +96,7 @@ func TestASlowdownWhileTheCPUWasStolenIsInconclusive(t *testing.T) {
 		require.Equal(t, tc.verdict, c.Speed.Metrics[0].Verdict, name)
 		require.Equal(t, tc.outcome, c.Outcome, name)
 		require.Equal(t, tc.verdict == Stolen, strings.Contains(c.Summary, "gave its CPU to others"), name)
+		require.Equal(t, tc.verdict == Stolen, strings.Contains(c.Speed.row(c.Speed.Metrics[0]).Label, "(20%, from 0%)"), name)
 	}
 	require.Equal(t, check.Pass, compared(t, timed(10, 5, 0), losing(10, 10, 0.2), knowing(t, "experiment: group, metric: wait")).Outcome)
 }
@@ -205,13 +206,13 @@ func TestEachGateIgnoresTheOther(t *testing.T) {
 }
 
 func TestStatisticsGiveKnownNumbers(t *testing.T) {
-	require.InDelta(t, 2.0/70, mannWhitney(newSample([]float64{1, 2, 3, 4}, nil), newSample([]float64{5, 6, 7, 8}, nil)), 1e-12)
-	require.InDelta(t, 4.0/70, mannWhitney(newSample([]float64{1, 2, 3, 5}, nil), newSample([]float64{4, 6, 7, 8}, nil)), 1e-12)
+	require.InDelta(t, 2.0/70, mannWhitney(newSample([]float64{1, 2, 3, 4}), newSample([]float64{5, 6, 7, 8})), 1e-12)
+	require.InDelta(t, 4.0/70, mannWhitney(newSample([]float64{1, 2, 3, 5}), newSample([]float64{4, 6, 7, 8})), 1e-12)
 	require.InDeltaSlice(t, []float64{0.03, 0.06, 0.06, 0.02}, holm([]float64{0.01, 0.04, 0.03, 0.005}), 1e-12)
 	for metrics, needed := range map[int]int{0: 4, 1: 4, 2: 5, 6: 5, 23: 6, 85: 7, 321: 8, 1215: 9, 4618: 10, 4619: 11} {
 		require.Equal(t, needed, repetitionsNeeded(metrics), metrics)
 	}
-	tied, other := newSample([]float64{1, 1, 1, 1, 1, 1, 2}, nil), newSample([]float64{1, 2, 3}, nil)
+	tied, other := newSample([]float64{1, 1, 1, 1, 1, 1, 2}), newSample([]float64{1, 2, 3})
 	require.InDelta(t, mannWhitney(tied, other), mannWhitney(other, tied), 1e-12)
 }
 

@@ -16,25 +16,25 @@ type Sample struct {
 	Median float64 `json:"median"`
 	// Values are in ascending order.
 	Values []float64 `json:"values"`
-	// steal has each repetition's runfolder.Result.Steal, in ascending order.
-	steal []float64
+	// Steal has the same repetitions' runfolder.Result.Steal.
+	Steal *Sample `json:"steal,omitempty"`
 }
 
-func newSample(values, steal []float64) *Sample {
+func newSample(values []float64) *Sample {
 	if len(values) == 0 {
 		return nil
 	}
 	sample := benchmath.NewSample(values, &benchmath.DefaultThresholds)
-	return &Sample{Median: benchmath.AssumeNothing.Summary(sample, 1-alpha).Center, Values: sample.Values, steal: slices.Sorted(slices.Values(steal))}
+	return &Sample{Median: benchmath.AssumeNothing.Summary(sample, 1-alpha).Center, Values: sample.Values}
 }
 
-// A send that passes through many threads is delayed by far more than the share that is stolen: a fifth can double its time.
+// On two cores, a steal of 5% slowed awaited sends no more than runs differ anyway, and one of 20% doubled their time.
 const harmlessSteal = 0.05
 
 // lostMoreCPUThan says whether even the calmest quarter of the repetitions lost more CPU time than the other side's median did.
 // Steal comes in bursts, so the repetitions between them still prove a slowdown.
 func (s *Sample) lostMoreCPUThan(other *Sample) bool {
-	return s.steal[(len(s.steal)-1)/4] > other.steal[len(other.steal)/2]+harmlessSteal
+	return s.Steal.Values[(len(s.Steal.Values)-1)/4] > other.Steal.Median+harmlessSteal
 }
 
 // costs has the best repetition first, and is negated where higher is better.

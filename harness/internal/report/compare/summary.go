@@ -97,8 +97,8 @@ func (s *Speed) summary() string {
 	if s.count(Gone) > 0 {
 		parts = append(parts, s.tally(Gone))
 	}
-	if n := s.count(Stolen); n > 0 {
-		parts = append(parts, fmt.Sprintf("%d slower while this virtual machine's host gave its CPU to others, which proves nothing (run again)", n))
+	if s.count(Stolen) > 0 {
+		parts = append(parts, s.tally(Stolen)+", that is, slower while this virtual machine's host gave its CPU to others, which proves nothing")
 	}
 	if n := s.count(Uneven); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d uneven, as on a busy machine", n))

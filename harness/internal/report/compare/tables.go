@@ -212,6 +212,9 @@ func (s *Speed) row(m Change) row {
 		}
 	}
 	r := row{[]string{m.String(), m.Metric, median(m.Base), median(m.New), change, repetitions, p}, string(m.Verdict), s.weight(m), m.Accepted}
+	if m.Verdict == Stolen {
+		r.Label += fmt.Sprintf(" (%.0f%%, from %.0f%%)", 100*m.New.Steal.Median, 100*m.Base.Steal.Median)
+	}
 	switch {
 	case m.Accepted != "":
 		r.Label = accepted
