@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -33,22 +32,24 @@ type placement struct {
 	turn *env.Turn
 }
 
-var errCrowdedOut = errors.New("the job should be tried alone")
-
-// perform gets a job's result. Any error but errCrowdedOut means that the run cannot go on.
-func (r *runner) perform(ctx context.Context, job Job, at placement) error {
+// perform gets a job's result, or returns the job to be tried alone. An error means that the run cannot go on.
+func (r *runner) perform(ctx context.Context, job Job, at placement) (alone *Job, _ error) {
 	if reason := r.blocked(job); reason != "" {
 		r.skip(ctx, job, reason)
-		return nil
+		return nil, nil
 	}
-	for number := 1; ; number++ {
+	for {
+		number := job.retries + 1
+		if number == mostAttempts && at.crowded {
+			return &job, nil // The load of the others may be why it was inconclusive.
+		}
 		// The last attempt may have ended in the background, without its turn.
 		if err := cmp.Or(r.Budget.Exceeded(), at.turn.Take(ctx)); err != nil {
-			return err
+			return nil, err
 		}
 		here, err := at.slot.acquire(ctx, job.layout(r.Folder.Target))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		result, environment := newResult(job, number), r.environmentFor(job, here, at.turn)
 		result.Logs = here.logs
@@ -67,17 +68,17 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 
 		switch {
 		case err != nil:
-			return err
+			return nil, err
 		case result.Outcome == check.Error && r.Budget.Exceeded() != nil:
-			return r.Budget.Exceeded()
+			return nil, r.Budget.Exceeded()
 		case ctx.Err() != nil && result.Outcome == check.Error:
-			return nil // The end of the run cut it short; it has no result.
+			return nil, nil // The end of the run cut it short; it has no result.
 		case at.crowded && environment.Refused.Load():
-			return errCrowdedOut
+			return &job, nil
 		case at.crowded && job.Experiment.Needs.NoClient && ctx.Err() == nil && here.ctx.Err() != nil && result.Outcome != check.Pass:
 			// A broker that dies closes every check's connection. Only a check that ran alone shows which request did it.
 			r.Progress.Note("the cluster broke during " + result.Title() + " and other checks; running it alone tells whether it is the cause")
-			return errCrowdedOut
+			return &job, nil
 		case result.Outcome != check.Inconclusive || number == mostAttempts || job.Cell != nil || environment.Hopeless.Load() || ctx.Err() != nil:
 			if job.Round && result.Outcome == check.Pass {
 				r.forgetPasses()
@@ -88,15 +89,16 @@ func (r *runner) perform(ctx context.Context, job Job, at placement) error {
 				next = job.Then(result)
 			}
 			if next == nil {
-				return nil
+				return nil, nil
 			}
 			r.update(func(run *runfolder.Run) { run.Planned++ })
 			r.Progress.Extend()
-			job, number, at.crowded = *next, 0, false
+			job, at.crowded = *next, false
 			continue
 		}
 		r.update(func(run *runfolder.Run) { run.Retried = append(run.Retried, result) })
 		r.Progress.Result(result, true)
+		job.retries++
 	}
 }
 

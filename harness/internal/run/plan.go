@@ -38,6 +38,9 @@ type Job struct {
 	// Round makes it one of a search's many jobs. Of those that pass, the run keeps only the last.
 	// KeepsCluster lets the next have its cluster, even an altered one, unless something there is stuck.
 	Round, KeepsCluster bool
+
+	// retries counts the inconclusive attempts so far.
+	retries int
 }
 
 // IfFailed is a Then that adds a job after a fail, as an audit tries a cure.

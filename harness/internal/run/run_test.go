@@ -71,6 +71,37 @@ func TestOnlyInconclusiveAttemptsAreRetried(t *testing.T) {
 	require.Equal(t, check.Fail, folder.Outcome())
 }
 
+func TestASharersLastAttemptHasTheClusterToItself(t *testing.T) {
+	var attempts atomic.Int32
+	var neighbourEnded atomic.Bool
+	triedTwice := make(chan struct{})
+	folder := runAll(t,
+		&lab.Experiment{
+			Name: "a/sensitive",
+			Run: func(t *lab.T) {
+				if neighbourEnded.Load() {
+					t.Mark("alone")
+				}
+				if attempts.Add(1) == 2 {
+					close(triedTwice)
+				}
+			},
+			Judge: func(e *check.Evidence, v *check.Verdict) {
+				v.Given("alone", e.Count(history.Mark), 1)
+				passes(e, v)
+			},
+		},
+		&lab.Experiment{Name: "a/neighbour", Judge: passes, Run: func(t *lab.T) {
+			<-triedTwice
+			t.Elapse(200 * time.Millisecond)
+			neighbourEnded.Store(true)
+		}},
+	)
+	require.Equal(t, check.Pass, folder.Outcome())
+	require.Equal(t, 3, folder.Results[0].Attempt)
+	require.Len(t, folder.Retried, 2)
+}
+
 func TestSharersOverlapAndQuietJobsDoNot(t *testing.T) {
 	var mu sync.Mutex
 	running, besideQuiet := 0, 0

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -82,7 +81,8 @@ func poolSize(jobs, parallel int) int {
 //
 // It returns the jobs that were refused a topic while others shared the
 // cluster. Some targets allow only a few, and those jobs may fit on their own.
-// It also returns the checks of the protocol that were under way together when the cluster broke.
+// It also returns the checks of the protocol that were under way together when the cluster broke,
+// and the jobs that have only their last attempt left.
 func (r *runner) work(ctx context.Context, jobs []Job, slots []*clusterSlot, turns *semaphore.Weighted) (crowdedOut []Job) {
 	waiting := newQueue(jobs, r.Folder.Target)
 	var running sync.WaitGroup
@@ -100,13 +100,13 @@ func (r *runner) work(ctx context.Context, jobs []Job, slots []*clusterSlot, tur
 				if !ok {
 					return
 				}
-				switch err := r.perform(ctx, job, at); {
-				case errors.Is(err, errCrowdedOut):
-					mu.Lock()
-					crowdedOut = append(crowdedOut, job)
-					mu.Unlock()
+				switch alone, err := r.perform(ctx, job, at); {
 				case err != nil:
 					r.stop(err)
+				case alone != nil:
+					mu.Lock()
+					crowdedOut = append(crowdedOut, *alone)
+					mu.Unlock()
 				}
 			}
 		})
