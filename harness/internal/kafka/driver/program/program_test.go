@@ -121,6 +121,7 @@ func FuzzHello(f *testing.F) {
 		if s := new(session); s.greet(line) == "" {
 			// The name becomes a folder's, and a word in a list of clients.
 			require.True(t, filepath.IsLocal(s.hello.Name))
+			require.LessOrEqual(t, len(s.hello.Name), 60)
 			require.NotRegexp(t, `^[.-]|[/\\,\s[:cntrl:][:^ascii:]]`, s.hello.Name)
 		}
 	})
