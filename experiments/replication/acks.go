@@ -17,7 +17,7 @@ var acks = &lab.Experiment{
 	Name:  "replication/acks",
 	Claim: "acks=all is slower than acks=1 by a round of replication, and a 5 ms linger hides most of that difference.",
 	Method: "For acks=1 and acks=all, each with linger 5 ms and linger 0: 50 sends to warm up, then 500 sends of 200 bytes, each awaited. " +
-		"The four producers take turns of 50 sends, so that the machine's noise falls on all alike. None is idempotent, as acks=1 cannot be. " +
+		"The four producers send one record each in turn, so that the machine's noise falls on all alike. None is idempotent, as acks=1 cannot be. " +
 		"The settings are compared at their 10th percentiles, which other work on the machine hardly moves.",
 	Core:     true,
 	Takes:    11 * time.Second,
@@ -30,7 +30,8 @@ var acks = &lab.Experiment{
 
 const (
 	timedSends = 500
-	turn       = 50
+	// turn is how many successive sends of two settings are compared at a time.
+	turn = 50
 )
 
 type ackSetting struct {
@@ -42,7 +43,9 @@ func (s ackSetting) String() string {
 	return fmt.Sprintf("acks_%s_linger_%d", s.acks, s.linger.Milliseconds())
 }
 
-var ackSettings = []ackSetting{{client.AcksLeader, linger}, {client.AcksAll, linger}, {client.AcksLeader, 0}, {client.AcksAll, 0}}
+// ackSettings is the order of the sends. The followers copy a record sent with acks=1 after its answer, so a linger
+// comes next. A send with no linger would compete with that copying, and make acks=1 seem as slow as acks=all.
+var ackSettings = []ackSetting{{client.AcksLeader, linger}, {client.AcksAll, linger}, {client.AcksAll, 0}, {client.AcksLeader, 0}}
 
 func runAcks(t *lab.T) {
 	t.Step("warm up")
@@ -54,9 +57,9 @@ func runAcks(t *lab.T) {
 	}
 
 	t.Step("time 500 awaited sends for each setting")
-	for range timedSends / turn {
+	for range timedSends {
 		for _, s := range ackSettings {
-			producers[s].Send(t.Case(s.String()), load.Spec{Count: turn, Size: recordSize, Window: 1, Histogram: s.String()})
+			producers[s].Send(t.Case(s.String()), load.Spec{Count: 1, Size: recordSize, Histogram: s.String()})
 		}
 	}
 	topic.Read(t, payments, "final")
