@@ -39,13 +39,16 @@ once() {
   fi
 }
 
-for ((i = 1; i <= ${ALL:-3}; i++)); do once "all-$i" all; done
-for ((i = 1; i <= ${IDLE:-10}; i++)); do once "idle-$i" core; done
+# The busy runs go first, because a false alarm is likeliest in them.
 if ((${BUSY:-10} > 0)); then
   while :; do :; done &
   spinner=$!
+  for ((i = 1; i <= ${BUSY:-10}; i++)); do once "busy-$i" core; done
+  kill "$spinner"
+  spinner=''
 fi
-for ((i = 1; i <= ${BUSY:-10}; i++)); do once "busy-$i" core; done
+for ((i = 1; i <= ${IDLE:-10}; i++)); do once "idle-$i" core; done
+for ((i = 1; i <= ${ALL:-3}; i++)); do once "all-$i" all; done
 
 count() { cat "$out"/*/run.json | grep -cE "^ +\"outcome\": \"($1)\"" || true; }
 attempts=$(count 'pass|fail|error|inconclusive') inconclusive=$(count inconclusive)
