@@ -17,8 +17,9 @@ var acks = &lab.Experiment{
 	Name:  "replication/acks",
 	Claim: "acks=all is slower than acks=1 by a round of replication, and a 5 ms linger hides most of that difference.",
 	Method: "For acks=1 and acks=all, each with linger 5 ms and linger 0: 50 sends to warm up, then 500 sends of 200 bytes, each awaited. " +
-		"The four producers send one record each in turn, so that the machine's noise falls on all alike. None is idempotent, as acks=1 cannot be. " +
-		"The settings are compared at their 10th percentiles, which other work on the machine hardly moves.",
+		"The four producers alternate after every record, so that the machine's noise falls on all alike. None is idempotent, as acks=1 cannot be. " +
+		"The settings are compared by the ratio of their 10th percentiles, which other work on the machine hardly moves. " +
+		"With no linger, they are also compared in each of ten turns of 50 sends. The linger must halve the ratio's excess over 1.",
 	Core:     true,
 	Takes:    11 * time.Second,
 	Needs:    lab.Needs{Replicas: replicas, Quiet: true, TakesTurns: true},
