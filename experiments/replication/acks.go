@@ -44,8 +44,8 @@ func (s ackSetting) String() string {
 	return fmt.Sprintf("acks_%s_linger_%d", s.acks, s.linger.Milliseconds())
 }
 
-// ackSettings is the order of the sends. The followers copy a record sent with acks=1 after its answer, so a linger
-// comes next. A send with no linger would compete with that copying, and make acks=1 seem as slow as acks=all.
+// ackSettings is the order of the sends. The followers copy a record sent with acks=1 after its answer, and the next send
+// competes with that. So one with acks=1 and no linger always follows acks=all, or it would seem as slow on a busy machine.
 var ackSettings = []ackSetting{{client.AcksLeader, linger}, {client.AcksAll, linger}, {client.AcksAll, 0}, {client.AcksLeader, 0}}
 
 func runAcks(t *lab.T) {
@@ -58,10 +58,12 @@ func runAcks(t *lab.T) {
 	}
 
 	t.Step("time 500 awaited sends for each setting")
+	order := slices.Clone(ackSettings)
 	for range timedSends {
-		for _, s := range ackSettings {
+		for _, s := range order {
 			producers[s].Send(t.Case(s.String()), load.Spec{Count: 1, Size: recordSize, Histogram: s.String()})
 		}
+		slices.Reverse(order[2:]) // The second send with no linger finds the caches warmer.
 	}
 	topic.Read(t, payments, "final")
 }
