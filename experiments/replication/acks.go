@@ -46,7 +46,7 @@ func (s ackSetting) String() string {
 
 // ackSettings is the order of the sends. The followers copy a record sent with acks=1 after its answer, and the next send
 // competes with that. So one with acks=1 and no linger always follows acks=all, or it would seem as slow on a busy machine.
-var ackSettings = []ackSetting{{client.AcksLeader, linger}, {client.AcksAll, linger}, {client.AcksAll, 0}, {client.AcksLeader, 0}}
+var ackSettings = []ackSetting{{client.AcksLeader, linger}, {client.AcksAll, linger}, {client.AcksLeader, 0}, {client.AcksAll, 0}}
 
 func runAcks(t *lab.T) {
 	t.Step("warm up")
