@@ -25,7 +25,7 @@ var lag = &lab.Experiment{
 		{Name: "work_ms", Meaning: "the work on each record", Default: 20, Min: 10, Max: 100},
 	},
 	Takes:    11 * time.Second,
-	Needs:    lab.Needs{Groups: true},
+	Needs:    lab.Needs{Groups: true, Quiet: true},
 	Writes:   lab.Writes{Topics: 1, Partitions: 6, Bytes: 30_000},
 	Run:      runLag,
 	Judge:    judgeLag,
