@@ -5,6 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"kafkalab/harness/check"
 	"kafkalab/harness/client"
 	"kafkalab/harness/fault"
@@ -45,6 +47,22 @@ func partitionCounts(most int) []int { return []int{1, 10, 100, most} }
 
 func phase(name string, partitions int) string { return fmt.Sprint(name, "_", partitions) }
 
+// onePerPartition is the first record of a keyed load for each partition that the load reaches.
+//
+// A producer must have these acknowledged before it sends more. While the followers are still making so many logs,
+// a leader may refuse a batch for too few replicas. If that was the producer's first, the next one takes its place,
+// and the first can never be written (KAFKA-15591).
+func onePerPartition(keyed load.Spec, partitions int) load.Spec {
+	murmur2, reached := kgo.StickyKeyPartitioner(nil).ForTopic(""), map[int]bool{}
+	var keys []string
+	for i := range keyed.Count {
+		if p := murmur2.Partition(&kgo.Record{Key: []byte(keyed.Key(i))}, partitions); !reached[p] {
+			reached[p], keys = true, append(keys, keyed.Key(i))
+		}
+	}
+	return load.Spec{Count: len(keys), Size: keyed.Size, Key: load.Cycle(keys...)}
+}
+
 func runPartitionCount(t *lab.T) {
 	keyed := load.Spec{Count: burst, Size: recordSize, Key: load.Numbered("k")}
 	counts := partitionCounts(t.Param("partitions"))
@@ -52,6 +70,7 @@ func runPartitionCount(t *lab.T) {
 		t.Step("load %d partitions", n)
 		events := topic.Create(t, topic.Spec{Partitions: n, Replicas: replicas, Wishes: map[string]string{"min.insync.replicas": "2"}})
 		producer := load.NewProducer(t, events, client.Producer{Linger: linger})
+		producer.Send(t.Case(phase("first", n)), onePerPartition(keyed, n))
 		producer.Send(t.Case("warm-up"), keyed)
 		producer.Send(t.Case(phase("rate", n)), keyed)
 		topic.Weigh(t.Case(phase("rate", n)), events)
@@ -83,7 +102,9 @@ func judgePartitionCount(e *check.Evidence, v *check.Verdict) {
 	for _, n := range counts {
 		sends, latency := check.Sends(e.Case(phase("rate", n))), e.Latency(phase("send", n))
 		v.Given(fmt.Sprintf("records sent at once to %d", n), sends.Total(), burst)
-		perBatch[n] = 2 * burst / max(e.Case(phase("rate", n)).Measure("batches"), 1) // The log has the warm-up too.
+		// The log has the warm-up too, and a batch for each first record.
+		batches := e.Case(phase("rate", n)).Measure("batches") - float64(check.Sends(e.Case(phase("first", n))).Total())
+		perBatch[n] = 2 * burst / max(batches, 1)
 		v.Metric(phase("batch", n), check.Metric{Value: perBatch[n], Unit: "records", Better: "higher"})
 		v.Rate(phase("rate", n), sends.Rate())
 		v.Duration(phase("p50", n), latency.Percentile(50))
