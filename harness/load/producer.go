@@ -51,7 +51,7 @@ func connect(t *lab.T, library driver.Library, to *topic.Topic, settings client.
 	if library == nil {
 		t.Must(errors.New(`with Needs.BothClients, use load.NewProducerOf and name "franz-go" or "librdkafka"`))
 	}
-	p := &Producer{sender: sender.Connect(t, library, to.Name(), settings), topic: to, disturbed: attempt.Env(t).Disturbed()}
+	p := &Producer{sender: sender.Connect(t, library, to.Name(), to.Partitions(), settings), topic: to, disturbed: attempt.Env(t).Disturbed()}
 	p.process, _ = p.sender.Producer.(driver.Process)
 	(*attempt.Attempt)(t).EndIfRehearsal()
 	return p

@@ -2,8 +2,10 @@ package bench
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -102,6 +104,12 @@ func (c *clientSet) add(t *lab.T, actor string, client traffic.Client, err error
 	}
 }
 
+func noteSmallerBatches(t *lab.T, job traffic.Writing, writer traffic.Client) {
+	if size, err := strconv.Atoi(writer.Settings()["batch.size"]); err == nil && size < job.BatchBytes {
+		noteCaveat(t, fmt.Sprintf("Its batch.size was %d, not %d: this client reserves that much for each batch, and larger ones would not fit its buffer.memory on so many partitions.", size, job.BatchBytes))
+	}
+}
+
 // newFleet connects the producers.
 func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 	r, f := attempt.Env(t), &fleet{trialBase: newTrialBase(t, w), engine: engine, topics: made}
@@ -114,8 +122,12 @@ func newFleet(t *lab.T, w Workload, engine traffic.Engine, made topics) *fleet {
 			source, err := traffic.NewSource(f.plan(r, producer, values))
 			t.Must(err)
 			f.sources = append(f.sources, source)
-			writer, err := engine.NewWriter(t.Context(), r.Route(), w.writing(numbered, producer), source)
+			job := w.writing(numbered, producer)
+			writer, err := engine.NewWriter(t.Context(), r.Route(), job, source)
 			f.writers.add(t, "producers", writer, err)
+			if len(f.sources) == 1 {
+				noteSmallerBatches(t, job, writer)
+			}
 		}
 		for i := range w.activeSubscriptions() {
 			s := subscription{Sink: traffic.NewSink(f.clock, f.sources[first:], numbered.Numbers()), topics: numbered, labels: to.Labels}

@@ -43,7 +43,11 @@ func (f *feed) connect() {
 		f.deliver = f.toApp()
 		return
 	}
-	producer := sender.Connect(f.via, f.env.Library, f.inputs[0].Name(), f.Load.Producer)
+	partitions := 0
+	for _, input := range f.inputs {
+		partitions += input.Partitions()
+	}
+	producer := sender.Connect(f.via, f.env.Library, f.inputs[0].Name(), partitions, f.Load.Producer)
 	f.deliver = func(r scenario.Record, done func(history.Event)) {
 		input := f.inputs[r.Input]
 		producer.Send(f.t.Context(), driver.Record{Topic: input.Name(), Key: r.Key, Value: r.Value, Headers: r.Headers}, func(receipt driver.Receipt) {

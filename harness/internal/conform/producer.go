@@ -52,7 +52,7 @@ func awkwardRecords() []driver.Record {
 
 func exchange(t *lab.T, verb string, writer, reader driver.Library) {
 	through, sent := topic.Create(t, topic.Spec{Partitions: 1}), awkwardRecords()
-	producer := sender.Connect(t, writer, through.Name(), client.Producer{})
+	producer := sender.Connect(t, writer, through.Name(), through.Partitions(), client.Producer{})
 	for _, r := range sent {
 		answered := make(chan driver.Receipt, 1)
 		r.Topic = through.Name()

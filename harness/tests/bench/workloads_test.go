@@ -168,6 +168,19 @@ func TestJavaSendsAndReadsEveryKindOfLoad(t *testing.T) {
 	}
 }
 
+func TestJavaHasRoomForABatchOfEachPartitionAndSaysSo(t *testing.T) {
+	usertest.NeedsKafka(t)
+	results, _ := runBench(usertest.New(t), 0, usertest.NewDouble(t), "--client java,franz-go --partitions 200 --keys none,4,1000 --records 1000 --size 100")
+	var lowered []string
+	for _, r := range results {
+		if strings.Contains(r.Reason, "batch.size") {
+			lowered = append(lowered, r.Client)
+			assert.Contains(t, r.Reason, "batch.size was 41943, not 1000000")
+		}
+	}
+	assert.Equal(t, []string{"java"}, lowered, "only with 1,000 keys")
+}
+
 func TestTopicsBeyondTheLimitOnClientsShareThem(t *testing.T) {
 	t.Parallel()
 	u, d := usertest.New(t), usertest.NewDouble(t, kfake.NumBrokers(2))

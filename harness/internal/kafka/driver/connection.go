@@ -26,6 +26,8 @@ type Connection struct {
 	OnBreak func(error) `json:"-"`
 	// Given, unless nil, is a user's own settings. Clients then have these and the library's defaults, and none of the lab's.
 	Given Settings
+	// Partitions, unless zero, is how many a producer will write to.
+	Partitions int `json:",omitempty"`
 }
 
 // Secrets are those that a library's messages must not show.

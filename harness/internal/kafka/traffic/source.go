@@ -168,6 +168,9 @@ func (s *Source) noteWait(since time.Duration) {
 // Keyed says whether records have keys.
 func (s *Source) Keyed() bool { return s.drawKey != nil }
 
+// KeyCount is how many different keys it draws from, or zero.
+func (s *Source) KeyCount() uint64 { return s.plan.Keys.Count }
+
 // AppendKey appends the next key of a source that is Keyed.
 func (s *Source) AppendKey(key []byte) []byte { return appendKey(key, s.plan.FirstKey+s.drawKey()) }
 

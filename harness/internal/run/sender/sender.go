@@ -32,13 +32,15 @@ type Sender struct {
 }
 
 // Connect returns once the producer knows a topic's leaders. Its settings go into the history.
-func Connect(t *lab.T, library driver.Library, topic string, settings client.Producer) *Sender {
+func Connect(t *lab.T, library driver.Library, topic string, partitions int, settings client.Producer) *Sender {
 	r := attempt.Env(t)
 	// franz-go would do without in silence, and librdkafka would give up.
 	settings.NoIdempotence = settings.NoIdempotence || r.LacksAPIs(kmsg.InitProducerID) != "" || !slices.Contains(library.Traits(), client.Idempotence)
 	settings.TransactionalID = r.TransactionalID(settings.TransactionalID)
 	name := r.Label("producer")
-	producer, err := library.NewProducer((*attempt.Attempt)(t).Reporting(r.Route(), name), settings)
+	route := (*attempt.Attempt)(t).Reporting(r.Route(), name)
+	route.Partitions = partitions
+	producer, err := library.NewProducer(route, settings)
 	t.Must(err)
 	s := &Sender{Producer: producer, Name: name, Resolved: driver.Resolve(settings)}
 	t.Cleanup(func(context.Context) error {

@@ -34,6 +34,7 @@ func EngineOfImage(ctx context.Context) (traffic.Engine, error) {
 }
 
 func engine(java, classPath string) traffic.Engine {
-	args := slices.Concat([]string{java}, loadFlags, []string{"-cp", classPath, mainClass})
-	return program.Engine{Library: &program.Library{Program: program.Program{Title: driver.Java, Args: args, Env: jdk.Environment(), Hello: program.Hello{Name: driver.Java}}}}
+	p := driverProgram(java, loadFlags, classPath)
+	p.Hello.Name = driver.Java
+	return program.Engine{Library: &program.Library{Program: p}}
 }

@@ -94,8 +94,14 @@ func Install(ctx context.Context, version string, log func(string)) (*program.Li
 func (b build) archive() string { return filepath.Join(b.dir, "classes.jsa") }
 
 func (b build) program(flag string) program.Program {
-	classPath := filepath.Join(b.dir, "libs", "*")
-	return program.Program{Title: driver.Java, Args: slices.Concat([]string{b.java.Path, flag}, flags, []string{"-cp", classPath, mainClass}), Env: jdk.Environment()}
+	return driverProgram(b.java.Path, append([]string{flag}, flags...), filepath.Join(b.dir, "libs", "*"))
+}
+
+func driverProgram(java string, flags []string, classPath string) program.Program {
+	const bufferMemory = 32 << 20 // The default of buffer.memory.
+	return program.Program{
+		Title: driver.Java, Args: slices.Concat([]string{java}, flags, []string{"-cp", classPath, mainClass}), Env: jdk.Environment(), BufferBytes: bufferMemory,
+	}
 }
 
 func (b build) make(ctx context.Context) error {

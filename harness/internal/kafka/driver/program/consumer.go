@@ -42,7 +42,7 @@ func (l *Library) NewRelay(to driver.Connection, m driver.Membership, listener d
 	}
 	input := opened.(*consumer)
 	input.polled = map[driver.Place]int64{}
-	output, err := l.newProducer(to, request{Settings: producerSettings(settings, to.Given)}, input)
+	output, err := l.newProducer(to, request{Settings: l.producerSettings(settings, to)}, input)
 	if err != nil {
 		input.Close()
 		return nil, nil, err

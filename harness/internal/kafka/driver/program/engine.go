@@ -47,8 +47,10 @@ type writer struct {
 
 // NewWriter connects a benchmark's producer.
 func (e Engine) NewWriter(ctx context.Context, to driver.Connection, job traffic.Writing, source *traffic.Source) (traffic.Client, error) {
-	settings := producerSettings(job.Producer, nil).With(driver.Settings{
-		"batch.size": fmt.Sprint(job.BatchBytes), "max.request.size": fmt.Sprint(max(job.RequestBytes, job.BatchBytes)),
+	// Records without a key stay on one partition until its batch is full.
+	partitions := len(job.Topics.Names) * int(min(uint64(job.Partitions), max(source.KeyCount(), 1)))
+	settings := e.producerSettings(job.Producer, driver.Connection{}).With(driver.Settings{
+		"batch.size": fmt.Sprint(e.fitBatch(job.BatchBytes, partitions)), "max.request.size": fmt.Sprint(max(job.RequestBytes, job.BatchBytes)),
 	})
 	opened, err := e.newProducer(to, request{Settings: settings}, nil)
 	if err != nil {

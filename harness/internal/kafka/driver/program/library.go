@@ -18,6 +18,18 @@ type Program struct {
 	Args, Env []string
 	// Hello is what it said when the lab first started it. The lab may have made its name unique.
 	Hello Hello
+	// BufferBytes, unless zero, is the memory from which a producer reserves a whole batch.size for each batch, however empty.
+	BufferBytes int
+}
+
+// fitBatch lowers a batch.size until each partition can have a few batches at once. Otherwise
+// a send waits for another partition's batch to be acknowledged, and the client seems many times slower than it is.
+func (p Program) fitBatch(bytes, partitions int) int {
+	const batchesEach, javasDefault = 4, 16384
+	if p.BufferBytes == 0 || partitions == 0 {
+		return bytes
+	}
+	return min(bytes, max(p.BufferBytes/(batchesEach*partitions), javasDefault))
 }
 
 // Library starts the program once for each client, unless it is Shared.

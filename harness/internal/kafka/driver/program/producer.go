@@ -24,7 +24,7 @@ type producer struct {
 
 // NewProducer opens a producer.
 func (l *Library) NewProducer(to driver.Connection, settings client.Producer) (driver.Producer, error) {
-	return l.newProducer(to, request{Settings: producerSettings(settings, to.Given)}, nil)
+	return l.newProducer(to, request{Settings: l.producerSettings(settings, to)}, nil)
 }
 
 func (l *Library) newProducer(to driver.Connection, open request, input *consumer) (driver.Producer, error) {

@@ -94,8 +94,18 @@ func TestOnlyAnIgnoredSettingThatMattersMakesASkip(t *testing.T) {
 
 func TestAUsersSettingsGoAloneAndUnchanged(t *testing.T) {
 	given := driver.Settings{"acks": "1", "transactional.id": "theirs"}
-	assert.Equal(t, driver.Settings{"acks": "1", "transactional.id": "ours"}, producerSettings(client.Producer{TransactionalID: "ours", Linger: time.Second}, given))
+	assert.Equal(t, driver.Settings{"acks": "1", "transactional.id": "ours"}, new(Library).producerSettings(client.Producer{TransactionalID: "ours", Linger: time.Second}, driver.Connection{Given: given}))
 	assert.Equal(t, driver.Settings{"group.id": "ours"}, consumerSettings(driver.Membership{Group: "ours", LibraryCommits: true}, driver.Settings{}))
+}
+
+func TestOnlyALibraryThatReservesWholeBatchesGetsSmallerOnesOnManyPartitions(t *testing.T) {
+	reserving := &Library{Program: Program{BufferBytes: 32 << 20}}
+	for partitions, want := range map[int]string{0: "1000000", 6: "1000000", 200: "41943", 4000: "16384"} {
+		to := driver.Connection{Partitions: partitions}
+		assert.Equal(t, want, reserving.producerSettings(client.Producer{}, to)["batch.size"], "on %d partitions", partitions)
+		assert.Equal(t, "1000000", new(Library).producerSettings(client.Producer{}, to)["batch.size"])
+	}
+	assert.Equal(t, 1000, reserving.fitBatch(1000, 4000), "a batch is never made larger")
 }
 
 func FuzzAnswer(f *testing.F) {

@@ -42,10 +42,10 @@ func withoutEmpty(s driver.Settings) driver.Settings {
 	return s
 }
 
-func producerSettings(p client.Producer, given driver.Settings) driver.Settings {
+func (l *Library) producerSettings(p client.Producer, to driver.Connection) driver.Settings {
 	names := withoutEmpty(driver.Settings{"transactional.id": p.TransactionalID})
-	if given != nil {
-		return given.With(names)
+	if to.Given != nil {
+		return to.Given.With(names)
 	}
 	p = driver.Resolve(p)
 	s := common.With(names).With(driver.Settings{
@@ -56,7 +56,7 @@ func producerSettings(p client.Producer, given driver.Settings) driver.Settings 
 	})
 	// In Java the batch's size is part of the default partitioner: keyless records stay on a partition for that many bytes.
 	if p.Partitioner != client.LibraryDefault {
-		s["partitioner"], s["batch.size"] = string(p.Partitioner), fmt.Sprint(driver.BatchBytes)
+		s["partitioner"], s["batch.size"] = string(p.Partitioner), fmt.Sprint(l.fitBatch(driver.BatchBytes, to.Partitions))
 	}
 	if p.NoRetries {
 		s["retries"] = "0"
