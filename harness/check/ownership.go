@@ -22,6 +22,8 @@ type Tenure struct {
 
 	// diedPaused means that it was killed while paused, and so could not report an eviction.
 	paused, diedPaused bool
+	// lostClosing means that it reported the loss while leaving the group.
+	lostClosing bool
 }
 
 // Forever ends a tenure that never ended.
@@ -52,7 +54,25 @@ func tenuresOf(events []history.Event) Tenures {
 		}
 		open[event.Actor] = slices.DeleteFunc(open[event.Actor], func(i int) bool { return tenures[i].endAt(event) })
 	}
+	for i, t := range tenures {
+		if t.lostClosing {
+			tenures[i].Evicted = tenures.takenOver(i)
+		}
+	}
 	return tenures
+}
+
+// takenOver says that another member got the partition before this tenure ended. A Java consumer that
+// closes during a rebalance calls its partitions lost, so only this tells whether the group had moved on.
+func (ts Tenures) takenOver(i int) bool {
+	t := ts[i]
+	return slices.ContainsFunc(ts[i+1:], func(later Tenure) bool {
+		return later.From < t.To && later.Actor != t.Actor && t.samePartition(later)
+	})
+}
+
+func (t *Tenure) samePartition(other Tenure) bool {
+	return other.Group == t.Group && other.Topic == t.Topic && other.Partition == t.Partition
 }
 
 func (t *Tenure) covers(moment time.Duration) bool { return t.From <= moment && moment < t.To }
@@ -67,6 +87,7 @@ func (t *Tenure) endAt(event history.Event) bool {
 		return false
 	case event.Group == t.Group && event.Topic == t.Topic && slices.Contains(event.Partitions, t.Partition):
 		t.To, t.Evicted = event.T, event.Type == history.Lose
+		t.lostClosing = t.Evicted && event.Name == "closing"
 	default:
 		return false
 	}
@@ -133,9 +154,7 @@ func (ts Tenures) LongestUnowned(from, to time.Duration) time.Duration {
 		if t.To < from || t.To > to {
 			continue
 		}
-		next := slices.IndexFunc(ts[i+1:], func(later Tenure) bool {
-			return later.Group == t.Group && later.Topic == t.Topic && later.Partition == t.Partition
-		})
+		next := slices.IndexFunc(ts[i+1:], t.samePartition)
 		if next < 0 {
 			return Forever
 		}

@@ -63,7 +63,8 @@ const (
 	Assign Type = "assign"
 	// Revoke is Actor handing Partitions back.
 	Revoke Type = "revoke"
-	// Lose is Actor finding out that Partitions were taken from it some time ago.
+	// Lose is Actor finding out that Partitions were taken from it some time ago. With the Name "closing",
+	// it was leaving the group, and Java then says so of any partition that it has during a rebalance.
 	Lose Type = "lose"
 	// Ready is a worker that has started, and waits to be told to join its group.
 	Ready Type = "ready"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kafkalab/harness/history"
@@ -21,6 +22,7 @@ type member struct {
 	handler lab.Handler
 	report  func(history.Event)
 	inHand  hand
+	closing atomic.Bool
 
 	// busy is held for each record and each commit, and guards what follows. A
 	// rebalance waits for it, on a goroutine of the library's choosing.
@@ -52,7 +54,7 @@ func (m *member) run(ctx context.Context, library driver.Library, join <-chan st
 		return err
 	}
 	defer m.output.close()
-	defer m.consumer.Close()
+	defer m.leave()
 	m.report(history.Event{Type: history.Settings, Name: library.Name(), Settings: m.consumer.Settings()})
 	if m.job.Program != nil && !m.standBy(ctx, join) {
 		return nil

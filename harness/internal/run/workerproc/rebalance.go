@@ -9,13 +9,28 @@ import (
 	"kafkalab/harness/internal/kafka/driver"
 )
 
-func (m *member) Assigned(places []driver.Place) { m.reportPlaces(history.Assign, places) }
+func (m *member) Assigned(places []driver.Place) {
+	m.reportPlaces(history.Event{Type: history.Assign}, places)
+}
 
-func (m *member) Revoked(places []driver.Place) { m.giveUp(history.Revoke, places) }
+func (m *member) Revoked(places []driver.Place) {
+	m.giveUp(history.Event{Type: history.Revoke}, places)
+}
 
-func (m *member) Lost(places []driver.Place) { m.giveUp(history.Lose, places) }
+func (m *member) Lost(places []driver.Place) {
+	lose := history.Event{Type: history.Lose}
+	if m.closing.Load() {
+		lose.Name = "closing"
+	}
+	m.giveUp(lose, places)
+}
 
-func (m *member) giveUp(how history.Type, places []driver.Place) {
+func (m *member) leave() {
+	m.closing.Store(true)
+	m.consumer.Close()
+}
+
+func (m *member) giveUp(how history.Event, places []driver.Place) {
 	if len(places) == 0 {
 		return
 	}
@@ -25,7 +40,7 @@ func (m *member) giveUp(how history.Type, places []driver.Place) {
 	if m.job.TransactionalID == "" {
 		m.busy.Lock()
 		defer m.busy.Unlock()
-		if how == history.Revoke && !m.job.CommitFirst {
+		if how.Type == history.Revoke && !m.job.CommitFirst {
 			m.commit(context.Background())
 		}
 		m.batch.forget(places)
@@ -37,12 +52,13 @@ func (m *member) giveUp(how history.Type, places []driver.Place) {
 }
 
 // reportPlaces gives each topic an event.
-func (m *member) reportPlaces(kind history.Type, places []driver.Place) {
+func (m *member) reportPlaces(e history.Event, places []driver.Place) {
 	byTopic := map[string][]int32{}
 	for _, place := range places {
 		byTopic[place.Topic] = append(byTopic[place.Topic], place.Partition)
 	}
 	for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
-		m.report(history.Event{Type: kind, Topic: topic, Partitions: byTopic[topic]})
+		e.Topic, e.Partitions = topic, byTopic[topic]
+		m.report(e)
 	}
 }
