@@ -15,7 +15,7 @@ import (
 
 var acks = &lab.Experiment{
 	Name:  "replication/acks",
-	Claim: "acks=all is slower than acks=1 by a round of replication, and a 5 ms linger hides most of that difference.",
+	Claim: "acks=all is slower than acks=1 by a round of replication. With a 5 ms linger, that round is a much smaller share of each send.",
 	Method: "For acks=1 and acks=all, each with linger 5 ms and linger 0: 50 sends to warm up, then 500 sends of 200 bytes, each awaited. " +
 		"The four producers alternate after every record, so that the machine's noise falls on all alike. None is idempotent, as acks=1 cannot be. " +
 		"The settings are compared by the ratio of their 10th percentiles, which other work on the machine hardly moves. " +
