@@ -61,8 +61,8 @@ func (r *runner) schedule(ctx context.Context) {
 	r.work(ctx, jobs[Disruptive], pool, nil)
 }
 
-// mostInTurns bounds the load beside the job that has its turn.
-const mostInTurns = 3
+// mostInTurns bounds the load beside the job that has its turn. It leaves a place for that job while three clients wait.
+const mostInTurns = 4
 
 // share runs some jobs at once on one cluster, and then each that has to be tried alone.
 func (r *runner) share(ctx context.Context, jobs []Job, slot *clusterSlot, atOnce int, turns *semaphore.Weighted) {
