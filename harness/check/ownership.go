@@ -56,19 +56,19 @@ func tenuresOf(events []history.Event) Tenures {
 	}
 	for i, t := range tenures {
 		if t.lostClosing {
-			tenures[i].Evicted = tenures.takenOver(i)
+			tenures[i].Evicted = !tenures.leftInRebalance(i)
 		}
 	}
 	return tenures
 }
 
-// takenOver says that another member got the partition before this tenure ended. A Java consumer that
-// closes during a rebalance calls its partitions lost, so only this tells whether the group had moved on.
-func (ts Tenures) takenOver(i int) bool {
+// leftInRebalance explains a loss without an eviction. A Java consumer that closes during a rebalance calls its
+// partitions lost. That takes another member, and none may have got the partition before the loss.
+func (ts Tenures) leftInRebalance(i int) bool {
 	t := ts[i]
-	return slices.ContainsFunc(ts[i+1:], func(later Tenure) bool {
-		return later.From < t.To && later.Actor != t.Actor && t.samePartition(later)
-	})
+	isPeer := func(other Tenure) bool { return other.Group == t.Group && other.Actor != t.Actor }
+	tookOver := func(later Tenure) bool { return isPeer(later) && t.samePartition(later) && later.From < t.To }
+	return slices.ContainsFunc(ts, isPeer) && !slices.ContainsFunc(ts[i+1:], tookOver)
 }
 
 func (t *Tenure) samePartition(other Tenure) bool {

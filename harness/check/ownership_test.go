@@ -28,14 +28,15 @@ func TestOwnership(t *testing.T) {
 		require.Empty(t, owners.TwoOwners())
 		require.Equal(t, 2, owners.Evictions())
 	})
-	t.Run("a loss while closing is an eviction only where another member had taken over", func(t *testing.T) {
+	t.Run("a loss while closing is no eviction if a rebalance explains it", func(t *testing.T) {
 		closing := owns(history.Lose, "a", 30*ms, 0, 1)
 		closing.Name = "closing"
 		require.Zero(t, check.Ownership(evidence(first, closing, owns(history.Assign, "b", 40*ms, 0, 1))).Evictions())
 		overtaken := check.Ownership(evidence(first, owns(history.Assign, "b", 20*ms, 1), closing))
 		require.Equal(t, 1, overtaken.Evictions())
 		require.Empty(t, overtaken.TwoOwners())
-		require.Equal(t, 2, check.Ownership(evidence(first, owns(history.Lose, "a", 30*ms, 0, 1))).Evictions(), "it was not closing")
+		require.Equal(t, 2, check.Ownership(evidence(first, closing)).Evictions(), "nobody else could have begun a rebalance")
+		require.Equal(t, 2, check.Ownership(evidence(first, owns(history.Lose, "a", 30*ms, 0, 1), owns(history.Assign, "b", 40*ms, 0, 1))).Evictions(), "it was not closing")
 	})
 	t.Run("a kill ends ownership, and a pause does not", func(t *testing.T) {
 		after := func(action string) check.Tenures {

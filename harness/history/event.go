@@ -64,7 +64,7 @@ const (
 	// Revoke is Actor handing Partitions back.
 	Revoke Type = "revoke"
 	// Lose is Actor finding out that Partitions were taken from it some time ago. With the Name "closing",
-	// it was leaving the group, and Java then says so of any partition that it has during a rebalance.
+	// a Java consumer was leaving its group, when it also says so of the partitions that it has during a rebalance.
 	Lose Type = "lose"
 	// Ready is a worker that has started, and waits to be told to join its group.
 	Ready Type = "ready"

@@ -19,7 +19,7 @@ func (m *member) Revoked(places []driver.Place) {
 
 func (m *member) Lost(places []driver.Place) {
 	lose := history.Event{Type: history.Lose}
-	if m.closing.Load() {
+	if m.closing.Load() && m.job.Program != nil && m.job.Program.Title == driver.Java {
 		lose.Name = "closing"
 	}
 	m.giveUp(lose, places)
