@@ -76,6 +76,7 @@ func (g *Group) jobFor(spec Spec) workerproc.Job {
 	}
 	if spec.Output != nil {
 		job.Output, job.Labels[spec.Output.Name()] = spec.Output.Name(), spec.Output.Label()
+		job.Connection.Partitions = spec.Output.Partitions()
 	}
 	if spec.Transactional {
 		job.TransactionalID = g.env.TransactionalID(g.label)

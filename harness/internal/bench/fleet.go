@@ -106,7 +106,7 @@ func (c *clientSet) add(t *lab.T, actor string, client traffic.Client, err error
 
 func noteSmallerBatches(t *lab.T, job traffic.Writing, writer traffic.Client) {
 	if size, err := strconv.Atoi(writer.Settings()["batch.size"]); err == nil && size < job.BatchBytes {
-		noteCaveat(t, fmt.Sprintf("Its batch.size was %d, not %d: this client reserves that much for each batch, and larger ones would not fit its buffer.memory on so many partitions.", size, job.BatchBytes))
+		noteCaveat(t, fmt.Sprintf("The lab lowered batch.size from %d to %d, so that the client's buffer.memory has room for a few batches of each partition.", job.BatchBytes, size))
 	}
 }
 

@@ -175,7 +175,7 @@ func TestJavaHasRoomForABatchOfEachPartitionAndSaysSo(t *testing.T) {
 	for _, r := range results {
 		if strings.Contains(r.Reason, "batch.size") {
 			lowered = append(lowered, r.Client)
-			assert.Contains(t, r.Reason, "batch.size was 41943, not 1000000")
+			assert.Contains(t, r.Reason, "batch.size from 1000000 to 41943")
 		}
 	}
 	assert.Equal(t, []string{"java"}, lowered, "only with 1,000 keys")
